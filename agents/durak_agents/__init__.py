@@ -1,0 +1,12 @@
+"""Players of Durak. The names in `__all__` are public.
+
+>>> from durak_env import Game
+>>> game = Game.from_position(hands=["7S 9D", "8H 6C"], trump="S")
+>>> load("greedy").act(game.view(0))
+Move('attack 9D')
+"""
+
+from durak_agents.loading.load import load
+from durak_env import Agent
+
+__all__ = ["Agent", "load"]

@@ -1,0 +1,1 @@
+"""Rule players: the yardsticks that other agents are measured against."""

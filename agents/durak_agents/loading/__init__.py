@@ -1,0 +1,1 @@
+"""From a name, a model file or a Python file to an agent."""

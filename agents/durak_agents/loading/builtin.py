@@ -1,0 +1,19 @@
+"""The agents that come with the package.
+
+A versioned name keeps its moves for good, so that published figures can be reproduced. To change
+how an agent plays, add a version below the old one: a bare name means the last that is listed.
+"""
+
+# A class is imported only when it is asked for. Its keyword arguments are the agent's settings.
+BUILT_IN = {
+    "random-v1": "durak_agents.baselines.uniform:RandomAgent",
+    "greedy-v1": "durak_agents.baselines.greedy:GreedyAgent",
+}
+
+NEWEST = {name.rpartition("-v")[0]: name for name in BUILT_IN}
+
+
+def versioned(name: str) -> str | None:
+    """The full name of a built-in agent, such as `greedy-v1`, or None if `name` is not one."""
+    name = name.strip().lower()
+    return name if name in BUILT_IN else NEWEST.get(name)

@@ -1,0 +1,70 @@
+"""Importing what a user names as `file.py:name` or `package.module:name`."""
+
+import hashlib
+import importlib
+import re
+import sys
+import traceback
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from durak_env import checks
+from durak_env.errors import DurakError, SettingError
+
+_REFERENCE = re.compile(r"(?P<source>.+\.py|[A-Za-z_][\w.]*):(?P<name>[A-Za-z_]\w*)", re.IGNORECASE)
+
+
+def is_reference(text: str) -> bool:
+    return _REFERENCE.fullmatch(text) is not None
+
+
+def import_object(reference: str, error: type[DurakError] = SettingError) -> Any:
+    """Run the code that `reference` names, and return the object. Failures raise `error`."""
+    match = _REFERENCE.fullmatch(reference.strip())
+    if match is None:
+        raise error(f"{reference!r} names no code; write file.py:name or package.module:name")
+    source, name = match["source"], match["name"]
+    is_file = source.lower().endswith(".py")
+    if is_file and not Path(source).expanduser().is_file():
+        raise error(f"there is no file {source}; give its path from {Path.cwd()}")
+    try:
+        module = (
+            _run_file(Path(source).expanduser()) if is_file else importlib.import_module(source)
+        )
+    except Exception as cause:
+        raise error(f"cannot import {source}: {describe_failure(cause)}") from cause
+    if not hasattr(module, name):
+        own = [
+            k for k, v in vars(module).items() if getattr(v, "__module__", "") == module.__name__
+        ]
+        raise error(checks.unknown(f"name in {source}:", name, own))
+    return getattr(module, name)
+
+
+def describe_failure(error: BaseException) -> str:
+    """An exception from a user's code in one line, with the place that raised it."""
+    frames = traceback.extract_tb(error.__traceback__)
+    place = ""
+    if frames and not isinstance(error, SyntaxError) and not frames[-1].filename.startswith("<"):
+        place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})"
+    return f"{type(error).__name__}: {error}{place}"
+
+
+def _run_file(path: Path) -> ModuleType:
+    """The file as a module. It runs again only if it has changed."""
+    path = path.resolve()
+    source = path.read_bytes()
+    name = f"{path.stem}_{hashlib.sha256(bytes(path) + source).hexdigest()[:12]}"
+    if name not in sys.modules:
+        module = sys.modules[name] = ModuleType(name)
+        module.__file__ = str(path)
+        # Like a script, the file may import those beside it.
+        if str(path.parent) not in sys.path:
+            sys.path.append(str(path.parent))
+        try:
+            exec(compile(source, path, "exec", dont_inherit=True), vars(module))
+        except BaseException:
+            del sys.modules[name]
+            raise
+    return sys.modules[name]

@@ -1,0 +1,34 @@
+"""Settings in an agent's name, as in `runs/mine:temperature=0.5,strict=false`."""
+
+import re
+from typing import Any
+
+from durak_env.errors import SettingError
+
+_WORDS = {"true": True, "false": False, "none": None}
+
+
+def split_settings(name: str) -> tuple[str, dict[str, Any]]:
+    """The name without its settings, and the settings."""
+    start = re.search(r":\s*\w+\s*=", name)
+    if start is None:
+        return name.strip(), {}
+    settings: dict[str, Any] = {}
+    for item in filter(str.strip, name[start.start() + 1 :].split(",")):
+        key, equals, value = (part.strip() for part in item.partition("="))
+        if not (equals and key.isidentifier() and value):
+            raise SettingError(f"{item!r} in {name!r} is not a setting; write name=value")
+        if key in settings:
+            raise SettingError(f"{key} is set twice in {name!r}")
+        settings[key] = parse_value(value)
+    return name[: start.start()].strip(), settings
+
+
+def parse_value(text: str) -> Any:
+    """A number, true, false or none if `text` reads as one, and otherwise the text."""
+    for number in (int, float):
+        try:
+            return number(text)
+        except ValueError:
+            pass
+    return _WORDS.get(text.lower(), text)

@@ -1,0 +1,32 @@
+"""The base of the built-in agents."""
+
+from durak_env import Move, View, checks
+from durak_env.engine.randomness import as_key, derive
+from durak_env.errors import AgentError
+
+
+class SeededAgent:
+    """Draws one random key for each decision, the same that a `ViewBatch` would hold."""
+
+    def __init__(self) -> None:
+        self.reset(None)
+
+    def reset(self, seed: int | None) -> None:
+        """Start the random stream of `seed`, or a fresh one."""
+        self._seed = as_key(checks.seed(seed))
+        self._decisions = 0
+
+    def _next_key(self) -> int:
+        self._decisions += 1
+        return derive(self._seed, self._decisions - 1)
+
+
+def moves_to_choose(view: View) -> list[Move]:
+    """The legal moves of `view`. It is an error to ask an agent for a move where there is none."""
+    if not isinstance(view, View):
+        raise AgentError(f"an agent acts on a view, as from game.view(game.to_play), not {view!r}")
+    moves = view.legal_moves()
+    if not moves:
+        why = "the game is over" if view.is_over else f"seat {view.to_play} is to play"
+        raise AgentError(f"seat {view.seat} has no move to make: {why}")
+    return moves

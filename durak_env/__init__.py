@@ -1,0 +1,82 @@
+"""Durak for reinforcement learning: the game and its environments.
+
+The names in `__all__` are public. Importing the package registers `durak_env/Durak-v0` with
+Gymnasium and with PettingZoo.
+"""
+
+from importlib.metadata import version
+from typing import TYPE_CHECKING, Any
+
+import gymnasium
+import pettingzoo
+
+from durak_env.batch.game_batch import BatchStep, GameBatch
+from durak_env.batch.players import Agent
+from durak_env.batch.views import ViewBatch
+from durak_env.envs.aec import DurakAECEnv, env
+from durak_env.envs.single_agent import DurakEnv
+from durak_env.envs.vector import DurakVectorEnv
+from durak_env.errors import (
+    AgentError,
+    DurakError,
+    IllegalMoveError,
+    MissingExtraError,
+    ModelError,
+    NotationError,
+    PositionError,
+    ResetNeededError,
+    RulesError,
+    SettingError,
+)
+from durak_env.game.game import Game
+from durak_env.game.layout import Layout
+from durak_env.game.notation import Card, Move, Suit
+from durak_env.game.rules import Rules
+from durak_env.game.view import View
+
+if TYPE_CHECKING:
+    from durak_env.envs.sb3 import DurakVecEnv as DurakVecEnv
+
+# `DurakVecEnv` is public too. It is not listed, so that `import *` works without torch.
+__all__ = [
+    "Agent",
+    "AgentError",
+    "BatchStep",
+    "Card",
+    "DurakAECEnv",
+    "DurakEnv",
+    "DurakError",
+    "DurakVectorEnv",
+    "Game",
+    "GameBatch",
+    "IllegalMoveError",
+    "Layout",
+    "MissingExtraError",
+    "ModelError",
+    "Move",
+    "NotationError",
+    "PositionError",
+    "ResetNeededError",
+    "Rules",
+    "RulesError",
+    "SettingError",
+    "Suit",
+    "View",
+    "ViewBatch",
+    "env",
+]
+
+__version__ = version("durak-env")
+
+_ID = "durak_env/Durak-v0"
+gymnasium.register(_ID, "durak_env:DurakEnv", vector_entry_point="durak_env:DurakVectorEnv")
+if hasattr(pettingzoo, "register"):  # The registry came with PettingZoo 1.27.
+    pettingzoo.register("aec", _ID, "durak_env:env")
+
+
+def __getattr__(name: str) -> Any:
+    if name == "DurakVecEnv":
+        from durak_env.envs.sb3 import DurakVecEnv
+
+        return DurakVecEnv
+    raise AttributeError(f"module 'durak_env' has no attribute {name!r}")

@@ -1,0 +1,231 @@
+"""`GameBatch`: thousands of games a call, every seat played by the caller."""
+
+import copy
+import itertools
+import os
+from concurrent.futures import ThreadPoolExecutor, wait
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from durak_env import checks
+from durak_env.batch import tables
+from durak_env.batch.features import FeatureFunction, Observer
+from durak_env.batch.shaping import RewardFunction, Shaper
+from durak_env.batch.tables import Bytes, Indices, Tables
+from durak_env.engine import many
+from durak_env.engine.randomness import PURPOSES, as_key
+from durak_env.errors import ResetNeededError, SettingError
+from durak_env.game.game import Game
+from durak_env.game.layout import Layout
+from durak_env.game.rules import Rules, resolve_rules
+
+MAX_THREADS = 256
+
+
+class BatchStep(NamedTuple):
+    """What a batch returns. Where a game ended, the last three fields describe the old game."""
+
+    observation: NDArray[Any]  # (size, values), of the seat to play
+    action_mask: NDArray[np.int8]  # (size, actions)
+    to_play: NDArray[np.int64]  # (size,)
+    rewards: NDArray[np.float32]  # (size, players), by absolute seat
+    terminated: NDArray[np.bool_]  # (size,)
+    truncated: NDArray[np.bool_]  # (size,)
+
+
+class GameBatch:
+    """Games that step together. One that ends restarts in the same step.
+
+    Game i plays the deals `Game(rules, seed, slot=i, episode=0, 1, ...)`, whatever the size of
+    the batch and the number of threads.
+
+    >>> batch = GameBatch(Rules(), size=1024, seed=0)
+    >>> out = batch.reset()
+    >>> out = batch.step(out.action_mask.argmax(axis=1))
+    >>> out.rewards.shape
+    (1024, 2)
+    """
+
+    def __init__(
+        self,
+        rules: Rules | None = None,
+        size: int = 1024,
+        seed: int | None = None,
+        *,
+        threads: int = 1,
+        history: int = 0,
+        features: FeatureFunction | None = None,
+        reward: RewardFunction | None = None,
+        skip_forced: bool = True,
+        on_illegal: str = "raise",
+        purpose: str = "training",
+    ) -> None:
+        self.rules = resolve_rules(rules)
+        self._threads = checks.integer("threads", threads, 1, MAX_THREADS)
+        self._forfeits = tables.forfeits(on_illegal)
+        self._observer = Observer(self.rules, history, features)
+        self._tables = Tables(self.rules, size, seed, purpose=purpose, skip_forced=skip_forced)
+        self.size = self._tables.size
+        self.layout = self._observer.layout
+        self.state_layout = Layout(self.rules, state=True)
+        players = self.rules.players
+        self._shaper = None if reward is None else Shaper(reward, self.layout, self.size, players)
+        self._ended_after = np.full(self.size, -1)  # moves, for games that the last step ended
+        self._ready = False
+        self._pool: tuple[int, ThreadPoolExecutor] | None = None
+        self._forms: tuple[tuple[tuple[int, ...], np.dtype[Any]], ...] = (
+            ((self.size, self._observer.size), self._observer.dtype),
+            ((self.size, self.rules.num_actions), np.dtype(np.int8)),
+            ((self.size,), np.dtype(np.int64)),
+            ((self.size, players), np.dtype(np.float32)),
+            ((self.size,), np.dtype(bool)),
+            ((self.size,), np.dtype(bool)),
+        )
+
+    @property
+    def seed(self) -> int:
+        """The seed of the deals, also when none was given."""
+        return self._tables.seed
+
+    @property
+    def episodes(self) -> Indices:
+        """The episode that each game is in, from 0."""
+        return self._tables.episodes.copy()
+
+    def reset(self, seed: int | None = None, *, out: BatchStep | None = None) -> BatchStep:
+        """Deal every game its next episode or, given a `seed`, that seed's first."""
+        out, games = self._buffers(out), self._tables
+        if seed is not None:
+            games.reseed(seed)
+        self._ready = False
+        games.deal(games.all)
+        self._ended_after[:] = -1
+        out.to_play[:] = games.to_play(games.all)
+        out.action_mask[:] = games.masks(games.all)
+        out.rewards[:] = out.terminated[:] = out.truncated[:] = 0
+        observation = games.observe(games.all, out.to_play, self.layout.history)
+        if self._shaper:
+            self._shaper.forget(games.all)
+        return self._finish(observation, out)
+
+    def step(self, actions: ArrayLike, *, out: BatchStep | None = None) -> BatchStep:
+        """Make one move in every game. If any action is bad, no game moves.
+
+        The arrays are new unless `out` gives a `BatchStep` of arrays to write into.
+        """
+        self._require_reset()
+        out, games = self._buffers(out), self._tables
+        checked = games.as_actions(actions, games.all)
+        if not self._forfeits:
+            games.check_legal(games.all, checked)
+        observation = out.observation
+        if self._observer.features is not None:
+            observation = np.empty((self.size, self.layout.size), np.int8)
+
+        self._ready = False
+        arguments = (
+            (games.states, games.logs, games.lengths, games.episodes, self._ended_after),
+            (PURPOSES[games.purpose], as_key(games.seed), self.layout.history, games.skip_forced),
+            checked,
+            (observation, *out[1:]),
+        )
+        games.make_room(self._step_in_threads(arguments))
+        return self._finish(observation, out)
+
+    def _step_in_threads(self, arguments: tuple[Any, Any, Any, Any]) -> int:
+        if self._threads == 1:
+            return many.step_all(*arguments, 0, self.size)
+        # A forked process inherits the pool but not its threads.
+        if self._pool is None or self._pool[0] != os.getpid():
+            self._pool = os.getpid(), ThreadPoolExecutor(self._threads - 1)
+        edges = (self.size * part // self._threads for part in range(self._threads + 1))
+        mine, *others = itertools.pairwise(edges)
+        jobs = [self._pool[1].submit(many.step_all, *arguments, *part) for part in others]
+        try:
+            longest = many.step_all(*arguments, *mine)
+        finally:
+            wait(jobs)
+        return max(longest, *(job.result() for job in jobs))
+
+    def _finish(self, observation: Bytes, out: BatchStep) -> BatchStep:
+        if self._shaper:
+            self._shape(self._shaper, observation, out)
+        if observation is not out.observation:
+            out.observation[:] = self._observer.extend(observation)
+        self._ready = True
+        return out
+
+    def _shape(self, shaper: Shaper, observation: Bytes, out: BatchStep) -> None:
+        ended, players = np.flatnonzero(self._ended_after >= 0), self.rules.players
+        if len(ended):
+            which, seats = ended.repeat(players), np.tile(np.arange(players), len(ended))
+            last = self._last_observations(ended)
+            out.rewards[which, seats] = shaper.rewards(
+                which, seats, last, out.rewards[which, seats]
+            )
+            shaper.forget(ended)
+        everyone = self._tables.all
+        out.rewards[everyone, out.to_play] += shaper.rewards(everyone, out.to_play, observation)
+
+    def state(self) -> Bytes:
+        """Each game with its hidden cards, from the seat to play, as in `state_layout`."""
+        self._require_reset()
+        return tables.full_states(self.state_layout, self._tables.states)
+
+    def game(self, i: int) -> Game:
+        """A copy of game i, with its whole history."""
+        self._require_reset()
+        return self._tables.game(self._tables.index(i))
+
+    def final_game(self, i: int) -> Game:
+        """The game that the last step ended at index i."""
+        self._require_reset()
+        i = self._tables.index(i)
+        if self._ended_after[i] < 0:
+            raise SettingError(f"game {i} did not end in the last step; game({i}) gives it")
+        return self._tables.rebuild(i, self._tables.episodes[i] - 1, self._ended_after[i], True)
+
+    def final_observations(self) -> NDArray[Any]:
+        """(games, players, values): what each seat saw last in the games that the last step ended.
+
+        The games are in the order of `np.flatnonzero(out.terminated | out.truncated)`.
+        """
+        self._require_reset()
+        ended = np.flatnonzero(self._ended_after >= 0)
+        rows = self._observer.extend(self._last_observations(ended))
+        return rows.reshape(len(ended), self.rules.players, self._observer.size)
+
+    def _last_observations(self, ended: Indices) -> Bytes:
+        # An ended game's log stays intact until the next step, which saves keeping its state.
+        games, players = self._tables, self.rules.players
+        states = games.replay(ended, games.episodes[ended] - 1, self._ended_after[ended], True)
+        rows, seats = np.divmod(np.arange(len(ended) * players), players)
+        return tables.observe(self.rules, states, rows, seats, self.layout.history)
+
+    def _buffers(self, out: BatchStep | None) -> BatchStep:
+        if out is None:
+            return BatchStep(*(np.empty(shape, dtype) for shape, dtype in self._forms))
+        if not isinstance(out, BatchStep):
+            raise SettingError("out must be a BatchStep, such as an earlier step returned")
+        for name, array, (shape, dtype) in zip(out._fields, out, self._forms, strict=True):
+            fits = type(array) is np.ndarray and array.shape == shape and array.dtype == dtype
+            if not (fits and array.flags.carray):
+                raise SettingError(
+                    f"out.{name} must be a writable, contiguous {dtype} array of shape {shape}"
+                )
+        return out
+
+    def _require_reset(self) -> None:
+        if not self._ready:
+            raise ResetNeededError("call reset() first: the batch is new, or its last call failed")
+
+    def __len__(self) -> int:
+        return self.size
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_pool": None}
+
+    def __copy__(self) -> "GameBatch":
+        return copy.deepcopy(self)

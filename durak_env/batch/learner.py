@@ -1,0 +1,163 @@
+"""`LearnerBatch`: many games in which the caller holds one seat and agents hold the rest."""
+
+import os
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from durak_env import checks
+from durak_env.batch import tables
+from durak_env.batch.features import FeatureFunction, Observer
+from durak_env.batch.lineup import Lineup
+from durak_env.batch.players import AgentLike
+from durak_env.batch.shaping import RewardFunction, Shaper
+from durak_env.batch.tables import Indices, Tables
+from durak_env.engine import seating
+from durak_env.engine.randomness import as_key
+from durak_env.engine.state import NOBODY
+from durak_env.errors import IllegalMoveError, ResetNeededError
+from durak_env.game.game import Game
+from durak_env.game.rules import Rules, resolve_rules
+
+MAX_OPPONENTS = 1000
+
+
+class Outcome(NamedTuple):
+    rewards: NDArray[np.float32]  # shaped, if the user asked
+    results: NDArray[np.float32]  # never shaped
+    terminated: NDArray[np.bool_]
+    truncated: NDArray[np.bool_]
+
+
+class LearnerBatch:
+    """The core of the single-agent environments, whose keyword arguments are these."""
+
+    def __init__(
+        self,
+        size: int,
+        *,
+        rules: Rules | None = None,
+        opponents: AgentLike | Sequence[AgentLike] = "random",
+        seat: int | None = None,
+        history: int = 0,
+        features: FeatureFunction | None = None,
+        reward: RewardFunction | None = None,
+        skip_forced: bool = True,
+        on_illegal: str = "raise",
+        purpose: str = "training",
+        **fields: Any,
+    ) -> None:
+        self.rules = resolve_rules(rules, fields, beside=LearnerBatch)
+        last_seat = self.rules.players - 1
+        self._pinned = NOBODY if seat is None else checks.integer("seat", seat, 0, last_seat)
+        self._forfeits = tables.forfeits(on_illegal)
+        self.observer = Observer(self.rules, history, features)
+        self.tables = Tables(self.rules, size, None, purpose=purpose, skip_forced=skip_forced)
+        listed = isinstance(opponents, Sequence) and not isinstance(opponents, str | os.PathLike)
+        agents: Any = opponents if listed else [opponents]
+        self._opponents = checks.integer("the number of opponents", len(agents), 1, MAX_OPPONENTS)
+        self._lineup = Lineup(self.tables, agents)
+        self._shaper = None if reward is None else Shaper(reward, self.observer.layout, size, 1)
+
+        self.seats = np.zeros(size, np.int64)
+        self.masks = np.zeros((size, self.rules.num_actions), np.int8)
+        self._observations = np.zeros((size, self.observer.layout.size), np.int8)
+        # Games that were over before the learner had a choice, as shown to it for one step.
+        self._formalities: dict[int, Game] = {}
+        self._ready = False
+
+    def observations(self, which: Indices) -> NDArray[Any]:
+        """What the learner sees in these games, as a new array."""
+        return self.observer.extend(self._observations[which])
+
+    def game(self, i: int) -> Game:
+        """A copy of game i as the learner was last shown it."""
+        self.require_reset()
+        return self._formalities[i].copy() if i in self._formalities else self.tables.game(i)
+
+    def reset(self, seed: int | None, game: Game | None = None) -> None:
+        """Start every game anew, from its next deal or from a copy of `game`."""
+        if seed is not None:
+            self.tables.reseed(seed)
+        self.restart(self.tables.all, game)
+
+    def restart(self, which: Indices, game: Game | None = None) -> None:
+        games = self.tables
+        self._ready = False
+        games.deal(which)
+        pinned = self._pinned
+        if game is not None:
+            for i in which.tolist():
+                games.place(i, game)
+            pinned = game._fields["to_play"] if pinned == NOBODY else pinned
+        seated = np.empty((len(which), self.rules.players), np.int64)
+        seed = as_key(games.seed)
+        seating.seat_learner(seed, which, games.episodes, int(pinned), self._opponents, seated)
+        self.seats[which] = (seated == seating.CALLER).argmax(axis=1)
+        self._lineup.seat(which, seated, which)
+        self._lineup.play_on(which)
+        self._look(which)
+
+        self._formalities = {i: g for i, g in self._formalities.items() if i not in which}
+        for i in which[games.to_play(which) == NOBODY].tolist():
+            self._hold_back(i, 0 if game is None else len(game.history))
+        if self._shaper:
+            self._shaper.forget(which)
+            self._shaper.rewards(which, np.zeros_like(which), self._observations[which])
+        self._ready = True
+
+    def _hold_back(self, i: int, since: int) -> None:
+        """A reset may not end a game: offer the learner's last forced move, or else a pass."""
+        game, seat = self.tables.game(i), int(self.seats[i])
+        own = [n for n, (mover, _) in enumerate(game.history) if mover == seat and n >= since]
+        self._formalities[i] = game.rewound(own[-1]) if own else game
+        view = self._formalities[i].view(seat)
+        self._observations[i] = view.observation(self.observer.history)
+        self.masks[i] = view.action_mask()
+        if not own:
+            self.masks[i, self.rules.action("pass")] = 1
+
+    def step(self, actions: Any) -> Outcome:
+        """Make the learner's move and the replies in every game. Ended games await `restart`."""
+        self.require_reset()
+        games, everyone = self.tables, self.tables.all
+        checked = games.as_actions(actions, everyone)
+        for i in np.flatnonzero(self.masks[everyone, checked] == 0).tolist():
+            if not self._forfeits:
+                raise IllegalMoveError(self._refusal(i, checked[i]))
+            if i in self._formalities and not self._formalities[i].is_over:
+                forfeited = self._formalities[i].copy()
+                forfeited.forfeit()
+                games.place(i, forfeited)
+
+        self._ready = False
+        self._formalities = {}
+        live = np.flatnonzero(games.to_play(everyone) != NOBODY)
+        games.play(live, checked[live])
+        self._lineup.play_on(live)
+        self._look(everyone)
+        rewards = results = games.rewards(everyone)[everyone, self.seats]
+        if self._shaper:
+            first = np.zeros_like(everyone)
+            rewards = self._shaper.rewards(everyone, first, self._observations, results)
+        self._ready = True
+        return Outcome(rewards, results, games.terminated(), games.truncated())
+
+    def _look(self, which: Indices) -> None:
+        history = self.observer.history
+        self._observations[which] = self.tables.observe(which, self.seats[which], history)
+        self.masks[which] = self.tables.masks(which)
+
+    def _refusal(self, i: int, action: int) -> str:
+        game = self.game(i)
+        reason = "the learner can only pass" if game.is_over else game._refusal(action)
+        where = f"game {i}: " if self.tables.size > 1 else ""
+        return f"{where}action {action} is illegal: {reason}"
+
+    def require_reset(self) -> None:
+        if not self._ready:
+            raise ResetNeededError(
+                "call reset() first: the environment is new, or its last call failed"
+            )

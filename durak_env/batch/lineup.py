@@ -1,0 +1,99 @@
+"""`Lineup`: agents seated at `Tables`, making their moves."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from durak_env.batch.players import Agent, AgentLike, another, as_agent, ask
+from durak_env.batch.tables import Indices, Tables
+from durak_env.batch.views import ViewBatch
+from durak_env.engine import seating
+from durak_env.engine.randomness import as_key
+from durak_env.engine.seating import CALLER
+from durak_env.errors import AgentError, IllegalMoveError
+
+
+class Lineup:
+    """Who sits where in each game, and how far each has got in its random stream."""
+
+    def __init__(self, tables: Tables, agents: Sequence[AgentLike]) -> None:
+        self._tables = tables
+        self._given = list(agents)
+        self._agents = [as_agent(agent, tables.rules) for agent in agents]
+        shape = tables.size, tables.rules.players
+        self._seated = np.full(shape, CALLER)
+        self._seeds = np.zeros(shape, np.int64)
+        self._decisions = np.zeros(shape, np.int64)
+        # An agent that acts one view at a time may keep state, so it cannot be in two seats.
+        self._unbatched = [not hasattr(agent, "act_batch") for agent in self._agents]
+        self._in_seat: dict[tuple[int, int], tuple[int, Agent]] = {}
+        self._spare: list[list[Agent]] = [
+            [] if any(agent is other for other in self._agents[:k]) else [agent]
+            for k, agent in enumerate(self._agents)
+        ]
+
+    def seat(self, which: Indices, seated: Indices, numbers: Indices) -> None:
+        """Start these games with `seated[k, seat]`, an index of the agents or CALLER.
+
+        The agents' seeds follow from the run's seed, the games' `numbers` and episodes.
+        """
+        games = self._tables
+        self._seated[which] = seated
+        self._decisions[which] = 0
+        self._seeds[which] = seating.agent_seeds(
+            as_key(games.seed), numbers, games.episodes[which], games.rules.players
+        )
+        if any(self._unbatched):
+            for i in which.tolist():
+                self._seat_instances(i)
+
+    def _seat_instances(self, i: int) -> None:
+        for seat in range(self._tables.rules.players):
+            if (i, seat) in self._in_seat:
+                index, agent = self._in_seat.pop((i, seat))
+                self._spare[index].append(agent)
+        for seat, index in enumerate(self._seated[i].tolist()):
+            if index != CALLER and self._unbatched[index]:
+                spare = self._spare[index]
+                agent = spare.pop() if spare else another(self._given[index], self._tables.rules)
+                self._in_seat[i, seat] = index, agent
+                if hasattr(agent, "reset"):
+                    agent.reset(int(self._seeds[i, seat]))
+
+    def play_on(self, which: Indices) -> None:
+        """Let the agents move until each of these games is over or at the caller's seat."""
+        games = self._tables
+        while True:
+            which, movers, keys = seating.next_decisions(
+                games.states, which, self._seated, self._seeds, self._decisions
+            )
+            if not len(which):
+                return
+            for index, agent in enumerate(self._agents):
+                theirs = movers == index
+                if theirs.any():
+                    at = which[theirs]
+                    if self._unbatched[index]:
+                        games.play(at, self._ask_each(at))
+                    else:
+                        games.play(at, self._ask_batch(agent, at, keys[theirs]))
+
+    def _ask_each(self, which: Indices) -> Indices:
+        seats = self._tables.to_play(which).tolist()
+        return np.array(
+            [
+                ask(self._in_seat[i, seat][1], self._tables.game(i).view(seat))
+                for i, seat in zip(which.tolist(), seats, strict=True)
+            ]
+        )
+
+    def _ask_batch(self, agent: Any, which: Indices, keys: Indices) -> Indices:
+        games = self._tables
+        chosen = agent.act_batch(ViewBatch(games.rules, games.states, which, keys))
+        try:
+            actions = games.as_actions(chosen, which)
+            games.check_legal(which, actions)
+        except IllegalMoveError as error:
+            raise AgentError(f"{type(agent).__name__}.act_batch: {error}") from None
+        return actions

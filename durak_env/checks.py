@@ -1,0 +1,56 @@
+"""Checks on plain arguments, made before anything reaches compiled code."""
+
+import difflib
+import secrets
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from durak_env.errors import DurakError, SettingError
+
+MAX_SEED = 2**64 - 1
+
+
+def is_integer(value: object) -> bool:
+    """Whether `value` is a Python or NumPy integer. A bool is not."""
+    return isinstance(value, int | np.integer) and not isinstance(value, bool)
+
+
+def integer(
+    name: str, value: Any, low: int, high: int, error: type[DurakError] = SettingError
+) -> int:
+    """`value` as an int from `low` to `high`."""
+    if not is_integer(value) or not low <= value <= high:
+        raise error(f"{name} must be a whole number from {low} to {high:,}, not {value!r}")
+    return int(value)
+
+
+def flag(name: str, value: Any, error: type[DurakError] = SettingError) -> bool:
+    """`value` as a bool."""
+    if not isinstance(value, bool | np.bool_):
+        raise error(f"{name} must be True or False, not {value!r}")
+    return bool(value)
+
+
+def choice(
+    name: str, value: Any, choices: Iterable[str], error: type[DurakError] = SettingError
+) -> str:
+    """`value` as one of `choices`, in any letter case."""
+    word = value.strip().lower() if isinstance(value, str) else None
+    if word is None or word not in choices:
+        raise error(unknown(name, value, choices))
+    return word
+
+
+def unknown(kind: str, value: object, choices: Iterable[str]) -> str:
+    """The message for a name that is not among `choices`."""
+    names = list(choices)
+    close = difflib.get_close_matches(str(value).lower(), names, n=1)
+    hint = f" (did you mean {close[0]!r}?)" if close else ""
+    return f"unknown {kind} {value!r}{hint}; choose from: {', '.join(names)}"
+
+
+def seed(value: Any) -> int:
+    """`value` as a seed. None draws a fresh one from the operating system."""
+    return secrets.randbits(63) if value is None else integer("seed", value, 0, MAX_SEED)

@@ -1,0 +1,73 @@
+"""Sets of cards as 64-bit integers: bit `suit * ranks + rank` stands for that card."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+from durak_env.engine.compiler import compiled
+
+Cards = int
+NO_CARD = -1
+
+_intrinsic: Any = intrinsic
+
+
+@_intrinsic
+def count(typing: Any, cards: Any) -> Any:
+    """How many cards the set holds."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.ctpop(args[0])
+
+    return types.int64(types.int64), generate
+
+
+@_intrinsic
+def lowest(typing: Any, cards: Any) -> Any:
+    """The card with the lowest index, or 64 for the empty set."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.cttz(args[0], ir.IntType(1)(0))
+
+    return types.int64(types.int64), generate
+
+
+@_intrinsic
+def _spread16(typing: Any, row: Any, at: Any, cards: Any) -> Any:
+    """Write the low 16 bits of `cards` to `row[at:at + 16]`, a byte each, in one store."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, args[0]).data
+        bits = builder.trunc(args[2], ir.IntType(16))
+        lanes = builder.bitcast(bits, ir.VectorType(ir.IntType(1), 16))
+        spread = builder.zext(lanes, ir.VectorType(ir.IntType(8), 16))
+        target = builder.bitcast(builder.gep(data, [args[1]]), spread.type.as_pointer())
+        builder.store(spread, target, align=1)
+
+    return types.void(row, types.int64, types.int64), generate
+
+
+@compiled
+def nth(cards: Cards, n: int) -> int:
+    """The card with `n` lower ones in the set."""
+    for _ in range(n):
+        cards &= cards - 1
+    return lowest(cards)
+
+
+@compiled
+def write_bits(row: Any, at: int, bits: int, width: int) -> int:
+    """Write `width` bits to a contiguous byte array, one each; return where they end."""
+    if width < 16:
+        for i in range(width):
+            row[at + i] = bits >> i & 1
+    else:
+        # The last store overlaps the one before it, so nothing is written past the end.
+        last = width - 16
+        _spread16(row, at, bits)
+        _spread16(row, at + min(16, last), bits >> min(16, last))
+        _spread16(row, at + min(32, last), bits >> min(32, last))
+        _spread16(row, at + last, bits >> last)
+    return at + width

@@ -1,0 +1,131 @@
+"""What one seat knows: taking the secrets out of a game, and dealing them again.
+
+A seat cannot name every card, but it saw where each place of the deck went. `CLUES` holds that,
+and a deal is consistent with the view if every card that a player revealed lay at a place which
+that player had drawn by then.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from durak_env.engine.bitboards import NO_CARD, count, lowest, nth
+from durak_env.engine.bout import play
+from durak_env.engine.compiler import compiled
+from durak_env.engine.deal import choose_leader
+from durak_env.engine.randomness import roll
+from durak_env.engine.state import MAX_CARDS, MAX_PLAYERS, NOBODY, State
+
+CLUES = np.dtype(
+    [
+        ("places", "i8", MAX_PLAYERS),  # the set of deck places that each seat received
+        ("open_places", "i8"),  # the set of places whose card the seat cannot name
+        ("never_seen", "i8"),  # the set of cards that it cannot locate
+        ("leader", "i1"),  # who led by the lowest trump, or NOBODY if that rule did not decide
+        ("reveals", "i1"),  # how many cards the others have played from hiding
+        ("revealed_card", "i1", MAX_CARDS),
+        ("revealed_by", "i1", MAX_CARDS),
+        ("revealed_when", "i1", MAX_CARDS),  # how much of the deck had been drawn
+        ("deck", "i1", MAX_CARDS),  # the card at each place, or NO_CARD at an open one
+    ],
+    align=True,
+)
+
+Clues = Any  # One CLUES record.
+
+
+@compiled
+def redact(state: State, seat: int) -> None:
+    """Rearrange the cards that `seat` cannot see in a fixed order, which tells nothing."""
+    hidden = (1 << state.cards) - 1 & ~state.seen & ~state.hands[seat]
+    for other in range(state.players):
+        if other != seat:
+            rest = hidden
+            for _ in range(count(state.hands[other] & ~state.seen)):
+                rest &= rest - 1
+            state.hands[other] = state.hands[other] & state.seen | hidden ^ rest
+            hidden = rest
+    for place in range(MAX_CARDS):
+        state.deck[place] = 0
+    for place in range(state.drawn, state.cards - 1):
+        state.deck[place] = lowest(hidden)
+        hidden &= hidden - 1
+    state.deck[state.cards - 1] = state.trump_card
+    state.random = 0
+
+
+@compiled
+def gather_clues(state: State, actions: Any, seat: int, clues: Clues) -> None:
+    """Play `actions` from the opening `state`, noting in the zeroed `clues` what `seat` learns."""
+    clues.leader = state.attacker if state.first_bout and state.first_attacker < 0 else NOBODY
+    note_draws(state, clues, count(state.discards))
+    open_from_the_start = state.seen
+
+    for action in actions:
+        mover, seen, drawn = state.to_play, state.seen, state.drawn + 0
+        play(state, action + 0)
+        if state.seen != seen and mover != seat:
+            clues.revealed_card[clues.reveals] = lowest(state.seen ^ seen)
+            clues.revealed_by[clues.reveals] = mover
+            clues.revealed_when[clues.reveals] = drawn
+            clues.reveals += 1
+        note_draws(state, clues, drawn)
+
+    for place in range(state.cards):
+        card = state.deck[place]
+        known = clues.places[seat] >> place & 1 or open_from_the_start >> card & 1
+        clues.deck[place] = card if known else NO_CARD
+        clues.open_places |= (not known) << place
+    clues.never_seen = (1 << state.cards) - 1 & ~state.seen & ~state.hands[seat]
+
+
+@compiled
+def note_draws(state: State, clues: Clues, since: int) -> None:
+    for place in range(since, state.drawn):
+        for seat in range(state.players):
+            clues.places[seat] |= (state.hands[seat] >> state.deck[place] & 1) << place
+
+
+@compiled
+def redeal(state: State, clues: Clues) -> None:
+    """Deal the hidden cards afresh from `state.random`, uniformly over the consistent deals.
+
+    `state` may be the seat's game at any moment up to that of `clues`; equal `random` values
+    give the same deal at each.
+    """
+    # The true deal passes the test, so a view that needs n tries arises about once in n games.
+    while True:
+        fill_open_places(state, clues)
+        if clues.leader == NOBODY or choose_leader(state) == clues.leader:
+            break
+    drawn = (1 << state.drawn) - 1
+    for seat in range(state.players):
+        unseen = cards_at(state, clues.places[seat] & drawn) & ~state.seen
+        state.hands[seat] = state.hands[seat] & state.seen | unseen
+
+
+@compiled
+def fill_open_places(state: State, clues: Clues) -> None:
+    for place in range(state.cards):
+        state.deck[place] = clues.deck[place]
+    free = clues.open_places
+    for i in range(clues.reveals):
+        held = free & clues.places[clues.revealed_by[i]] & (1 << clues.revealed_when[i]) - 1
+        place = nth(held, roll(state, count(held)))
+        state.deck[place] = clues.revealed_card[i]
+        free ^= 1 << place
+    cards = clues.never_seen
+    while free:
+        card = nth(cards, roll(state, count(cards)))
+        state.deck[lowest(free)] = card
+        cards ^= 1 << card
+        free &= free - 1
+
+
+@compiled
+def cards_at(state: State, places: int) -> int:
+    cards = 0
+    while places:
+        cards |= 1 << state.deck[lowest(places)]
+        places &= places - 1
+    return cards

@@ -1,0 +1,115 @@
+"""Which moves are legal."""
+
+from durak_env.engine.bitboards import Cards, count, lowest, nth
+from durak_env.engine.compiler import compiled
+from durak_env.engine.state import (
+    ANSWERING,
+    DEFEND,
+    FIRST_BOUT,
+    FIRST_DISCARD,
+    PASS,
+    SHOW,
+    TAKE,
+    THROWING,
+    TRANSFER,
+    State,
+    next_in,
+)
+
+NO_ACTION = -1
+
+
+@compiled
+def same_rank(state: State, card: int) -> Cards:
+    """Every card of the rank of `card`."""
+    return state.lowest_rank << card % state.ranks
+
+
+@compiled
+def suit_cards(state: State, suit: int) -> Cards:
+    return (1 << state.ranks) - 1 << suit * state.ranks
+
+
+@compiled
+def beaters(state: State, card: int) -> Cards:
+    """The higher cards of its suit and, if it is no trump, every trump."""
+    higher = suit_cards(state, card // state.ranks) & -(2 << card)
+    return higher if state.trumps >> card & 1 else higher | state.trumps
+
+
+@compiled
+def attack_limit(state: State, defender: int) -> int:
+    """How many attacking cards the bout may hold if `defender` becomes the defender now."""
+    limit = min(count(state.hands[defender]), state.max_attacks)
+    if (state.five_card_limit == FIRST_BOUT and state.first_bout) or (
+        state.five_card_limit == FIRST_DISCARD and not state.discards
+    ):
+        return min(limit, 5)
+    return limit
+
+
+@compiled
+def legal_moves(state: State) -> tuple[Cards, Cards, Cards, int]:
+    """The cards to attack, defend and transfer with, and a set of SHOW, TAKE and PASS."""
+    hand = state.hands[state.to_play]
+    if state.phase == THROWING:
+        if state.attack_count == 0:
+            return hand, 0, 0, 0
+        attacks = hand & state.table_ranks if state.attack_count < state.limit else 0
+        return attacks, 0, 0, 1 << PASS
+    if state.phase != ANSWERING:
+        return 0, 0, 0, 0
+
+    defences = hand & beaters(state, state.attacks[state.beaten_count])
+    transfers, words = 0, 1 << TAKE
+    if state.transfers and not state.beaten and (state.first_bout_transfer or not state.first_bout):
+        led_rank = hand & state.table_ranks
+        room = attack_limit(state, next_in(state, state.defender)) - state.attack_count
+        if room >= 1:
+            transfers = led_rank
+        if room >= 0 and state.show_trump and not state.trump_shown and led_rank & state.trumps:
+            words |= 1 << SHOW
+    return 0, defences, transfers, words
+
+
+@compiled
+def is_legal(state: State, action: int) -> bool:
+    n = state.cards
+    attacks, defences, transfers, words = legal_moves(state)
+    if not 0 <= action < 3 * n + 3:
+        return False
+    if action < n:
+        return attacks >> action & 1 == 1
+    if action < 2 * n:
+        return defences >> action - n & 1 == 1
+    if action < 3 * n:
+        return transfers >> action - 2 * n & 1 == 1
+    return words >> action - 3 * n & 1 == 1
+
+
+@compiled
+def legal_count(state: State) -> int:
+    attacks, defences, transfers, words = legal_moves(state)
+    return count(attacks | defences) + count(transfers) + count(words)
+
+
+@compiled
+def nth_legal(state: State, n: int) -> int:
+    """The legal action with `n` lower ones."""
+    attacks, defences, transfers, words = legal_moves(state)
+    if n < count(attacks | defences):
+        return nth(attacks | defences, n) + (DEFEND * state.cards if defences else 0)
+    n -= count(attacks | defences)
+    if n < count(transfers):
+        return TRANSFER * state.cards + nth(transfers, n)
+    return 3 * state.cards + nth(words, n - count(transfers))
+
+
+@compiled
+def forced_action(state: State) -> int:
+    """The only legal action, or NO_ACTION if there is a choice or the game is over."""
+    attacks, defences, transfers, words = legal_moves(state)
+    if count(attacks | defences) + count(transfers) + count(words) != 1:
+        return NO_ACTION
+    # A defender may always take, so a lone card can only be a lead.
+    return lowest(attacks) if attacks else 3 * state.cards + lowest(words)

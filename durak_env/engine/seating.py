@@ -1,0 +1,62 @@
+"""Seats and seeds for the agents in many games."""
+
+from typing import Any
+
+import numpy as np
+
+from durak_env.engine.compiler import compiled
+from durak_env.engine.randomness import AGENT, SEATING, below, derive, game_key
+from durak_env.engine.state import States, is_over
+
+Array = Any
+
+CALLER = -1  # A seat that no agent plays.
+
+
+@compiled
+def agent_seeds(seed: int, numbers: Array, episodes: Array, players: int) -> Array:
+    """A seed for each seat of each game. 31 bits suit any generator and give no deal away."""
+    seeds = np.empty((len(numbers), players), np.int64)
+    for k in range(len(numbers)):
+        for seat in range(players):
+            seeds[k, seat] = (
+                derive(game_key(AGENT, seed, numbers[k], episodes[k]), seat) & 2**31 - 1
+            )
+    return seeds
+
+
+@compiled
+def seat_learner(
+    seed: int, which: Array, episodes: Array, pinned: int, opponents: int, seated: Array
+) -> None:
+    """Seat the caller, one place further each episode, and the opponents clockwise from it.
+
+    The list of opponents is dealt round from a random multiple of the number of other seats,
+    so a list with one for each seat keeps its order and a longer one is a pool.
+    """
+    players = seated.shape[1]
+    for k in range(len(which)):
+        slot, episode = which[k], episodes[which[k]]
+        first_seat = below(game_key(SEATING, seed, slot, -1), players)
+        learner = pinned if pinned >= 0 else (first_seat + episode) % players
+        start = below(game_key(SEATING, seed, slot, episode), opponents) * (players - 1)
+        seated[k, learner] = CALLER
+        for other in range(players - 1):
+            seated[k, (learner + 1 + other) % players] = (start + other) % opponents
+
+
+@compiled
+def next_decisions(
+    states: States, which: Array, seated: Array, seeds: Array, decisions: Array
+) -> tuple[Array, Array, Array]:
+    """The games in which an agent is to play, those agents, and a random key for each."""
+    found = np.empty((3, len(which)), np.int64)
+    n = 0
+    for i in which:
+        seat = states[i].to_play
+        if not is_over(states[i]) and seated[i, seat] != CALLER:
+            found[0, n], found[1, n] = i, seated[i, seat]
+            found[2, n] = derive(seeds[i, seat], decisions[i, seat])
+            decisions[i, seat] += 1
+            n += 1
+    return found[0, :n], found[1, :n], found[2, :n]

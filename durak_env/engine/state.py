@@ -1,0 +1,127 @@
+"""A whole game, its rules included, as one flat record of integers."""
+
+from typing import Any
+
+import numpy as np
+
+from durak_env.engine.compiler import compiled
+
+MAX_PLAYERS = 8
+MAX_CARDS = 52
+MAX_HISTORY = 32
+NOBODY = -1
+
+# Phases. While the game is THROWING, a thrower is to play; while ANSWERING, the defender.
+THROWING, ANSWERING, FINISHED, TRUNCATED = range(4)
+
+# The values of the rules `five_card_limit` and `throwers`.
+NEVER, FIRST_BOUT, FIRST_DISCARD = range(3)
+ALL, NEIGHBOURS, ATTACKER, NONE = range(4)
+
+# With n cards, action `kind * n + card` lays a card, and `3 * n + word` does not.
+ATTACK, DEFEND, TRANSFER = range(3)
+SHOW, TAKE, PASS = range(3)
+FORFEIT = 255  # Not an action that a player can choose: it stands in logs only.
+
+STATE = np.dtype(
+    [
+        # Sets of cards.
+        ("hands", "i8", MAX_PLAYERS),
+        ("seen", "i8"),  # every card that has ever been face up
+        ("discards", "i8"),
+        ("unbeaten", "i8"),
+        ("beaten", "i8"),
+        ("defending", "i8"),
+        ("table_ranks", "i8"),  # every card of a rank that lies on the table
+        ("trumps", "i8"),
+        ("lowest_rank", "i8"),  # the lowest card of each suit
+        ("random", "i8"),
+        ("moves", "i8"),  # how many have been made
+        ("bouts", "i4"),  # how many have ended
+        ("max_bouts", "i4"),
+        # Sets of seats.
+        ("still_in", "u1"),
+        ("passed", "u1"),
+        # The bout.
+        ("phase", "i1"),
+        ("to_play", "i1"),
+        ("attacker", "i1"),
+        ("defender", "i1"),
+        ("limit", "i1"),
+        ("attack_count", "i1"),
+        ("beaten_count", "i1"),
+        ("volley_open", "i1"),
+        ("taken", "i1"),
+        ("trump_shown", "i1"),
+        ("first_bout", "i1"),
+        # The game.
+        ("durak", "i1"),
+        ("trump", "i1"),
+        ("trump_card", "i1"),  # NO_CARD in a position that was given without a talon
+        ("drawn", "i1"),  # the talon is deck[drawn:cards]
+        # The rules, as in `Rules`.
+        ("players", "i1"),
+        ("cards", "i1"),
+        ("suits", "i1"),
+        ("ranks", "i1"),
+        ("hand_size", "i1"),
+        ("max_attacks", "i1"),
+        ("five_card_limit", "i1"),
+        ("throwers", "i1"),
+        ("throw_after_take", "i1"),
+        ("transfers", "i1"),
+        ("first_bout_transfer", "i1"),
+        ("show_trump", "i1"),
+        ("draws", "i1"),
+        ("first_attacker", "i1"),  # NOBODY: the lowest trump leads
+        ("fixed_trump", "i1"),  # -1: as dealt
+        # Cards in order. An attack needs a card on each side, so half the deck is room enough.
+        ("attacks", "i1", MAX_CARDS // 2),
+        ("defences", "i1", MAX_CARDS // 2),
+        ("deck", "i1", MAX_CARDS),  # any discards, then each hand from seat 0, then the talon
+        ("recent", "i2", MAX_HISTORY),  # a ring of the latest moves: seat * 256 + action
+    ],
+    align=True,
+)
+
+State = Any  # One STATE record, as compiled code sees it.
+States = Any  # An array of them. Python passes even a single game as an array of one.
+
+
+def copy_states(states: States, times: int = 1) -> States:
+    """`states`, `times` over. NumPy's own copy goes field by field, many times slower."""
+    return np.frombuffer(bytearray(states.tobytes()) * times, STATE)
+
+
+@compiled
+def is_over(state: State) -> bool:
+    return state.phase >= FINISHED
+
+
+@compiled
+def talon_size(state: State) -> int:
+    return state.cards - state.drawn
+
+
+@compiled
+def seat_after(state: State, seat: int, steps: int) -> int:
+    """The seat `steps` places clockwise from `seat`, for `steps` up to one round."""
+    seat += steps
+    return seat - state.players if seat >= state.players else seat
+
+
+@compiled
+def next_in(state: State, seat: int) -> int:
+    """The next player clockwise who is still in."""
+    seat = seat_after(state, seat, 1)
+    while not state.still_in >> seat & 1:
+        seat = seat_after(state, seat, 1)
+    return seat
+
+
+@compiled
+def reward(state: State, seat: int) -> float:
+    """-1 for the durak, shared out among the others; 0 for all if there is none."""
+    if state.durak == NOBODY:
+        return 0.0
+    return -1.0 if seat == state.durak else 1.0 / (state.players - 1)

@@ -1,0 +1,1 @@
+"""The environments: thin adapters for PettingZoo, Gymnasium and Stable-Baselines3."""

@@ -1,0 +1,96 @@
+"""The native Stable-Baselines3 `VecEnv`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from durak_env import checks
+from durak_env.envs.vector import DurakVectorEnv
+from durak_env.errors import MissingExtraError, ResetNeededError, SettingError
+from durak_env.game.game import Game
+
+try:
+    from stable_baselines3.common.vec_env.base_vec_env import (
+        VecEnv,
+        VecEnvIndices,
+        VecEnvStepReturn,
+    )
+except ModuleNotFoundError as error:
+    raise MissingExtraError.naming("train", "DurakVecEnv") from error
+
+
+class DurakVecEnv(VecEnv):
+    """Many `DurakEnv` games in one batch, with the same settings, ready for MaskablePPO.
+
+    The info of a game that ends holds `terminal_observation`, `TimeLimit.truncated` and the
+    learner's true `result`; every other info is empty.
+    """
+
+    def __init__(self, num_envs: int = 1, *, seed: int | None = None, **settings: Any) -> None:
+        self._games = games = DurakVectorEnv(num_envs, **settings)
+        self.rules, self.layout, self.render_mode = games.rules, games.layout, games.render_mode
+        self._actions: Any = None
+        super().__init__(games.num_envs, games.single_observation_space, games.single_action_space)
+        if seed is not None:
+            self.seed(seed)
+
+    def seed(self, seed: int | None = None) -> Sequence[int | None]:
+        """Set the seed of the next reset. One seed serves every game: game i is its slot i."""
+        self._seeds = [checks.seed(seed)] * self.num_envs
+        return self._seeds
+
+    def reset(self) -> NDArray[Any]:
+        observations, _ = self._games.reset(seed=self._seeds[0], options=self._options[0])
+        self._reset_seeds()
+        self._reset_options()
+        return observations
+
+    def step_async(self, actions: NDArray[Any]) -> None:
+        self._actions = actions
+
+    def step_wait(self) -> VecEnvStepReturn:
+        actions, self._actions = self._actions, None
+        if actions is None:
+            raise ResetNeededError("call step_async(actions) before step_wait()")
+        observations, rewards, terminated, truncated, info = self._games.step(actions)
+        dones = terminated | truncated
+        infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
+        for i in np.flatnonzero(dones):
+            infos[i] = {
+                "terminal_observation": info["final_obs"][i],
+                "TimeLimit.truncated": bool(truncated[i]),
+                "result": float(info["final_info"]["result"][i]),
+            }
+        return observations, rewards, dones, infos
+
+    def action_masks(self) -> NDArray[np.int8]:
+        """(games, actions): 1 for each legal action."""
+        return self._games.action_masks()
+
+    def game(self, i: int) -> Game:
+        """A copy of game i, with all cards open."""
+        return self._games.game(i)
+
+    def render(self, mode: str | None = None) -> Any:
+        return self._games.render()
+
+    def close(self) -> None:
+        self._games.close()
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        return [getattr(self, attr_name)] * len(list(self._get_indices(indices)))
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        raise SettingError("the games of a DurakVecEnv share their settings; make a new one")
+
+    def env_method(
+        self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
+    ) -> list[Any]:
+        if method_name != "action_masks":
+            raise SettingError(f"the only env_method is 'action_masks', not {method_name!r}")
+        return list(self.action_masks()[list(self._get_indices(indices))])
+
+    def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
+        return [False for _ in self._get_indices(indices)]

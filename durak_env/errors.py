@@ -1,0 +1,49 @@
+"""One error class for each kind of mistake. All derive from `DurakError`."""
+
+
+class DurakError(Exception):
+    """The base of every error that this project raises on purpose."""
+
+
+class RulesError(DurakError, ValueError):
+    """Rules under which no game can be played."""
+
+
+class NotationError(DurakError, ValueError):
+    """Text that names no card, suit or move."""
+
+
+class PositionError(DurakError, ValueError):
+    """A position or a stored game that cannot be set up."""
+
+
+class IllegalMoveError(DurakError, ValueError):
+    """A move or an action that is not allowed now. The game is unchanged."""
+
+
+class SettingError(DurakError, ValueError):
+    """An argument or a setting that is unknown or out of range."""
+
+
+class ResetNeededError(DurakError, RuntimeError):
+    """An environment was used before `reset`, or stepped after its game ended."""
+
+
+class AgentError(DurakError, ValueError):
+    """An agent that cannot be found, or that does not behave as an agent."""
+
+
+class ModelError(DurakError, ValueError):
+    """A model that is missing, damaged, or made for other rules or features."""
+
+
+class MissingExtraError(DurakError, ImportError):
+    """A feature needs an optional part of the installation."""
+
+    @classmethod
+    def naming(cls, extra: str, feature: str) -> "MissingExtraError":
+        """The error for `feature`, with the command that installs `extra`."""
+        return cls(
+            f"{feature} needs the [{extra}] extra: "
+            f'run `pip install ".[{extra}]"` in your copy of durak-env'
+        )

@@ -1,0 +1,224 @@
+"""`Rules`: the options of a game, and the numbering of cards and actions that follows."""
+
+import dataclasses
+import functools
+import inspect
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from durak_env import checks
+from durak_env.engine.state import MAX_CARDS, MAX_PLAYERS, NOBODY, STATE, States
+from durak_env.errors import IllegalMoveError, NotationError, RulesError
+from durak_env.game.notation import ACE, CARD_KINDS, SUITS, WORD_KINDS, Card, Move, Suit
+
+# In the order of the engine's constants.
+_CHOICES = {
+    "variant": ("podkidnoy", "perevodnoy"),
+    "five_card_limit": ("never", "first_bout", "first_discard"),
+    "throwers": ("all", "neighbours", "attacker", "none"),
+}
+_FLAGS = ("throw_after_take", "first_bout_transfer", "show_trump", "draws")
+_MAX_RANKS = 13
+_MAX_COUNT = 2**31 - 1
+
+
+@dataclass(frozen=True, repr=False)
+class Rules:
+    """The options of a game. The defaults are two-player podkidnoy with 36 cards.
+
+    >>> rules = Rules(players=3, variant="perevodnoy")
+    >>> rules.action("defend 7S"), rules.move(110)
+    (37, Move('pass'))
+    """
+
+    players: int = 2
+    variant: Literal["podkidnoy", "perevodnoy"] = "podkidnoy"
+    deck: int = 36  # the top deck / suits ranks
+    suits: int = 4  # the first of S, H, D, C
+    hand_size: int = 6
+    max_attacks: int | None = 6  # None: only the defender's hand limits a bout
+    five_card_limit: Literal["never", "first_bout", "first_discard"] = "never"
+    throwers: Literal["all", "neighbours", "attacker", "none"] = "all"
+    throw_after_take: bool = True
+    first_bout_transfer: bool = True  # perevodnoy only
+    show_trump: bool = False  # perevodnoy only
+    draws: bool = True  # False: the last defender is the durak
+    first_attacker: int | None = None  # None: the holder of the lowest trump
+    trump: str | None = None  # None: as dealt
+    max_bouts: int = 500  # then the game is truncated
+
+    def __post_init__(self) -> None:
+        for name, choices in _CHOICES.items():
+            self._keep(name, checks.choice(name, getattr(self, name), choices, RulesError))
+        for name in _FLAGS:
+            self._keep(name, checks.flag(name, getattr(self, name), RulesError))
+        self._keep_integer("players", 2, MAX_PLAYERS)
+        self._keep_integer("suits", 1, len(SUITS))
+        self._keep_integer("deck", 2, MAX_CARDS)
+        self._keep_integer("hand_size", 1, MAX_CARDS // 2)
+        self._keep_integer("max_bouts", 1, _MAX_COUNT)
+        if self.max_attacks is not None:
+            self._keep_integer("max_attacks", 1, _MAX_COUNT)
+        if self.first_attacker is not None:
+            self._keep_integer("first_attacker", 0, self.players - 1)
+        if self.deck % self.suits or self.ranks > _MAX_RANKS:
+            raise RulesError(
+                f"deck={self.deck} does not make {self.suits} equal suits of at most "
+                f"{_MAX_RANKS} ranks; use a multiple of suits up to {self.suits * _MAX_RANKS}"
+            )
+        if self.players * self.hand_size > self.deck:
+            raise RulesError(
+                f"a deck of {self.deck} cannot deal {self.hand_size} cards to {self.players} "
+                "players; use fewer players, a smaller hand_size or a larger deck"
+            )
+        if self.trump is not None:
+            try:
+                self._keep("trump", Suit.parse(self.trump).value)
+            except NotationError as error:
+                raise RulesError(f"trump: {error}") from None
+            if self.trump not in SUITS[: self.suits]:
+                raise RulesError(
+                    f"trump {self.trump} is not in a deck of the suits "
+                    + ", ".join(SUITS[: self.suits])
+                )
+
+    def _keep(self, name: str, value: object) -> None:
+        object.__setattr__(self, name, value)
+
+    def _keep_integer(self, name: str, low: int, high: int) -> None:
+        self._keep(name, checks.integer(name, getattr(self, name), low, high, RulesError))
+
+    @classmethod
+    def from_dict(cls, fields: Mapping[str, Any]) -> "Rules":
+        """Rules from their fields by name. Those left out keep their defaults."""
+        if not isinstance(fields, Mapping):
+            raise RulesError(f"rules must be a table of options, not {fields!r}")
+        return resolve_rules(None, fields)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Every field, ready for JSON."""
+        return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
+
+    @property
+    def ranks(self) -> int:
+        """How many cards each suit has."""
+        return self.deck // self.suits
+
+    @property
+    def num_actions(self) -> int:
+        """Attack, defend and transfer by card, then show, take and pass."""
+        return 3 * self.deck + 3
+
+    @property
+    def cards(self) -> tuple[Card, ...]:
+        """The deck in the order of the cards' indices."""
+        return numbering(self).cards
+
+    def move(self, action: int) -> Move:
+        """The move that an action stands for."""
+        last = self.num_actions - 1
+        return numbering(self).moves[checks.integer("an action", action, 0, last, IllegalMoveError)]
+
+    def action(self, move: Move | str) -> int:
+        """The action that stands for a move or its notation."""
+        if not isinstance(move, Move | str):
+            raise IllegalMoveError(
+                f"{move!r} is not a move; give a Move or its notation, such as 'attack 7S' "
+                "(rules.move(action) turns an action into a Move)"
+            )
+        actions = numbering(self).actions
+        if move not in actions and isinstance(move, str):
+            move = Move.parse(move)
+        if move not in actions:
+            raise IllegalMoveError(f"cannot {move}: that card is not in this {self.deck}-card deck")
+        return actions[move]
+
+    def __repr__(self) -> str:
+        changed = (
+            f"{field.name}={getattr(self, field.name)!r}"
+            for field in dataclasses.fields(self)
+            if getattr(self, field.name) != field.default
+        )
+        return f"Rules({', '.join(changed)})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Rules.from_dict, (self.to_dict(),)
+
+    @functools.cached_property
+    def _blank(self) -> bytes:
+        state = np.zeros(1, STATE)
+        for name in ("players", "suits", "ranks", "hand_size", "max_bouts", *_FLAGS):
+            state[name] = getattr(self, name)
+        for name in ("five_card_limit", "throwers"):
+            state[name] = _CHOICES[name].index(getattr(self, name))
+        state["cards"] = self.deck
+        state["transfers"] = self.variant == "perevodnoy"
+        state["max_attacks"] = min(self.max_attacks or MAX_CARDS, MAX_CARDS)
+        state["first_attacker"] = NOBODY if self.first_attacker is None else self.first_attacker
+        state["fixed_trump"] = -1 if self.trump is None else SUITS.index(Suit(self.trump))
+        state["lowest_rank"] = sum(1 << suit * self.ranks for suit in range(self.suits))
+        return state.tobytes()
+
+
+def blank_states(rules: Rules, size: int = 1) -> States:
+    """Engine states that hold `rules` and no game yet."""
+    return np.frombuffer(bytearray(rules._blank) * size, STATE)
+
+
+def resolve_rules(
+    rules: Rules | None, fields: Mapping[str, Any] | None = None, beside: type | None = None
+) -> Rules:
+    """The rules that a caller means by `rules`, changed by any `fields`.
+
+    `beside` is the class whose own arguments were given along with the fields.
+    """
+    if rules is not None and not isinstance(rules, Rules):
+        raise RulesError(f"rules must be a Rules object, such as Rules(players=3), not {rules!r}")
+    rules = rules or _DEFAULT
+    if not fields:
+        return rules
+    names = list(rules.to_dict())
+    for name in fields.keys() - names:
+        own = inspect.signature(beside).parameters.values() if beside else ()
+        names += [argument.name for argument in own if argument.kind is argument.KEYWORD_ONLY]
+        raise RulesError(checks.unknown("option", name, names))
+    return dataclasses.replace(rules, **fields)
+
+
+class Numbering:
+    """The cards and moves of one deck, by index and back."""
+
+    def __init__(self, deck: int, suits: int) -> None:
+        ranks = range(ACE + 1 - deck // suits, ACE + 1)
+        self.cards = tuple(Card(rank, suit) for suit in SUITS[:suits] for rank in ranks)
+        self.moves = (
+            *(Move(kind, card) for kind in CARD_KINDS for card in self.cards),
+            *(Move(kind) for kind in WORD_KINDS),
+        )
+        self.indices = {card: index for index, card in enumerate(self.cards)}
+        self.actions: dict[Move | str, int] = {}
+        for action, move in enumerate(self.moves):
+            self.actions[move] = self.actions[str(move)] = action
+
+    def cards_in(self, bitboard: int) -> tuple[Card, ...]:
+        return tuple(self.cards[index] for index in bits(int(bitboard)))
+
+
+def numbering(rules: Rules) -> Numbering:
+    return _numbering(rules.deck, rules.suits)
+
+
+def bits(number: int) -> list[int]:
+    """The places of the set bits, lowest first."""
+    places = []
+    while number:
+        places.append((number & -number).bit_length() - 1)
+        number &= number - 1
+    return places
+
+
+_numbering = functools.cache(Numbering)
+_DEFAULT = Rules()

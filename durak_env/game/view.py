@@ -1,0 +1,120 @@
+"""`View`: all that one seat knows, and nothing else."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from durak_env import checks
+from durak_env.engine import single
+from durak_env.engine.knowledge import CLUES
+from durak_env.engine.randomness import as_key
+from durak_env.engine.state import FORFEIT, copy_states
+from durak_env.game import text
+from durak_env.game.layout import observation_size
+from durak_env.game.notation import Card, Move, write_cards
+from durak_env.game.public import PublicState
+from durak_env.game.rules import numbering
+
+if TYPE_CHECKING:
+    from durak_env.game.game import Game
+
+
+class View(PublicState):
+    """What a seat knows at one moment. Get one from `Game.view`.
+
+    The hidden cards are not merely out of reach: they are not in the object.
+
+    >>> from durak_env import Game
+    >>> view = Game(seed=7).view(0)
+    >>> view.sample_game(seed=1).view(0) == view
+    True
+    """
+
+    def __init__(self, game: "Game", seat: int) -> None:
+        states = copy_states(game._states[:1], 2)
+        actions = game._actions + bytes([FORFEIT] * game.forfeited)
+        self._seat = seat
+        self._clues = np.zeros(1, CLUES)
+        single.look(states, np.frombuffer(actions, np.uint8), seat, self._clues)
+        self._hold(game.rules, states, game._seats.copy(), game._actions.copy())
+
+    @property
+    def seat(self) -> int:
+        """Whose view this is."""
+        return self._seat
+
+    @property
+    def hand(self) -> tuple[Card, ...]:
+        """The seat's cards, by suit and rank."""
+        return numbering(self._rules).cards_in(self._hands()[self._seat])
+
+    def legal_moves(self) -> list[Move]:
+        """The seat's moves in the order of their actions; none if it is not to play."""
+        return self._legal_moves() if self._fields["to_play"] == self._seat else []
+
+    def observation(self, history: int = 0) -> NDArray[np.int8]:
+        """The flat array that environments give, as `Layout(rules, history)` describes it."""
+        return self._observe(history)[0]
+
+    def action_mask(self) -> NDArray[np.int8]:
+        """1 for each legal action; all 0 if the seat is not to play."""
+        return self._observe(0)[1]
+
+    def _observe(self, history: int) -> tuple[NDArray[np.int8], NDArray[np.int8]]:
+        observation = np.empty(observation_size(self._rules, history), np.int8)
+        mask = np.zeros(self._rules.num_actions, np.int8)
+        single.observe(self._now, self._seat, int(history), observation, mask)
+        return observation, mask
+
+    def information_state(self) -> str:
+        """Perfect recall as text: the opening, the public history and the seat's own draws.
+
+        Under the same rules, two views have the same text exactly when the seat cannot tell
+        them apart.
+        """
+        game = self.sample_game(0).rewound()
+        opening = f"seat {self._seat}, trump {game.trump_card or game.trump}, lead {game.attacker}"
+        if not game._fields["first_bout"]:
+            opening += f", hands {game.hand_sizes}, discards {write_cards(game.discards)}"
+        parts = [opening, f"holds {write_cards(game.hands[self._seat])}"]
+        talon = game.talon
+        for seat, move in self.history:
+            game.play(move)
+            parts.append(f"{seat} {move}")
+            if game.talon_size < len(talon):
+                if drawn := [card for card in game.hands[self._seat] if card in talon]:
+                    parts.append(f"draws {write_cards(drawn)}")
+                talon = game.talon
+        return "; ".join(parts + ["forfeit"] * self.forfeited)
+
+    def sample_game(self, seed: int | None = None) -> "Game":
+        """A whole game, drawn uniformly from those in which the seat would have this view.
+
+        It has the same history, and respects all that is public: who picked up which cards,
+        when each player could have drawn what it played, and that the lowest trump led.
+        """
+        from durak_env.game.game import Game
+
+        states = copy_states(self._states)
+        single.sample(states, self._clues, as_key(checks.seed(seed)))
+        return Game._of(self._rules, states, self._seats, self._actions)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, View):
+            return NotImplemented
+        return (self._rules, self.information_state()) == (other._rules, other.information_state())
+
+    def __hash__(self) -> int:
+        return hash((self._rules, self.information_state()))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return View, (self.sample_game(0), self._seat)
+
+    def __str__(self) -> str:
+        hands = list(self.known_cards)
+        hands[self._seat] = self.hand
+        return text.describe(self, hands)
+
+    def __repr__(self) -> str:
+        return f"<View of seat {self._seat} after {len(self._actions)} moves: {text.status(self)}>"

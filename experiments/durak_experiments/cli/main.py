@@ -1,0 +1,85 @@
+"""The entry point: finds the command, and turns a user's mistake into one line."""
+
+import argparse
+import importlib
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+# Each command's module has `add_arguments(parser)` and `run(args)`. Only the one that is asked
+# for is imported, since importing the game takes longer than `durak --help` may.
+COMMANDS = {
+    "train": ("train", "train a player"),
+    "eval": ("evaluate", "score one agent against another"),
+    "bench": ("bench", "measure speed, beside other libraries"),
+}
+
+USAGE_ERROR, INTERRUPTED = 2, 130
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(USAGE_ERROR, f"durak: error: {message} (see `{self.prog} --help`)\n")
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *unused: Any) -> None:  # type: ignore[override]
+        from importlib.metadata import version
+
+        print(f"durak-env {version('durak-env')}")
+        parser.exit()
+
+
+def build_parser(chosen: str | None) -> argparse.ArgumentParser:
+    """The parser, with the arguments of the `chosen` command alone."""
+    parser = _Parser(prog="durak", description="Train and evaluate players of Durak.")
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+    for name, (module_name, summary) in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, allow_abbrev=False)
+        if name == chosen:
+            module = importlib.import_module(f"durak_experiments.cli.{module_name}")
+            command.description = module.__doc__
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command line; return the exit status. DURAK_TRACEBACK=1 shows tracebacks."""
+    argv = sys.argv[1:] if argv is None else argv
+    try:
+        parser = build_parser(argv[0] if argv else None)
+        args = parser.parse_args(argv)
+        if args.command is None:
+            parser.print_help()
+            return 0
+        with warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            return args.run(args) or 0
+    except KeyboardInterrupt:
+        print("durak: interrupted", file=sys.stderr)
+        return INTERRUPTED
+    except BrokenPipeError:
+        # The reader has gone, as `head` does. Python would complain again on flushing at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except Exception as error:
+        from durak_env.errors import DurakError
+
+        if os.getenv("DURAK_TRACEBACK") or not isinstance(error, DurakError | OSError):
+            raise
+        print(f"durak: error: {_one_line(error)}", file=sys.stderr)
+        return USAGE_ERROR
+
+
+def _one_line(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    return " ".join(str(error).split())
+
+
+def _show_warning(message: Warning | str, *unused: Any, **also_unused: Any) -> None:
+    print(f"durak: warning: {message}", file=sys.stderr)

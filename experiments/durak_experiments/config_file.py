@@ -1,0 +1,79 @@
+"""Reading a TOML file as people really save it."""
+
+import codecs
+import os
+import re
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from durak_env.errors import SettingError
+
+MAX_BYTES = 1_000_000
+
+# TOML has no null, and other editors' quotes and Python's capitals are not TOML either.
+_CURLY_QUOTES = re.compile("[\u201c\u201d]")
+_LOOSE_WORD = re.compile(r"(?im)^([^#\n\"']*=[ \t]*)(true|false|none)(?=[ \t]*(#.*)?$)")
+
+
+def read_config(path: str | os.PathLike[str]) -> dict[str, Any]:
+    """The tables of a TOML file, with keys in lower case and `_` for `-`.
+
+    The text may have a byte order mark, be UTF-16, and end its lines in any way. `True`, `False`
+    and a bare `none` are read as they are meant.
+    """
+    text = _read_text(Path(path).expanduser())
+    try:
+        try:
+            tables = tomllib.loads(text)
+        except tomllib.TOMLDecodeError:
+            tables = tomllib.loads(_mend(text))
+        return _plain_keys(tables, path)
+    except SettingError:
+        raise
+    except (ValueError, RecursionError) as error:
+        raise SettingError(
+            f'{path} is not valid TOML: {error}; write name = value, with "quotes" around text'
+        ) from None
+
+
+def _read_text(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise SettingError(f"cannot read {path}: {error.strerror}") from None
+    if len(data) > MAX_BYTES:
+        raise SettingError(f"{path} is larger than a settings file may be ({MAX_BYTES:,} bytes)")
+    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        text = data.decode("utf-16" if wide else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise SettingError(f"{path}, line {line}, is not UTF-8; save the file as UTF-8") from None
+    return re.sub(r"\r+\n?", lambda _: "\n", text).rstrip("\x1a")
+
+
+def _mend(text: str) -> str:
+    text = _CURLY_QUOTES.sub('"', text).replace("\u00a0", " ")
+    return _LOOSE_WORD.sub(lambda m: m[1] + m[2].lower().replace("none", '"none"'), text)
+
+
+def _plain_keys(table: dict[str, Any], path: object) -> dict[str, Any]:
+    plain: dict[str, Any] = {}
+    for key, value in table.items():
+        name = key.strip().lower().replace("-", "_")
+        if name in plain:
+            raise SettingError(f"{path} sets {name} twice")
+        plain[name] = _plain_keys(value, path) if isinstance(value, dict) else value
+    return plain
+
+
+def rule_fields(table: Any) -> dict[str, Any]:
+    """A config's `[rules]` table as fields of `Rules`: the text "none" stands for None."""
+    if not isinstance(table, dict):
+        raise SettingError(f"rules must be a table, headed [rules], not {table!r}")
+    return {
+        name: None if name != "throwers" and str(value).lower() == "none" else value
+        for name, value in table.items()
+    }

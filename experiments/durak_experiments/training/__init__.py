@@ -1,0 +1,1 @@
+"""Training players. Everything here but the settings needs the [train] extra."""
