@@ -14,6 +14,13 @@ from durak_env.engine.seating import CALLER
 from durak_env.errors import AgentError, IllegalMoveError
 
 
+def seeds_for(seed: int, numbers: Indices, episodes: Indices, players: int) -> Indices:
+    """(games, seats): what each agent is `reset` with, in the games with these `numbers`."""
+    seeds = np.empty((len(numbers), players), np.int64)
+    seating.agent_seeds(as_key(seed), numbers, episodes, seeds)
+    return seeds
+
+
 class Lineup:
     """Who sits where in each game, and how far each has got in its random stream."""
 
@@ -41,8 +48,8 @@ class Lineup:
         games = self._tables
         self._seated[which] = seated
         self._decisions[which] = 0
-        self._seeds[which] = seating.agent_seeds(
-            as_key(games.seed), numbers, games.episodes[which], games.rules.players
+        self._seeds[which] = seeds_for(
+            games.seed, numbers, games.episodes[which], games.rules.players
         )
         if any(self._unbatched):
             for i in which.tolist():
@@ -65,11 +72,13 @@ class Lineup:
         """Let the agents move until each of these games is over or at the caller's seat."""
         games = self._tables
         while True:
-            which, movers, keys = seating.next_decisions(
-                games.states, which, self._seated, self._seeds, self._decisions
+            found = np.empty((3, len(which)), np.int64)
+            count = seating.next_decisions(
+                games.states, which, self._seated, self._seeds, self._decisions, found
             )
-            if not len(which):
+            if not count:
                 return
+            which, movers, keys = found[:, :count]
             for index, agent in enumerate(self._agents):
                 theirs = movers == index
                 if theirs.any():

@@ -67,8 +67,7 @@ class Tables:
 
     def _open(self, which: Indices) -> None:
         self.lengths[which] = 0
-        if self.skip_forced:
-            many.open_games(self.states, which)
+        many.open_games(self.states, which, self.skip_forced)
 
     def as_actions(self, actions: Any, which: Indices) -> Indices:
         """A private int64 copy of `actions`, one in range for each of the games `which`."""

@@ -6,15 +6,13 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from durak_env.engine.compiler import compiled
+from durak_env.engine.compiler import compiled, compiled_apart
 
 Cards = int
 NO_CARD = -1
 
-_intrinsic: Any = intrinsic
 
-
-@_intrinsic
+@intrinsic
 def count(typing: Any, cards: Any) -> Any:
     """How many cards the set holds."""
 
@@ -24,7 +22,7 @@ def count(typing: Any, cards: Any) -> Any:
     return types.int64(types.int64), generate
 
 
-@_intrinsic
+@intrinsic
 def lowest(typing: Any, cards: Any) -> Any:
     """The card with the lowest index, or 64 for the empty set."""
 
@@ -34,7 +32,7 @@ def lowest(typing: Any, cards: Any) -> Any:
     return types.int64(types.int64), generate
 
 
-@_intrinsic
+@intrinsic
 def _spread16(typing: Any, row: Any, at: Any, cards: Any) -> Any:
     """Write the low 16 bits of `cards` to `row[at:at + 16]`, a byte each, in one store."""
 
@@ -57,12 +55,18 @@ def nth(cards: Cards, n: int) -> int:
     return lowest(cards)
 
 
+@compiled_apart
+def write_few_bits(row: Any, at: int, bits: int, width: int) -> None:
+    while width:
+        row[at] = bits & 1
+        at, bits, width = at + 1, bits // 2, width - 1
+
+
 @compiled
 def write_bits(row: Any, at: int, bits: int, width: int) -> int:
     """Write `width` bits to a contiguous byte array, one each; return where they end."""
     if width < 16:
-        for i in range(width):
-            row[at + i] = bits >> i & 1
+        write_few_bits(row, at, bits, width)
     else:
         # The last store overlaps the one before it, so nothing is written past the end.
         last = width - 16

@@ -1,4 +1,4 @@
-"""The `compiled` decorator: Numba with a disk cache that is never stale.
+"""The decorators `compiled` and `kernel`: Numba, with a disk cache that is never stale.
 
 Numba notices a change only in the file of a cached function, not in the files of what it calls.
 So each module is cached in a folder named for the contents of every source that it can reach.
@@ -26,21 +26,47 @@ _ENGINE = Path(__file__).parent
 _UNUSED_SECONDS = 30 * 24 * 3600
 
 
+def kernel(function: Function) -> Function:
+    """Compile `function` for Python to call: on first use, without the GIL, cached on disk.
+
+    No compiled function can allocate, so the caller passes every array. In return Numba counts
+    no references, which would cost more than a move and make threads contend.
+    """
+    return cast(Function, _jit(function, nogil=True))
+
+
 def compiled(function: Function) -> Function:
-    """Compile `function` on first use, without the GIL, and keep the result on disk."""
+    """Compile `function` into the compiled functions that call it. Python cannot call it."""
+    return cast(Function, _Inner(_jit(function, no_cpython_wrapper=True, forceinline=True)))
+
+
+def compiled_apart(function: Function) -> Function:
+    """As `compiled`, but not inlined by force: for what is large, rare or recursive."""
+    return cast(Function, _Inner(_jit(function, no_cpython_wrapper=True)))
+
+
+class _Inner:
+    """Stands for a function compiled without the wrapper that a call from Python would need."""
+
+    def __init__(self, dispatcher: Any) -> None:
+        self._name = dispatcher.__name__
+        self._dispatcher = dispatcher  # Numba's type holds it only weakly.
+        self._numba_type_ = numba.typeof(dispatcher)
+
+    def __call__(self, *arguments: Any) -> None:
+        raise TypeError(f"{self._name} can be called only from compiled code, such as a @kernel")
+
+
+def _jit(function: Callable[..., Any], **options: bool) -> Any:
     folder = _cache_folder(function.__module__, Path(function.__code__.co_filename))
     jit = numba.njit(
-        cache=folder is not None,
-        nogil=True,
-        error_model="numpy",
-        no_cfunc_wrapper=True,
-        forceinline=True,
+        cache=folder is not None, error_model="numpy", no_cfunc_wrapper=True, _nrt=False, **options
     )
     # Numba reads this setting once, as it decorates; the user's own functions keep theirs.
     settings: Any = config
     before, settings.CACHE_DIR = settings.CACHE_DIR, str(folder or "")
     try:
-        return cast(Function, jit(function))
+        return jit(function)
     finally:
         settings.CACHE_DIR = before
 

@@ -1,13 +1,13 @@
 """Shuffling, dealing and the first lead."""
 
 from durak_env.engine.bout import attack_with, clear_table, draw
-from durak_env.engine.compiler import compiled
+from durak_env.engine.compiler import compiled, compiled_apart
 from durak_env.engine.legal import suit_cards
 from durak_env.engine.randomness import roll
 from durak_env.engine.state import MAX_CARDS, NOBODY, State
 
 
-@compiled
+@compiled_apart
 def deal(state: State, key: int) -> None:
     """Start the game that `key` stands for. Only the rules in `state` are read."""
     state.random = key

@@ -6,7 +6,8 @@ rebuild all of it. `which` lists the games that a call concerns.
 
 from typing import Any
 
-from durak_env.engine.compiler import compiled
+from durak_env.engine.bout import play
+from durak_env.engine.compiler import compiled, kernel
 from durak_env.engine.deal import deal
 from durak_env.engine.forced import advance, skip_opening
 from durak_env.engine.knowledge import redact
@@ -27,7 +28,7 @@ from durak_env.engine.state import (
 Array = Any
 
 
-@compiled
+@kernel
 def start(
     states: States, which: Array, purpose: int, seed: int, slots: Array, episodes: Array
 ) -> None:
@@ -35,13 +36,13 @@ def start(
         deal(states[i], game_key(purpose, seed, slots[i], episodes[i]))
 
 
-@compiled
-def open_games(states: States, which: Array) -> None:
+@kernel
+def open_games(states: States, which: Array, skip_forced: bool) -> None:
     for i in which:
-        skip_opening(states[i])
+        skip_opening(states[i], skip_forced)
 
 
-@compiled
+@kernel
 def first_illegal(states: States, which: Array, actions: Array) -> int:
     """The first place in `actions` that holds an illegal one, or -1."""
     for k in range(len(which)):
@@ -62,7 +63,7 @@ def log_and_play(state: State, action: int, skip_forced: bool, log: Array, lengt
     return length
 
 
-@compiled
+@kernel
 def play_each(
     states: States, which: Array, actions: Array, skip_forced: bool, logs: Array, lengths: Array
 ) -> int:
@@ -75,7 +76,7 @@ def play_each(
     return longest
 
 
-@compiled
+@kernel
 def step_all(
     games: tuple[States, Array, Array, Array, Array],
     settings: tuple[int, int, int, bool],
@@ -102,15 +103,14 @@ def step_all(
             episodes[i] += 1
             lengths[i] = 0
             deal(state, game_key(purpose, seed, i, episodes[i]))
-            if skip_forced:
-                skip_opening(state)
+            skip_opening(state, skip_forced)
         to_play[i] = state.to_play
         write_observation(state, state.to_play + 0, history, observations[i])
         write_mask(state, masks[i])
     return longest
 
 
-@compiled
+@kernel
 def catch_up(states: States, which: Array, logs: Array, moves: Array) -> None:
     """Replay the log of each game `which[k]` in `states[k]`, until it has had `moves[k]` moves."""
     for k in range(len(which)):
@@ -120,41 +120,41 @@ def catch_up(states: States, which: Array, logs: Array, moves: Array) -> None:
             if action == NO_ACTION:
                 action = logs[which[k], chosen] + 0
                 chosen += 1
-            advance(states[k], action, False)
+            play(states[k], action)
 
 
-@compiled
+@kernel
 def seats_to_play(states: States, which: Array, seats: Array) -> None:
     for k in range(len(which)):
         seats[k] = NOBODY if is_over(states[which[k]]) else states[which[k]].to_play
 
 
-@compiled
+@kernel
 def observe_each(states: States, which: Array, seats: Array, history: int, rows: Array) -> None:
     for k in range(len(which)):
         write_observation(states[which[k]], seats[k], history, rows[k])
 
 
-@compiled
+@kernel
 def mask_each(states: States, which: Array, rows: Array) -> None:
     for k in range(len(which)):
         write_mask(states[which[k]], rows[k])
 
 
-@compiled
+@kernel
 def state_each(states: States, rows: Array) -> None:
     for i in range(len(states)):
         write_state(states[i], states[i].to_play + 0, rows[i])
 
 
-@compiled
+@kernel
 def reward_each(states: States, which: Array, rewards: Array) -> None:
     for k in range(len(which)):
         for seat in range(rewards.shape[1]):
             rewards[k, seat] = reward(states[which[k]], seat)
 
 
-@compiled
+@kernel
 def redact_each(states: States, which: Array, views: States) -> None:
     """Copy each game as the seat to play knows it."""
     for k in range(len(which)):

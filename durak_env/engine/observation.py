@@ -3,7 +3,7 @@
 from typing import Any
 
 from durak_env.engine.bitboards import count, write_bits
-from durak_env.engine.compiler import compiled
+from durak_env.engine.compiler import compiled, compiled_apart
 from durak_env.engine.legal import legal_moves
 from durak_env.engine.state import MAX_HISTORY, State, is_over, seat_after, talon_size
 
@@ -60,7 +60,7 @@ def write_observation(state: State, seat: int, history: int, row: Row) -> int:
     return write_history(state, seat, history, row, at + 6) if history else at + 6
 
 
-@compiled
+@compiled_apart
 def write_history(state: State, seat: int, history: int, row: Row, at: int) -> int:
     """The latest moves, newest first: who made each, then their kinds, then their cards."""
     n, players = state.cards, state.players

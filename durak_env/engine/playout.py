@@ -1,7 +1,7 @@
 """Whole games of uniformly random moves, without leaving compiled code."""
 
 from durak_env.engine.bout import play
-from durak_env.engine.compiler import compiled
+from durak_env.engine.compiler import compiled, kernel
 from durak_env.engine.deal import deal
 from durak_env.engine.legal import legal_count, nth_legal
 from durak_env.engine.randomness import derive, roll
@@ -15,7 +15,7 @@ def play_randomly(state: State) -> None:
         play(state, nth_legal(state, roll(state, legal_count(state))))
 
 
-@compiled
+@kernel
 def random_games(states: States, key: int, games: int) -> int:
     """Deal and play `games` games in `states[0]`; return how many bouts they took."""
     bouts = 0

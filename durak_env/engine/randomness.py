@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from durak_env.engine.compiler import compiled
+from durak_env.engine.compiler import compiled, kernel
 
 # What a seed is being used for. The first three are the purposes of a deal.
 TRAINING, EVALUATION, VALIDATION, AGENT, SEATING, SAMPLING = range(6)
@@ -21,7 +21,7 @@ def as_key(seed: int) -> int:
     return seed - (seed >> 63 << 64)
 
 
-@compiled
+@kernel
 def derive(key: int, number: int) -> Any:
     """The `number`th random value of the stream `key`; it can serve as a key in its turn."""
     z = np.uint64(key) + (np.uint64(number) + np.uint64(1)) * _GOLDEN

@@ -2,9 +2,7 @@
 
 from typing import Any
 
-import numpy as np
-
-from durak_env.engine.compiler import compiled
+from durak_env.engine.compiler import kernel
 from durak_env.engine.randomness import AGENT, SEATING, below, derive, game_key
 from durak_env.engine.state import States, is_over
 
@@ -13,19 +11,17 @@ Array = Any
 CALLER = -1  # A seat that no agent plays.
 
 
-@compiled
-def agent_seeds(seed: int, numbers: Array, episodes: Array, players: int) -> Array:
+@kernel
+def agent_seeds(seed: int, numbers: Array, episodes: Array, seeds: Array) -> None:
     """A seed for each seat of each game. 31 bits suit any generator and give no deal away."""
-    seeds = np.empty((len(numbers), players), np.int64)
     for k in range(len(numbers)):
-        for seat in range(players):
+        for seat in range(seeds.shape[1]):
             seeds[k, seat] = (
                 derive(game_key(AGENT, seed, numbers[k], episodes[k]), seat) & 2**31 - 1
             )
-    return seeds
 
 
-@compiled
+@kernel
 def seat_learner(
     seed: int, which: Array, episodes: Array, pinned: int, opponents: int, seated: Array
 ) -> None:
@@ -45,12 +41,12 @@ def seat_learner(
             seated[k, (learner + 1 + other) % players] = (start + other) % opponents
 
 
-@compiled
+@kernel
 def next_decisions(
-    states: States, which: Array, seated: Array, seeds: Array, decisions: Array
-) -> tuple[Array, Array, Array]:
-    """The games in which an agent is to play, those agents, and a random key for each."""
-    found = np.empty((3, len(which)), np.int64)
+    states: States, which: Array, seated: Array, seeds: Array, decisions: Array, found: Array
+) -> int:
+    """List in the rows of `found` the games in which an agent is to play, those agents, and a
+    random key for each; return how many there are."""
     n = 0
     for i in which:
         seat = states[i].to_play
@@ -59,4 +55,4 @@ def next_decisions(
             found[2, n] = derive(seeds[i, seat], decisions[i, seat])
             decisions[i, seat] += 1
             n += 1
-    return found[0, :n], found[1, :n], found[2, :n]
+    return n

@@ -4,7 +4,7 @@ from typing import Any
 
 from durak_env.engine import knowledge
 from durak_env.engine.bout import attack_with, play
-from durak_env.engine.compiler import compiled
+from durak_env.engine.compiler import kernel
 from durak_env.engine.deal import deal, set_table
 from durak_env.engine.forced import advance, skip_opening
 from durak_env.engine.legal import NO_ACTION, forced_action, is_legal, legal_moves
@@ -16,36 +16,35 @@ from durak_env.engine.state import FORFEIT, States, is_over, reward
 OVER, ILLEGAL = -1, -2
 
 
-@compiled
+@kernel
 def start_deal(states: States, purpose: int, seed: int, slot: int, episode: int) -> None:
     deal(states[0], game_key(purpose, seed, slot, episode))
 
 
-@compiled
+@kernel
 def start_position(states: States, attacker: int) -> None:
     set_table(states[0])
     attack_with(states[0], attacker)
 
 
-@compiled
+@kernel
 def open_game(states: States, skip_forced: bool) -> int:
     """Skip any forced opening moves; return the seat to play."""
-    if skip_forced:
-        skip_opening(states[0])
+    skip_opening(states[0], skip_forced)
     return states[0].to_play
 
 
-@compiled
+@kernel
 def result(states: States, seat: int) -> float:
     return reward(states[0], seat)
 
 
-@compiled
+@kernel
 def legal(states: States) -> tuple[int, int, int, int]:
     return legal_moves(states[0])
 
 
-@compiled
+@kernel
 def step(states: States, action: int, skip_forced: bool) -> int:
     """Play `action` if it is legal or a FORFEIT; return the seat to play, OVER or ILLEGAL."""
     state = states[0]
@@ -55,7 +54,7 @@ def step(states: States, action: int, skip_forced: bool) -> int:
     return OVER if is_over(state) else state.to_play
 
 
-@compiled
+@kernel
 def observe(states: States, seat: int, history: int, observation: Row, mask: Row) -> None:
     """Write the observation of `seat`, and its mask if it is to play."""
     write_observation(states[0], seat, history, observation)
@@ -63,7 +62,7 @@ def observe(states: States, seat: int, history: int, observation: Row, mask: Row
         write_mask(states[0], mask)
 
 
-@compiled
+@kernel
 def spell_out(states: States, choices: Any, skipped: bool, seats: Any, actions: Any) -> None:
     """Replay `choices`, writing every move, forced ones too, until `actions` is full.
 
@@ -79,7 +78,7 @@ def spell_out(states: States, choices: Any, skipped: bool, seats: Any, actions: 
         play(state, action)
 
 
-@compiled
+@kernel
 def look(pair: States, actions: Any, seat: int, clues: Any) -> None:
     """Turn two copies of an opening into the opening and the present as `seat` knows them."""
     knowledge.gather_clues(pair[1], actions, seat, clues[0])
@@ -87,7 +86,7 @@ def look(pair: States, actions: Any, seat: int, clues: Any) -> None:
         knowledge.redact(pair[i], seat)
 
 
-@compiled
+@kernel
 def sample(pair: States, clues: Any, seed: int) -> None:
     """Give an opening and its present the same new deal of the hidden cards."""
     for i in range(2):

@@ -3,6 +3,9 @@
 from typing import Any
 
 import numpy as np
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
 
 from durak_env.engine.compiler import compiled
 
@@ -91,6 +94,19 @@ States = Any  # An array of them. Python passes even a single game as an array o
 def copy_states(states: States, times: int = 1) -> States:
     """`states`, `times` over. NumPy's own copy goes field by field, many times slower."""
     return np.frombuffer(bytearray(states.tobytes()) * times, STATE)
+
+
+@intrinsic
+def snapshot(typing: Any, state: Any) -> Any:
+    """A copy of a record on the stack. It lasts until the calling function returns."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        copy = cgutils.alloca_once(builder, args[0].type.pointee)
+        copy.align = 8
+        cgutils.raw_memcpy(builder, copy, args[0], context.get_constant(types.intp, state.size), 1)
+        return copy
+
+    return state(state), generate
 
 
 @compiled

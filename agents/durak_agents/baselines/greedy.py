@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from durak_agents.seeded import SeededAgent, moves_to_choose
 from durak_env import Move, View, ViewBatch
 from durak_env.engine.bitboards import Cards, lowest
-from durak_env.engine.compiler import compiled
+from durak_env.engine.compiler import compiled, kernel
 from durak_env.engine.legal import legal_moves
 from durak_env.engine.state import (
     ANSWERING,
@@ -48,7 +48,7 @@ def greedy_action(state: State) -> int:
     return cheapest(state, attacks) if attacks else 3 * n + PASS
 
 
-@compiled
+@kernel
 def _greedy_actions(states: States, actions: Any) -> None:
     for i in range(len(states)):
         actions[i] = greedy_action(states[i])

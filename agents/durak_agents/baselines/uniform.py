@@ -7,13 +7,13 @@ from numpy.typing import NDArray
 
 from durak_agents.seeded import SeededAgent, moves_to_choose
 from durak_env import Move, View, ViewBatch
-from durak_env.engine.compiler import compiled
+from durak_env.engine.compiler import kernel
 from durak_env.engine.legal import legal_count, nth_legal
 from durak_env.engine.randomness import below
 from durak_env.engine.state import States
 
 
-@compiled
+@kernel
 def _random_actions(states: States, keys: Any, actions: Any) -> None:
     for i in range(len(states)):
         actions[i] = nth_legal(states[i], below(keys[i], legal_count(states[i])))

@@ -7,11 +7,9 @@ from numpy.typing import NDArray
 
 from durak_agents.loading.code import describe_failure
 from durak_env import AgentError, DurakError, Game, Rules
-from durak_env.batch.lineup import Lineup
+from durak_env.batch.lineup import Lineup, seeds_for
 from durak_env.batch.players import Agent, AgentLike, another, as_agent, ask
 from durak_env.batch.tables import Tables
-from durak_env.engine.randomness import as_key
-from durak_env.engine.seating import agent_seeds
 from durak_env.engine.state import NOBODY
 
 WIN, LOSS, DRAW, TRUNCATED = range(4)
@@ -66,7 +64,7 @@ class Referee:
 
     def _play_in_turn(self, numbers: NDArray[np.int64]) -> tuple[NDArray, NDArray]:
         match, players = self._match, self._match.rules.players
-        seeds = agent_seeds(as_key(match.seed), numbers, np.zeros_like(numbers), players)
+        seeds = seeds_for(match.seed, numbers, np.zeros_like(numbers), players)
         duraks, truncated = np.empty_like(numbers), np.empty(len(numbers), bool)
         for k, number in enumerate(numbers.tolist()):
             deal, seat = divmod(number, players)
