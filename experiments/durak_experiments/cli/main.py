@@ -13,6 +13,12 @@ from typing import Any, NoReturn
 COMMANDS = {
     "train": ("train", "train a player"),
     "eval": ("evaluate", "score one agent against another"),
+    "tournament": ("tournament", "rate several agents against each other"),
+    "benchmark": ("benchmark", "take an agent through the standard suite"),
+    "records": ("records", "check game records, or export them as arrays"),
+    "play": ("play", "play against agents, in the terminal or the browser"),
+    "replay": ("replay", "step through a recorded game"),
+    "analyse": ("analyse", "find the costly moves of a game, or rank those of a position"),
     "bench": ("bench", "measure speed, beside other libraries"),
 }
 
