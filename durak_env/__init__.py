@@ -27,6 +27,7 @@ from durak_env.errors import (
     ResetNeededError,
     RulesError,
     SettingError,
+    TrainingError,
 )
 from durak_env.game.game import Game
 from durak_env.game.layout import Layout
@@ -61,6 +62,7 @@ __all__ = [
     "RulesError",
     "SettingError",
     "Suit",
+    "TrainingError",
     "View",
     "ViewBatch",
     "env",

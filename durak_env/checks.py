@@ -26,6 +26,16 @@ def integer(
     return int(value)
 
 
+def number(name: str, value: Any, low: float, high: float) -> float:
+    """`value` as a float from `low` to `high`."""
+    if (
+        not (is_integer(value) or isinstance(value, float | np.floating))
+        or not low <= value <= high
+    ):
+        raise SettingError(f"{name} must be a number from {low:g} to {high:g}, not {value!r}")
+    return float(value)
+
+
 def flag(name: str, value: Any, error: type[DurakError] = SettingError) -> bool:
     """`value` as a bool."""
     if not isinstance(value, bool | np.bool_):

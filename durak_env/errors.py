@@ -37,6 +37,10 @@ class ModelError(DurakError, ValueError):
     """A model that is missing, damaged, or made for other rules or features."""
 
 
+class TrainingError(DurakError, RuntimeError):
+    """A run that cannot start or go on. What it has saved stays whole."""
+
+
 class MissingExtraError(DurakError, ImportError):
     """A feature needs an optional part of the installation."""
 

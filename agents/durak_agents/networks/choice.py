@@ -1,0 +1,57 @@
+"""From the logits of legal moves, listed decision by decision, to probabilities and choices."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from durak_agents.networks.inputs.encoder import Floats, Indices
+from durak_env.engine.compiler import kernel
+
+
+def chances(logits: Floats, rows: Indices, temperature: float) -> NDArray[np.float64]:
+    """Each move's probability within its decision. At temperature 0 the first best has all."""
+    found = np.empty(len(rows))
+    _softmax(logits, np.ascontiguousarray(rows), temperature, found)
+    return found
+
+
+def draw(chances: NDArray[np.float64], rows: Indices, keys: Indices) -> Indices:
+    """For each decision, the place in the list of a move drawn by its random key."""
+    chosen = np.zeros(len(keys), np.int64)
+    _draw(chances, np.ascontiguousarray(rows), keys, chosen)
+    return chosen
+
+
+@kernel
+def _softmax(logits: Any, rows: Any, temperature: float, chances: Any) -> None:
+    first = 0
+    while first < len(rows):
+        stop, best = first, first
+        while stop < len(rows) and rows[stop] == rows[first]:
+            if logits[stop] > logits[best]:
+                best = stop
+            stop += 1
+        total = 0.0
+        for k in range(first, stop):
+            chances[k] = k == best
+            if temperature > 0 and k != best:
+                chances[k] = math.exp((logits[k] - logits[best]) / temperature)
+            total += chances[k]
+        for k in range(first, stop):
+            chances[k] /= total
+        first = stop
+
+
+@kernel
+def _draw(chances: Any, rows: Any, keys: Any, chosen: Any) -> None:
+    left = 0.0
+    for k in range(len(rows)):
+        row = rows[k]
+        if k == 0 or row != rows[k - 1]:
+            left = (keys[row] & (1 << 48) - 1) / (1 << 48)
+            chosen[row] = k
+        if left >= 0 and chances[k] > 0:
+            chosen[row] = k
+            left -= chances[k]

@@ -1,0 +1,112 @@
+"""`Encoder`: from observations and masks to the arrays that a network reads."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from durak_agents.networks.inputs.moves import move_size, write_move
+from durak_agents.networks.inputs.position import (
+    position_size,
+    secrets_size,
+    write_position,
+    write_secrets,
+)
+from durak_agents.networks.inputs.sight import SIGHT, form_of, in_suit, read_cards, read_sight
+from durak_env import Layout, Rules
+from durak_env.engine.bitboards import lowest
+from durak_env.engine.compiler import kernel
+
+# How a model reads observations: as the environment gives them, or through this package.
+RAW, STANDARD = "raw", "standard-1"
+
+Floats = NDArray[np.float32]
+Indices = NDArray[np.int64]
+
+
+class Decisions(NamedTuple):
+    """Positions, and all their legal moves in one list, position by position."""
+
+    positions: Floats  # (decisions, position_size)
+    moves: Floats  # (moves, move_size)
+    rows: Indices  # (moves,): the decision that each belongs to
+    slots: Indices  # (moves,): its action with the suits in the network's order
+    actions: Indices  # (moves,): its action in the environment
+    sights: Any
+
+
+class Encoder:
+    """Encodes the observations of one `Layout`, followed by `features` columns of a user's own."""
+
+    def __init__(
+        self, rules: Rules, history: int = 0, features: int = 0, encoding: str = STANDARD
+    ) -> None:
+        self.layout = Layout(rules, history)
+        self._raw = encoding == RAW
+        self._form = form_of(self.layout)
+        self._state_form = form_of(Layout(rules, state=True))
+        own = self.layout.size if self._raw else position_size(rules.deck, rules.ranks, history)
+        self._features_at = own
+        self.position_size = own + features
+        self.move_size = move_size(rules.ranks)
+        self.secrets_size = secrets_size(rules.deck)
+
+    def encode(self, observations: NDArray[Any], masks: NDArray[np.int8]) -> Decisions:
+        """The arrays must be the engine's own: they are not checked."""
+        if self._raw:
+            rows, actions = np.nonzero(masks)
+            no_moves = np.empty((len(rows), 0), np.float32)
+            return Decisions(
+                observations.astype(np.float32), no_moves, rows, actions, actions, None
+            )
+        count = np.count_nonzero(masks)
+        positions = np.zeros((len(masks), self.position_size), np.float32)
+        if observations.shape[1] > self.layout.size:
+            positions[:, self._features_at :] = observations[:, self.layout.size :]
+            observations = observations[:, : self.layout.size].astype(np.int8)
+        moves, listed = (
+            np.zeros((count, self.move_size), np.float32),
+            np.empty((3, count), np.int64),
+        )
+        sights = np.empty(len(masks), SIGHT)
+        _encode(self._form, observations, masks, sights, positions, moves, listed)
+        return Decisions(positions, moves, listed[0], listed[1], listed[2], sights)
+
+    def secrets(self, decisions: Decisions, states: NDArray[np.int8]) -> Floats:
+        """What the critic sees besides `decisions.positions`, from the games' `state()`."""
+        secrets = np.zeros((len(states), self.secrets_size), np.float32)
+        _encode_secrets(self._state_form, states, decisions.sights, secrets)
+        return secrets
+
+
+@kernel
+def _encode(
+    forms: Any, observations: Any, masks: Any, sights: Any, positions: Any, moves: Any, listed: Any
+) -> None:
+    form, n, m = forms[0], forms[0].cards, 0
+    for i in range(len(observations)):
+        sight = sights[i]
+        read_sight(form, observations[i], sight)
+        write_position(form, observations[i], sight, positions[i])
+        for kind in range(3):
+            legal = read_cards(form, masks[i], kind * n)
+            for place in range(form.suits if legal else 0):
+                ranks = in_suit(form, legal, sight.suit_at[place])
+                while ranks:
+                    first = kind * n + lowest(ranks)
+                    listed[0, m], listed[1, m] = i, first + place * form.ranks
+                    listed[2, m] = first + sight.suit_at[place] * form.ranks
+                    m += 1
+                    ranks &= ranks - 1
+        for action in range(3 * n, 3 * n + 3):
+            if masks[i, action]:
+                listed[0, m], listed[1, m], listed[2, m] = i, action, action
+                m += 1
+    for k in range(m):
+        write_move(form, sights[listed[0, k]], listed[1, k], moves[k])
+
+
+@kernel
+def _encode_secrets(forms: Any, states: Any, sights: Any, secrets: Any) -> None:
+    for i in range(len(states)):
+        write_secrets(forms[0], states[i], sights[i], secrets[i])

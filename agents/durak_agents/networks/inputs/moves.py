@@ -1,0 +1,96 @@
+"""The inputs that describe one legal move. The same weights then judge every card."""
+
+from durak_agents.networks.inputs.cards import (
+    answer,
+    chance_of_any,
+    cheapest_beater,
+    higher_in_suit,
+    suit_of,
+    write_numbers,
+)
+from durak_agents.networks.inputs.sight import Form, Row, Sight, ranks_of, trumps
+from durak_env.engine.bitboards import count, lowest
+from durak_env.engine.compiler import compiled_apart
+from durak_env.engine.observation import MOVE_KINDS
+from durak_env.engine.state import DEFEND
+
+_NUMBERS = 33
+
+
+def move_size(ranks: int) -> int:
+    """How many columns `write_move` fills."""
+    return MOVE_KINDS + ranks + _NUMBERS
+
+
+@compiled_apart
+def write_move(form: Form, sight: Sight, action: int, out: Row) -> None:
+    """Fill the zeroed `out` for an action whose card is in the standard order."""
+    kind, card = divmod(action, form.cards)
+    if kind >= 3:
+        out[action - 3 * form.cards + 3] = 1
+        return
+    rank, is_trump = card % form.ranks, card < form.ranks
+    out[kind] = out[MOVE_KINDS + rank] = 1
+
+    rest = sight.hand ^ 1 << card
+    rivals, unseen, hidden = sight.rivals, sight.unseen, count(sight.unseen)
+    same_rank, suit = form.lowest_rank << rank, suit_of(form, card)
+    higher = higher_in_suit(form, card)
+    lower = suit & ~higher
+    plain = ~trumps(form)
+    over_trumps = 0 if is_trump else trumps(form)
+    cheaper = plain & form.lowest_rank * ((1 << rank) - 1) | (plain | lower if is_trump else 0)
+
+    # What the bout would come to: for the rest of my hand, or for the rival's known cards.
+    if kind == DEFEND:
+        unanswered, trumps_spent = answer(form, rest, sight.unbeaten ^ sight.to_beat)
+    else:
+        unanswered, trumps_spent = answer(form, rivals, sight.unbeaten | 1 << card)
+    reply = cheapest_beater(form, rivals, card)
+    throwers_hidden = sight.rival_hidden + sight.others_hidden
+    threats = same_rank & rivals
+    unanswered_threats, _ = answer(form, rest, threats)
+
+    the_card_and_its_rank = (
+        1.0 * is_trump,
+        2 * rank / form.ranks,
+        2 * is_trump * rank / form.ranks,
+        1.0 * (sight.exposed >> card & 1),
+        1.0 * (sight.table_ranks >> rank & 1),
+        1.0 * (rest == 0),
+        1.0 * (rest & cheaper == 0),
+        count(rest & cheaper) / 4,
+        1.0 * count(rest & same_rank & plain),
+        1.0 * (rest & same_rank & ~plain != 0),
+        1.0 * count(threats & plain),
+        1.0 * (threats & ~plain != 0),
+        1.0 * count(sight.others & same_rank),
+        count(unseen & same_rank) / 2,
+        chance_of_any(count(unseen & same_rank), hidden, throwers_hidden),
+        1.0 * (unanswered_threats > 0),
+    )
+    what_beats_it = (
+        count(rest & higher) / 2,
+        count(rest & lower) / 2,
+        1.0 * (rest & suit == 0),
+        count(rivals & higher) / 2,
+        count(rivals & lower) / 2,
+        count(unseen & higher) / 3,
+        count(unseen & lower) / 3,
+        count(sight.others & higher) / 2,
+        1.0
+        if rivals & higher
+        else chance_of_any(count(unseen & higher), hidden, sight.rival_hidden),
+        1.0
+        if reply
+        else chance_of_any(count(unseen & (higher | over_trumps)), hidden, sight.rival_hidden),
+        1.0 * ((rivals | unseen | sight.others | sight.trump_card) & higher == 0),
+        1.0 * (reply & ~plain != 0),
+        2 * (lowest(reply) % form.ranks) / form.ranks if reply else 0.0,
+        1.0 * (ranks_of(form, reply) & ranks_of(form, rest & plain) != 0),
+        count(ranks_of(form, (rivals | unseen) & higher) & ranks_of(form, rest)) / 2,
+        1.0 * (unanswered > 0),
+        1.0 * trumps_spent,
+    )
+    at = write_numbers(out, MOVE_KINDS + form.ranks, the_card_and_its_rank)
+    write_numbers(out, at, what_beats_it)

@@ -1,0 +1,55 @@
+"""`Network`: a model's forward pass in NumPy."""
+
+import itertools
+
+import numpy as np
+
+from durak_agents.networks.inputs.encoder import Decisions, Floats
+from durak_agents.networks.model import Model
+
+Layers = list[tuple[Floats, Floats]]
+
+
+class Network:
+    """Runs the stacks of layers in a model, whose weights are named `stack.0.weight` and so on.
+
+    `trunk` reads the position. Then either `actions` gives a logit for every action, or each
+    legal move gets its own: `judge` reads the sum of `context`, from the trunk, and `move`.
+    `critic` reads the position and the hidden cards, and gives each seat's expected reward.
+    """
+
+    def __init__(self, model: Model) -> None:
+        self._tanh = model.activation == "tanh"
+        stacks = ("trunk", "actions", "context", "move", "judge", "critic")
+        self._stacks = {stack: _layers(model, stack) for stack in stacks}
+
+    def logits(self, decisions: Decisions) -> Floats:
+        """One for each legal move."""
+        hidden = decisions.positions
+        if self._stacks["trunk"]:
+            hidden = self._activate(self._run("trunk", hidden))
+        if self._stacks["actions"]:
+            return self._run("actions", hidden)[decisions.rows, decisions.slots]
+        joint = self._run("context", hidden)[decisions.rows] + self._run("move", decisions.moves)
+        return np.ascontiguousarray(self._run("judge", self._activate(joint))[:, 0])
+
+    def values(self, positions: Floats, secrets: Floats) -> Floats:
+        """(games, 8): the critic's estimates for the seats clockwise from the one to play."""
+        return self._run("critic", np.concatenate([positions, secrets], axis=1))
+
+    def _run(self, stack: str, values: Floats) -> Floats:
+        for depth, (weight, bias) in enumerate(self._stacks[stack]):
+            values = (self._activate(values) if depth else values) @ weight
+            values += bias
+        return values
+
+    def _activate(self, values: Floats) -> Floats:
+        return np.tanh(values, out=values) if self._tanh else np.maximum(values, 0, out=values)
+
+
+def _layers(model: Model, stack: str) -> Layers:
+    names = (f"{stack}.{depth}" for depth in itertools.count())
+    return [
+        (np.ascontiguousarray(model.weights[f"{name}.weight"].T), model.weights[f"{name}.bias"])
+        for name in itertools.takewhile(lambda name: f"{name}.weight" in model.weights, names)
+    ]

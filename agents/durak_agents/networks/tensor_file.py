@@ -1,0 +1,76 @@
+"""Safetensors files with a kind, a version, a description and a checksum."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+from numpy.typing import NDArray
+
+from durak_env.errors import ModelError
+from durak_env.files import write_atomically
+
+MAX_BYTES = 2**31
+
+Tensors = Mapping[str, NDArray[Any]]
+
+
+def write(path: Path, kind: str, version: int, tensors: Tensors, about: Mapping[str, Any]) -> None:
+    arrays = {name: np.asarray(tensor, order="C") for name, tensor in tensors.items()}
+    text = json.dumps(about)
+    header = {"format": kind, "version": str(version), "about": text}
+    header["sha256"] = _checksum(arrays, text)
+    write_atomically(path, safetensors.numpy.save(arrays, header))
+
+
+def read(path: Path, kind: str, version: int) -> tuple[dict[str, NDArray[Any]], dict[str, Any]]:
+    """The tensors and the description, from a file of this `kind` and at most this `version`."""
+    if path.suffix.lower() == ".zip":
+        raise ModelError(
+            f"{path} looks like a Stable-Baselines3 zip, and opening one runs the code in it; if "
+            "you trust it, load it with MaskablePPO.load and convert it with "
+            "durak_experiments.export_sb3"
+        )
+    try:
+        if not path.is_file():
+            raise ModelError(f"there is no file {path}")
+        if path.stat().st_size > MAX_BYTES:
+            raise ModelError(f"{path} is larger than a model may be ({MAX_BYTES:,} bytes)")
+        with safetensors.safe_open(path, "numpy") as file:
+            header = file.metadata() or {}
+            _check_header(path, header, kind, version)
+            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        if header.get("sha256") != _checksum(tensors, header.get("about", "")):
+            raise ModelError(f"{path} is damaged: its checksum is wrong; restore it from a copy")
+        return tensors, dict(json.loads(header["about"]))
+    except ModelError:
+        raise
+    except OSError as error:
+        raise ModelError(f"cannot read {path}: {error.strerror or error}") from None
+    except (safetensors.SafetensorError, ValueError, TypeError, KeyError, RecursionError) as error:
+        raise ModelError(
+            f"{path} is damaged or is not a {kind} file ({error}); "
+            "restore it from a copy, or train again"
+        ) from None
+
+
+def _check_header(path: Path, header: Mapping[str, str], kind: str, version: int) -> None:
+    if header.get("format") != kind:
+        raise ModelError(f"{path} is not a {kind} file; give one that `durak train` wrote")
+    if int(header["version"]) > version:
+        raise ModelError(
+            f"{path} has format version {header['version']}, and this release reads up to "
+            f"{version}; upgrade durak-env"
+        )
+
+
+def _checksum(tensors: Tensors, about: str) -> str:
+    digest = hashlib.sha256(about.encode())
+    for name in sorted(tensors):
+        tensor = tensors[name]
+        digest.update(f"{name} {tensor.dtype} {tensor.shape}".encode() + tensor.tobytes())
+    return digest.hexdigest()

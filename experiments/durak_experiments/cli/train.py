@@ -1,0 +1,87 @@
+"""Train a player, score it, and leave it in a run folder that loads as an agent.
+
+Flags override the --config file. Ctrl-C saves the run, and --resume continues it.
+"""
+
+import argparse
+import dataclasses
+import os
+import shlex
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from durak_agents.loading.names import parse_value
+from durak_env.errors import SettingError
+from durak_experiments.cli.main import INTERRUPTED
+from durak_experiments.cli.rule_flags import add_rule_flags, given_rules
+from durak_experiments.config_file import read_config
+from durak_experiments.training.folder import RunFolder
+from durak_experiments.training.settings import BY_ALGO, TrainSettings, overlay
+from durak_experiments.training.train import train
+
+_SETTINGS = [setting for setting in dataclasses.fields(TrainSettings) if setting.metadata]
+_FORMS: dict[Any, dict[str, Any]] = {
+    int: {"type": parse_value, "metavar": "N"},
+    float: {"type": parse_value, "metavar": "X"},
+    str: {"metavar": "PATH"},
+    list: {"nargs": "+", "metavar": "AGENT"},
+    Callable: {"metavar": "FILE.py:NAME"},
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--config", metavar="FILE", help="settings in TOML, named as the flags are")
+    parser.add_argument("--out", metavar="FOLDER", help="(default: a new folder in runs/)")
+    parser.add_argument(
+        "--resume", nargs="?", const=True, metavar="FOLDER", help="continue this run, or --out"
+    )
+    group = parser.add_argument_group("settings")
+    for setting in _SETTINGS:
+        kind = setting.metadata["kind"]
+        group.add_argument(
+            "--" + setting.name.replace("_", "-"),
+            default=argparse.SUPPRESS,
+            help=setting.metadata["help"] + _default_text(setting),
+            **_FORMS.get(kind) or {"metavar": "|".join(kind)},
+        )
+    add_rule_flags(parser)
+
+
+def _default_text(setting: dataclasses.Field[Any]) -> str:
+    def words(value: Any) -> str:
+        return " ".join(value) if isinstance(value, tuple) else str(value)
+
+    if setting.default is not None:
+        return f" (default: {words(setting.default)})"
+    each = [
+        f"{algo} {words(d[setting.name])}" for algo, d in BY_ALGO.items() if d.get(setting.name)
+    ]
+    return f" (default: {', '.join(each)})" if each else ""
+
+
+def run(args: argparse.Namespace) -> int:
+    out = args.resume if isinstance(args.resume, str) else args.out
+    if args.out not in (None, out):
+        raise SettingError("a run continues in its own folder; give --resume FOLDER alone")
+    flags = {s.name: getattr(args, s.name) for s in _SETTINGS if hasattr(args, s.name)}
+    layers = [
+        RunFolder(out).saved_settings() if args.resume and out else {},
+        read_config(args.config) if args.config else {},
+        flags | given_rules(args),
+    ]
+    settings = TrainSettings.from_dict(overlay(layers))
+    result = train(settings, out, resume=bool(args.resume), progress=True)
+
+    if os.getenv("RANK", "0") != "0":  # Under torchrun, the first process speaks for all.
+        return 0
+    folder = shlex.quote(str(result.folder))
+    if result.interrupted:
+        print(f"durak: saved; continue with: durak train --resume {folder}", file=sys.stderr)
+        return INTERRUPTED
+    print(f"Trained on {result.steps:,} decisions in {result.seconds:.0f} s.")
+    for score in result.scores.values():
+        print(score)
+    print(f"Model: {RunFolder(result.folder).model}")
+    print(f"Learning curve: {RunFolder(result.folder).picture}")
+    return 0

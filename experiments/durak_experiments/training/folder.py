@@ -1,0 +1,75 @@
+"""`RunFolder`: where a run keeps its files."""
+
+import itertools
+import os
+from pathlib import Path
+from typing import Any
+
+from durak_agents.networks.model import FILE_NAME
+from durak_env.errors import TrainingError
+from durak_experiments.config_file import read_config
+from durak_experiments.training.settings import TrainSettings
+
+# A resumed run may change these. Any other change would make it a different run.
+RESUMABLE = (
+    "steps",
+    "minutes",
+    "device",
+    "threads",
+    "eval_against",
+    "eval_games",
+    "curve_points",
+    "curve_games",
+)
+
+
+class RunFolder:
+    """The paths of one run."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path).expanduser()
+        self.settings = self.path / "settings.toml"
+        self.model = self.path / FILE_NAME
+        self.checkpoint = self.path / "checkpoint.safetensors"
+        self.snapshots = self.path / "snapshots"
+        self.picture = self.path / "learning-curve.png"
+        self.results = self.path / "results.json"
+        self.tensorboard = self.path / "tensorboard"
+        self.lock = self.path / ".lock"
+
+    @classmethod
+    def fresh(cls, algo: str) -> "RunFolder":
+        """The first of `runs/ALGO-1`, `runs/ALGO-2` and so on that does not exist."""
+        paths = (Path("runs", f"{algo}-{number}") for number in itertools.count(1))
+        return cls(next(path for path in paths if not path.exists()))
+
+    def require_unused(self) -> None:
+        if self.settings.exists():
+            raise TrainingError(
+                f"{self.path} already holds a run; use --resume, or choose another --out"
+            )
+        if self.path.exists() and (
+            not self.path.is_dir() or any(path != self.lock for path in self.path.iterdir())
+        ):
+            raise TrainingError(
+                f"{self.path} exists and is not an empty folder; choose another --out"
+            )
+
+    def saved_settings(self) -> dict[str, Any]:
+        if not self.settings.is_file():
+            raise TrainingError(
+                f"there is no run to resume in {self.path}: it has no settings.toml"
+            )
+        return read_config(self.settings)
+
+
+def require_same_run(saved: dict[str, Any], settings: TrainSettings, source: Path) -> None:
+    """Refuse `settings` unless they continue the run that `source` was `saved` from."""
+    old, new = TrainSettings.from_dict(saved).to_dict(), settings.to_dict()
+    old, new = old | old.pop("rules"), new | new.pop("rules")
+    for name in sorted((old.keys() | new.keys()) - {"rules", *RESUMABLE}):
+        if old.get(name) != new.get(name):
+            raise TrainingError(
+                f"{source} is from a run with {name}={old.get(name)!r}, not {new.get(name)!r}; "
+                "resume with its own settings, or start a new run from it with --init"
+            )

@@ -1,0 +1,69 @@
+"""From a Stable-Baselines3 policy to the project's model format."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from durak_agents.networks.inputs.encoder import RAW
+from durak_agents.networks.model import Model
+from durak_env import Rules
+from durak_env.batch.features import FeatureFunction, Observer
+from durak_env.errors import ModelError
+from durak_env.game.rules import resolve_rules
+from durak_experiments.training.settings import function_name
+
+
+def named_weights(policy: Any) -> dict[str, Any]:
+    """The tensors of an `MlpPolicy`, by the names that `Network` reads."""
+    extractor = policy.mlp_extractor
+    stacks = {
+        "trunk": extractor.policy_net,
+        "actions": [policy.action_net],
+        "value": [*extractor.value_net, policy.value_net],
+    }
+    return {
+        f"{stack}.{depth}.{name}": tensor
+        for stack, modules in stacks.items()
+        for depth, layer in enumerate(module for module in modules if hasattr(module, "weight"))
+        for name, tensor in layer.named_parameters()
+    }
+
+
+def export_sb3(
+    model: Any,
+    path: str | os.PathLike[str],
+    rules: Rules | None = None,
+    *,
+    history: int = 0,
+    features: FeatureFunction | None = None,
+) -> None:
+    """Write a `MaskablePPO` as a model file, which then loads as an agent without torch.
+
+    It must be an `MlpPolicy` with ReLU or Tanh, trained on the observations of an environment
+    with these `rules`, `history` and `features`, and not normalised by a wrapper.
+    """
+    rules = resolve_rules(rules)
+    policy = getattr(model, "policy", None)
+    activation = getattr(getattr(policy, "activation_fn", None), "__name__", "").lower()
+    extractor = type(getattr(policy, "features_extractor", None)).__name__
+    if activation not in ("relu", "tanh") or extractor != "FlattenExtractor":
+        raise ModelError("only a MaskablePPO or PPO with a plain MlpPolicy, ReLU or Tanh, exports")
+    if model.get_vec_normalize_env() is not None:
+        raise ModelError("a model trained under VecNormalize does not export; train without it")
+    observer = Observer(rules, history, features)
+    found = model.observation_space.shape, getattr(model.action_space, "n", None)
+    if found != ((observer.size,), rules.num_actions):
+        raise ModelError(
+            f"the model reads observations of shape {found[0]}, and these settings give "
+            f"({observer.size},); pass the rules, history and features that it was trained with"
+        )
+    Model(
+        {name: tensor.detach().cpu().numpy() for name, tensor in named_weights(policy).items()},
+        (rules,),
+        encoding=RAW,
+        activation=activation,
+        history=observer.history,
+        features=None if features is None else function_name(features),
+        feature_width=observer.width,
+        training={"algo": type(model).__name__, "steps_done": int(model.num_timesteps)},
+    ).write(Path(path))

@@ -1,0 +1,64 @@
+"""MaskablePPO on the native `VecEnv`."""
+
+import numpy as np
+import torch
+from sb3_contrib import MaskablePPO
+from stable_baselines3.common.logger import Logger
+
+from durak_env.envs.sb3 import DurakVecEnv
+from durak_env.errors import SettingError
+from durak_experiments.training.run import Run
+from durak_experiments.training.sb3.encoded import EncodedGames
+from durak_experiments.training.sb3.export import named_weights
+
+
+def learn(run: Run) -> None:
+    settings = run.settings
+    if run.team.size > 1:
+        raise SettingError("only self-play trains under torchrun; use --algo selfplay")
+    games = DurakVecEnv(
+        settings.games,
+        rules=settings.rules,
+        opponents=settings.opponents,
+        history=settings.history,
+        features=run.features,
+        reward=run.reward,
+    )
+    encoded = EncodedGames(games, run.encoders[0])
+    steps = settings.games * settings.rollout
+    ppo = MaskablePPO(
+        "MlpPolicy",
+        encoded,
+        n_steps=settings.rollout,
+        batch_size=min(settings.minibatch, steps),
+        n_epochs=settings.epochs,
+        gamma=settings.gamma,
+        gae_lambda=settings.gae_lambda,
+        clip_range=settings.clip,
+        policy_kwargs={
+            "net_arch": [settings.width] * settings.depth,
+            "activation_fn": torch.nn.ReLU,
+        },
+        seed=settings.seed,
+        device=run.team.device,
+    )
+    ppo.set_logger(Logger(None, []))
+    weights = named_weights(ppo.policy)
+    for name, tensor in run.initial_weights(weights).items():
+        weights[name].data.copy_(tensor)
+    ppo.set_random_seed(run.begin(ppo.policy, ppo.policy.optimizer, lambda: weights))
+
+    for spent in run.rounds():
+        rate = settings.learning_rate * (1 - spent)
+        ppo.lr_schedule = lambda _, rate=rate: rate  # type: ignore[misc]
+        ppo.ent_coef = settings.entropy * (1 - 0.8 * spent)
+        try:
+            ppo.learn(steps, reset_num_timesteps=False, log_interval=10**18)
+        except ValueError:
+            run.require_finite()  # Torch refuses NaN logits in its own words.
+            raise
+        figures = {name.partition("/")[2]: v for name, v in ppo.logger.name_to_value.items()}
+        if encoded.results:
+            figures["mean_result"] = float(np.mean(encoded.results))
+            encoded.results.clear()
+        run.report(steps, figures)

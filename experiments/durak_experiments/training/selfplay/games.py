@@ -1,0 +1,85 @@
+"""`Games`: a `GameBatch` for each table, stepped as one and encoded as tensors."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from durak_agents.networks.inputs.encoder import Floats, Indices
+from durak_env import GameBatch
+from durak_env.engine.state import MAX_PLAYERS
+from durak_experiments.training.run import Run
+
+
+class Sight(NamedTuple):
+    """One decision in every game. The legal moves of all of them are in one list."""
+
+    positions: Tensor  # (games, columns): what the seat to play sees
+    secrets: Tensor  # (games, columns): the hidden cards, for the critic alone
+    moves: Tensor  # (moves, columns)
+    rows: Tensor  # (moves,): the game of each move
+
+
+class Games:
+    """The games of one process. Arrays by seat have MAX_PLAYERS columns at any table."""
+
+    def __init__(self, run: Run, seed: int, dtype: torch.dtype) -> None:
+        settings = run.settings
+        self._encoders, self._device, self._dtype = run.encoders, run.team.device, dtype
+        self._batches = [
+            GameBatch(
+                rules,
+                size,
+                seed + (table << 32),
+                history=settings.history,
+                features=run.features,
+                reward=run.reward,
+            )
+            for table, (rules, size) in enumerate(settings.games_by_rules())
+        ]
+        self._outs = [batch.reset() for batch in self._batches]
+        self._edges = np.cumsum([0, *map(len, self._batches)])
+        self.size = int(self._edges[-1])
+        self.players = np.concatenate([np.full(len(b), b.rules.players) for b in self._batches])
+
+    def look(self) -> tuple[Sight, Indices, Indices, Indices]:
+        """The decisions; the game and the action of each move; and each game's seat to play."""
+        each = [
+            encoder.encode(out.observation, out.action_mask)
+            for encoder, out in zip(self._encoders, self._outs, strict=True)
+        ]
+        secrets = [
+            encoder.secrets(decisions, batch.state())
+            for encoder, decisions, batch in zip(self._encoders, each, self._batches, strict=True)
+        ]
+        rows = np.concatenate([d.rows + first for d, first in zip(each, self._edges, strict=False)])
+        sight = Sight(
+            self._tensor([decisions.positions for decisions in each]),
+            self._tensor(secrets),
+            self._tensor([decisions.moves for decisions in each]),
+            torch.from_numpy(rows).to(self._device),
+        )
+        actions = np.concatenate([decisions.actions for decisions in each])
+        return sight, rows, actions, np.concatenate([out.to_play for out in self._outs])
+
+    def _tensor(self, parts: list[Floats]) -> Tensor:
+        tensors = [torch.from_numpy(part).to(self._device, self._dtype) for part in parts]
+        return torch.cat(tensors) if tensors[1:] else tensors[0]
+
+    def step(self, actions: Indices) -> tuple[Floats, NDArray[np.bool_]]:
+        """Play; return the rewards by absolute seat, and which games ended."""
+        rewards = np.zeros((self.size, MAX_PLAYERS), np.float32)
+        for table, (batch, out) in enumerate(zip(self._batches, self._outs, strict=True)):
+            games = slice(*self._edges[table : table + 2])
+            batch.step(actions[games], out=out)
+            rewards[games, : batch.rules.players] = out.rewards
+        return rewards, np.concatenate([out.terminated | out.truncated for out in self._outs])
+
+
+def join(sights: list[Sight]) -> Sight:
+    """Several steps of the same games as one larger batch."""
+    games = len(sights[0].positions)
+    shifted = [sight._replace(rows=sight.rows + k * games) for k, sight in enumerate(sights)]
+    return Sight(*map(torch.cat, zip(*shifted, strict=True))) if sights[1:] else sights[0]

@@ -1,0 +1,207 @@
+"""`TrainSettings`: everything that decides a run. Each field is also a flag and a TOML key."""
+
+import dataclasses
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from durak_env import Rules, checks
+from durak_env.engine.state import MAX_HISTORY
+from durak_env.errors import SettingError
+from durak_env.game.rules import resolve_rules
+from durak_experiments.config_file import rule_fields
+
+FORMAT_VERSION = 1
+
+# What a field left at None comes to.
+BY_ALGO: dict[str, dict[str, Any]] = {
+    "sb3": {
+        "opponents": ("greedy",),
+        "games": 512,
+        "minibatch": 1024,
+        "learning_rate": 1e-3,
+        "gae_lambda": 0.85,
+        "entropy": 0.02,
+        "width": 128,
+        "depth": 2,
+    },
+    "selfplay": {
+        "opponents": (),
+        "games": 1024,
+        "minibatch": 2048,
+        "learning_rate": 1e-3,
+        "gae_lambda": 0.8,
+        "entropy": 0.12,
+        "width": 256,
+        "depth": 3,
+    },
+}
+DEFAULT_STEPS = 2_000_000
+MAX_ROLLOUT_DECISIONS = 2**21
+
+
+def _setting(default: Any, kind: Any, text: str, low: float = 0, high: float = 0) -> Any:
+    """A field, with what the checks and the command line need to know of it."""
+    return field(default=default, metadata={"kind": kind, "help": text, "range": (low, high)})
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainSettings:
+    """The settings of `train`. Those left at None get the default of the `algo`.
+
+    >>> TrainSettings(algo="selfplay", minutes=5).depth
+    3
+    """
+
+    algo: str = _setting("sb3", tuple(BY_ALGO), "MaskablePPO against opponents, or self-play PPO")
+    rules: Rules = field(default_factory=Rules)
+    # Self-play only: changes to `rules`, each with its `share` of the games, to learn at once.
+    tables: Sequence[Mapping[str, Any]] = ()
+    opponents: tuple[str, ...] = _setting(
+        None, list, "sb3: one agent for each other seat, or a pool"
+    )
+    seed: int = _setting(0, int, "of the deals and the first weights", 0, 2**32 - 1)
+
+    steps: int | None = _setting(None, int, "stop after this many decisions", 1, 10**15)
+    minutes: float | None = _setting(None, float, "stop after this long", 1e-4, 1e6)
+
+    history: int = _setting(0, int, "public moves in the observation", 0, MAX_HISTORY)
+    features: str | Callable[..., Any] | None = _setting(None, Callable, "your own features")
+    reward: str | Callable[..., Any] | None = _setting(None, Callable, "your own shaped reward")
+    init: str | None = _setting(None, str, "a model whose weights to start from")
+
+    games: int = _setting(None, int, "games played at once", 1, 2**16)
+    rollout: int = _setting(32, int, "decisions in each game between updates", 2, 2**12)
+    minibatch: int = _setting(None, int, "decisions in one gradient step", 2, 2**21)
+    epochs: int = _setting(1, int, "passes over each rollout", 1, 100)
+    learning_rate: float = _setting(None, float, "at the start; it falls to 0", 1e-9, 1e3)
+    gamma: float = _setting(1.0, float, "the discount for each of a seat's decisions", 0, 1)
+    gae_lambda: float = _setting(None, float, "trust in later results over the critic", 0, 1)
+    clip: float = _setting(0.2, float, "PPO's limit on a change of probability", 1e-3, 10)
+    entropy: float = _setting(None, float, "weight of exploring; it falls to a fifth", 0, 10)
+    width: int = _setting(None, int, "units in a layer", 1, 4096)
+    depth: int = _setting(None, int, "hidden layers", 1, 16)
+
+    device: str = _setting("cpu", ("cpu", "cuda"), "where the networks train")
+    threads: int | None = _setting(None, int, "for torch; by default it chooses", 1, 1024)
+
+    eval_against: tuple[str, ...] = _setting(("random", "greedy"), list, "agents to score against")
+    eval_games: int = _setting(4000, int, "games against each, at the end", 1, 10**7)
+    curve_points: int = _setting(10, int, "points on the learning curve", 1, 1000)
+    curve_games: int = _setting(1000, int, "games against each, at such a point", 1, 10**7)
+
+    def __post_init__(self) -> None:
+        defaults = BY_ALGO[checks.choice("algo", self.algo, BY_ALGO)]
+        if self.steps is None and self.minutes is None:
+            defaults = defaults | {"steps": DEFAULT_STEPS}
+        for setting in dataclasses.fields(self):
+            value = getattr(self, setting.name)
+            if value is None:
+                value = defaults.get(setting.name)
+            if setting.metadata and not (value is None and setting.default is None):
+                object.__setattr__(self, setting.name, _checked(setting, value))
+        object.__setattr__(self, "rules", resolve_rules(self.rules))
+        if not isinstance(self.tables, list | tuple):
+            raise SettingError(
+                f"tables must be a list, each headed [[tables]], not {self.tables!r}"
+            )
+        object.__setattr__(self, "tables", tuple(map(rule_fields, self.tables)))
+        self._check_together()
+
+    def _check_together(self) -> None:
+        if self.algo == "selfplay" and self.opponents:
+            raise SettingError("self-play has no opponents; leave them out, or use algo sb3")
+        if self.algo == "sb3" and not self.opponents:
+            raise SettingError("algo sb3 needs at least one opponent, such as greedy")
+        if self.algo == "sb3" and self.tables:
+            raise SettingError("only self-play trains on several tables; use algo selfplay")
+        if self.games * self.rollout > MAX_ROLLOUT_DECISIONS:
+            raise SettingError(f"games times rollout may be at most {MAX_ROLLOUT_DECISIONS:,}")
+        for rules, _ in self.games_by_rules():
+            if (rules.deck, rules.suits) != (self.rules.deck, self.rules.suits):
+                raise SettingError("one network plays one deck: set deck and suits under [rules]")
+
+    def games_by_rules(self) -> list[tuple[Rules, int]]:
+        """Each set of rules to train on, and how many of the `games` it gets."""
+        tables = [dict(table) for table in self.tables] or [{}]
+        shares = [checks.number("share", table.pop("share", 1), 1e-6, 1e6) for table in tables]
+        return [
+            (resolve_rules(self.rules, table), max(1, round(self.games * share / sum(shares))))
+            for table, share in zip(tables, shares, strict=True)
+        ]
+
+    @classmethod
+    def from_dict(cls, table: Mapping[str, Any]) -> "TrainSettings":
+        """Settings as a TOML file holds them. Fields of `Rules` go in `rules`, or beside it."""
+        given = overlay([table])
+        rules = given.pop("rules")
+        names = [setting.name for setting in dataclasses.fields(cls)]
+        for name in sorted(given.keys() - names):
+            raise SettingError(checks.unknown("setting", name, names))
+        for name in sorted(rules.keys() & names):
+            raise SettingError(f"{name} is not a rule; move it above the [rules] heading")
+        return cls(rules=Rules.from_dict(rules), **given)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Every setting that has a value, ready for TOML. A function appears by its name."""
+        table: dict[str, Any] = {"version": FORMAT_VERSION}
+        for setting in dataclasses.fields(self):
+            value = getattr(self, setting.name)
+            if setting.metadata and value is not None:
+                value = function_name(value) if callable(value) else value
+                table[setting.name] = list(value) if isinstance(value, tuple) else value
+        table["rules"] = _without_null(self.rules.to_dict())
+        return table | ({"tables": list(map(_without_null, self.tables))} if self.tables else {})
+
+
+def overlay(layers: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
+    """Tables of settings as one, the later winning. A budget of either kind replaces the last."""
+    merged: dict[str, Any] = {"rules": {}}
+    for layer in layers:
+        given = dict(layer)
+        version = given.pop("version", FORMAT_VERSION)
+        if version != FORMAT_VERSION:
+            raise SettingError(
+                f"the settings have version {version!r}, and this release reads "
+                f"{FORMAT_VERSION}; if they are newer, upgrade durak-env"
+            )
+        rules = rule_fields(given.pop("rules", {}))
+        for name in given.keys() & Rules().to_dict():
+            if name in rules:
+                raise SettingError(f"{name} is set twice: under [rules] and above it")
+            rules |= rule_fields({name: given.pop(name)})
+        if given.keys() & {"steps", "minutes"}:
+            merged |= {"steps": None, "minutes": None}
+        merged |= given | {"rules": merged["rules"] | rules}
+    return merged
+
+
+def _checked(setting: dataclasses.Field[Any], value: Any) -> Any:
+    name, kind, (low, high) = setting.name, setting.metadata["kind"], setting.metadata["range"]
+    if kind is int:
+        whole = isinstance(value, float) and value.is_integer()  # as in steps = 2e6
+        return checks.integer(name, int(value) if whole else value, low, high)
+    if kind is float:
+        return checks.number(name, value, low, high)
+    if isinstance(kind, tuple):
+        return checks.choice(name, value, kind)
+    if kind is list:
+        listed = value if isinstance(value, list | tuple) else [value]
+        return tuple(_text(name, item) for item in listed)
+    return value if kind is Callable and callable(value) else _text(name, value)
+
+
+def _text(name: str, value: Any) -> str:
+    if not isinstance(value, str | os.PathLike):
+        raise SettingError(f"{name} must be a name or a path, not {value!r}")
+    return os.fspath(value)
+
+
+def function_name(function: Any) -> str:
+    named = function if hasattr(function, "__qualname__") else type(function)
+    return f"{named.__module__}:{named.__qualname__}"
+
+
+def _without_null(table: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: "none" if value is None else value for name, value in table.items()}
