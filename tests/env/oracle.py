@@ -56,7 +56,8 @@ class Oracle:
         self.endings = []  # "beaten off" or "taken", for each finished bout
         self.is_over = self.truncated = False
         self.durak = None
-        self.start_bout(attacker)
+        self.clear_table()
+        self.give_the_attack_to(attacker)
 
     # Who sits where
 
@@ -161,11 +162,10 @@ class Oracle:
         else:
             self.say_pass(seat)
 
-    def start_bout(self, attacker):
+    def clear_table(self):
         self.attacks, self.defences = [], []
         self.has_taken = self.has_shown = self.volley_open = False
         self.to_ask, self.passed = [], set()
-        self.give_the_attack_to(attacker)
 
     def give_the_attack_to(self, seat):
         self.attacker = self.to_play = seat
@@ -179,7 +179,7 @@ class Oracle:
     def say_pass(self, seat):
         ends_a_volley, self.volley_open = self.volley_open, False
         if ends_a_volley and not self.has_taken:
-            self.to_play = self.defender
+            self.to_play, self.passed = self.defender, set()
         else:
             self.passed.add(seat)
             self.ask_the_next()
@@ -207,7 +207,7 @@ class Oracle:
         else:
             self.discards.update(self.table())
         self.endings.append("taken" if self.has_taken else "beaten off")
-        self.attacks, self.defences = [], []
+        self.clear_table()
         self.refill()
         self.still_in = {seat for seat in self.still_in if self.hands[seat]}
         self.bouts += 1
@@ -220,10 +220,10 @@ class Oracle:
         elif self.bouts == self.rules.max_bouts:
             self.truncated = True
             self.finish(durak=None)
-        elif not self.has_taken and self.defender in self.still_in:
-            self.start_bout(self.defender)
+        elif self.endings[-1] == "beaten off" and self.defender in self.still_in:
+            self.give_the_attack_to(self.defender)
         else:
-            self.start_bout(self.next_in(self.defender))
+            self.give_the_attack_to(self.next_in(self.defender))
 
     def refill(self):
         others = [seat for seat in self.clockwise_from(self.attacker) if seat != self.defender]
