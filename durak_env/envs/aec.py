@@ -70,11 +70,13 @@ class DurakAECEnv(AECEnv[str, Observation, Any]):
         on_illegal: str = "raise",
         purpose: str = "training",
         render_mode: str | None = None,
+        render_view: str | int = "open",
         **fields: Any,
     ) -> None:
         super().__init__()
         self.rules = resolve_rules(rules, fields, beside=DurakAECEnv)
         self.render_mode = conventions.checked_render_mode(render_mode)
+        self._render_view = conventions.checked_render_view(render_view, self.rules)
         self._skip_forced = checks.flag("skip_forced", skip_forced)
         self._forfeits = tables.forfeits(on_illegal)
         self._purpose = checks.choice("purpose", purpose, PURPOSES)
@@ -229,12 +231,14 @@ class DurakAECEnv(AECEnv[str, Observation, Any]):
         """What `agent`, by default `agent_selection`, knows: the argument of an agent's `act`."""
         return self.game.view(self._seat(self.agent_selection if agent is None else agent))
 
-    def render(self) -> str | None:
-        """The table with all cards open: returned in the `ansi` mode, printed in `human`."""
-        return conventions.render(self.render_mode, self.game)
+    def render(self) -> Any:
+        """The table, with all cards open unless `render_view` is a seat or `own`."""
+        table = conventions.shown(self.game, self._render_view, self._seats[self.agent_selection])
+        return conventions.render(self.render_mode, table)
 
     def close(self) -> None:
-        """There is nothing to release."""
+        """Close the window of the `human` mode."""
+        conventions.close_window(self.render_mode)
 
     # These exist from the first reset on.
     _now: Any = _AfterReset()

@@ -1,6 +1,6 @@
 """What the environments share: spaces, render modes and the options of `reset`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,13 +8,16 @@ from gymnasium import logger, spaces
 
 from durak_env import checks
 from durak_env.batch.features import Observer
+from durak_env.drawing import to_image
+from durak_env.drawing.window import WINDOW
 from durak_env.errors import IllegalMoveError, PositionError
 from durak_env.game.game import Game
 from durak_env.game.notation import Move
 from durak_env.game.public import PublicState
 from durak_env.game.rules import Rules
 
-RENDER_MODES = ["human", "ansi"]
+RENDER_MODES = ["human", "ansi", "rgb_array"]
+RENDER_VIEWS = ("open", "own")
 RENDER_FPS = 2
 
 
@@ -41,15 +44,42 @@ def checked_render_mode(mode: str | None) -> str | None:
     return None if mode is None else checks.choice("render_mode", mode, RENDER_MODES)
 
 
-def render(mode: str | None, table: PublicState) -> str | None:
-    """Return the table as text, or print it in the `human` mode."""
+def checked_render_view(view: str | int, rules: Rules) -> str | int:
+    """Whose eyes `render` uses: `open` shows all cards, `own` the player's, a number a seat's."""
+    if isinstance(view, str):
+        return checks.choice("render_view", view, RENDER_VIEWS)
+    return checks.integer("render_view, if not 'open' or 'own',", view, 0, rules.players - 1)
+
+
+def shown(game: Game, view: str | int, own_seat: int) -> PublicState:
+    if view == "open":
+        return game
+    return game.view(view if isinstance(view, int) else own_seat)
+
+
+def render(mode: str | None, table: PublicState) -> Any:
+    """Return the table as text or pixels; or show it, in a window if there can be one."""
     if mode == "ansi":
         return str(table)
-    if mode == "human":
+    if mode == "rgb_array":
+        return np.array(to_image(table))
+    if mode is None:
+        logger.warn("render() does nothing without render_mode='human', 'ansi' or 'rgb_array'")
+    elif not WINDOW.show(table, RENDER_FPS):
         print(table, end="\n\n")
-    else:
-        logger.warn("render() does nothing without render_mode='human' or 'ansi'")
     return None
+
+
+def render_many(mode: str | None, tables: Sequence[PublicState]) -> tuple[Any, ...]:
+    """As `render` for each table, except that a window shows only the first."""
+    if mode == "human" and WINDOW.show(tables[0], RENDER_FPS):
+        return (None,) * len(tables)
+    return tuple(render(mode, table) for table in tables)
+
+
+def close_window(mode: str | None) -> None:
+    if mode == "human":
+        WINDOW.close()
 
 
 def starting_game(options: Mapping[str, Any] | None, rules: Rules) -> Game | None:

@@ -16,6 +16,7 @@ try:
         VecEnv,
         VecEnvIndices,
         VecEnvStepReturn,
+        tile_images,
     )
 except ModuleNotFoundError as error:
     raise MissingExtraError.naming("train", "DurakVecEnv") from error
@@ -33,6 +34,7 @@ class DurakVecEnv(VecEnv):
         self.rules, self.layout, self.render_mode = games.rules, games.layout, games.render_mode
         self._actions: Any = None
         super().__init__(games.num_envs, games.single_observation_space, games.single_action_space)
+        self.metadata["render_fps"] = games.metadata["render_fps"]
         if seed is not None:
             self.seed(seed)
 
@@ -74,7 +76,11 @@ class DurakVecEnv(VecEnv):
         return self._games.game(i)
 
     def render(self, mode: str | None = None) -> Any:
-        return self._games.render()
+        frames = self._games.render()
+        return tile_images(frames) if self.render_mode == "rgb_array" else frames
+
+    def get_images(self) -> Sequence[NDArray[np.uint8] | None]:
+        return self._games.render() if self.render_mode == "rgb_array" else [None] * self.num_envs
 
     def close(self) -> None:
         self._games.close()

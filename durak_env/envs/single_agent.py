@@ -33,11 +33,14 @@ class DurakEnv(gymnasium.Env[NDArray[Any], Any]):
         "render_fps": conventions.RENDER_FPS,
     }
 
-    def __init__(self, *, render_mode: str | None = None, **settings: Any) -> None:
+    def __init__(
+        self, *, render_mode: str | None = None, render_view: str | int = "own", **settings: Any
+    ) -> None:
         self.render_mode = conventions.checked_render_mode(render_mode)
         self._batch = LearnerBatch(1, **settings)
         self._over = False
         self.rules = self._batch.rules
+        self._render_view = conventions.checked_render_view(render_view, self.rules)
         self.layout = self._batch.observer.layout
         self.observation_space = conventions.observation_box(self._batch.observer)
         self.action_space = gymnasium.spaces.Discrete(self.rules.num_actions)
@@ -91,8 +94,13 @@ class DurakEnv(gymnasium.Env[NDArray[Any], Any]):
         return self.game.view(self.seat)
 
     def render(self) -> Any:
-        """The table as the learner sees it: returned in the `ansi` mode, printed in `human`."""
-        return conventions.render(self.render_mode, self.view())
+        """The table, as the learner sees it unless `render_view` is a seat or `open`."""
+        table = conventions.shown(self.game, self._render_view, self.seat)
+        return conventions.render(self.render_mode, table)
+
+    def close(self) -> None:
+        """Close the window of the `human` mode."""
+        conventions.close_window(self.render_mode)
 
     def __copy__(self) -> "DurakEnv":
         return copy.deepcopy(self)

@@ -33,12 +33,18 @@ class DurakVectorEnv(VectorEnv[Any, Any, Any]):
     }
 
     def __init__(
-        self, num_envs: int = 1, *, render_mode: str | None = None, **settings: Any
+        self,
+        num_envs: int = 1,
+        *,
+        render_mode: str | None = None,
+        render_view: str | int = "own",
+        **settings: Any,
     ) -> None:
         self.render_mode = conventions.checked_render_mode(render_mode)
         self._batch = LearnerBatch(num_envs, **settings)
         self.num_envs = self._batch.tables.size
         self.rules = self._batch.rules
+        self._render_view = conventions.checked_render_view(render_view, self.rules)
         self.layout = self._batch.observer.layout
         self.single_observation_space = conventions.observation_box(self._batch.observer)
         self.single_action_space = gymnasium.spaces.Discrete(self.rules.num_actions)
@@ -92,9 +98,13 @@ class DurakVectorEnv(VectorEnv[Any, Any, Any]):
         return self._batch.game(self._batch.tables.index(i))
 
     def render(self) -> Any:
-        """Each table as its learner sees it."""
-        views = (self.game(i).view(seat) for i, seat in enumerate(self._batch.seats))
-        return tuple(conventions.render(self.render_mode, view) for view in views)
+        """Each table, as its learner sees it unless `render_view` is a seat or `open`."""
+        seats = enumerate(self._batch.seats)
+        tables = [conventions.shown(self.game(i), self._render_view, seat) for i, seat in seats]
+        return conventions.render_many(self.render_mode, tables)
+
+    def close_extras(self, **kwargs: Any) -> None:
+        conventions.close_window(self.render_mode)
 
 
 def _with_presence(present: NDArray[np.bool_], **entries: Any) -> dict[str, Any]:

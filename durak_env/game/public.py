@@ -126,6 +126,12 @@ class PublicState:
         moves = numbering(self._rules).moves
         return tuple(zip(self._seats, [moves[action] for action in self._actions], strict=True))
 
+    def _repr_svg_(self) -> str:
+        """The picture that Jupyter shows."""
+        from durak_env.drawing import to_svg
+
+        return to_svg(self)
+
     def _legal_moves(self) -> list[Move]:
         n, moves = self._rules.deck, numbering(self._rules).moves
         attacks, defences, transfers, words = single.legal(self._now)
