@@ -7,6 +7,7 @@ Move('attack 9D')
 """
 
 from durak_agents.loading.load import load
+from durak_agents.search.solver.solution import Solution, solve
 from durak_env import Agent
 
-__all__ = ["Agent", "load"]
+__all__ = ["Agent", "Solution", "load", "solve"]

@@ -8,6 +8,8 @@ how an agent plays, add a version below the old one: a bare name means the last 
 BUILT_IN = {
     "random-v1": "durak_agents.baselines.uniform:RandomAgent",
     "greedy-v1": "durak_agents.baselines.greedy:GreedyAgent",
+    "expert-v1": "durak_agents.baselines.expert:ExpertAgent",
+    "ismcts-v1": "durak_agents.search.ismcts:IsmctsAgent",
 }
 
 NEWEST = {name.rpartition("-v")[0]: name for name in BUILT_IN}

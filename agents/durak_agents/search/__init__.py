@@ -1,0 +1,1 @@
+"""Looking ahead: sampled worlds, information-set MCTS and the exact solver."""

@@ -1,0 +1,38 @@
+"""A search's allowance of time."""
+
+import math
+import time
+from typing import Any
+
+import numpy as np
+
+from durak_env import checks
+from durak_env.errors import SettingError
+
+MAX_SECONDS = 10**6
+
+
+def checked_seconds(seconds: Any) -> float | None:
+    """`seconds` as a time limit, or None for none."""
+    if seconds is None:
+        return None
+    is_number = checks.is_integer(seconds) or isinstance(seconds, float | np.floating)
+    if not (is_number and 0 < seconds <= MAX_SECONDS):
+        raise SettingError(
+            f"seconds must be a number above 0 and at most {MAX_SECONDS:,}, not {seconds!r}"
+        )
+    return float(seconds)
+
+
+class Deadline:
+    """A moment `seconds` from now, or never.
+
+    Searches call their kernels in short slices and look at it in between, which is also when
+    Python notices Ctrl-C.
+    """
+
+    def __init__(self, seconds: float | None) -> None:
+        self._moment = math.inf if seconds is None else time.perf_counter() + seconds
+
+    def has_passed(self) -> bool:
+        return time.perf_counter() >= self._moment

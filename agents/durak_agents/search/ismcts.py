@@ -1,0 +1,82 @@
+"""`ismcts`: information-set Monte Carlo tree search, as an agent."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from durak_agents.search.budget import Deadline, checked_seconds
+from durak_agents.search.tree import NO_NODE, NODE, ROOT, grow
+from durak_agents.search.worlds import first_world, uniform_belief
+from durak_agents.seeded import SeededAgent, moves_to_choose
+from durak_env import Card, Move, View, checks
+from durak_env.engine.randomness import derive
+
+ITERATIONS = 2000
+MAX_ITERATIONS = 10**9
+_MAX_NODES = 2**22  # 128 MB, touched only as the tree grows
+_SLICE = 64
+
+
+class _Verdict(NamedTuple):
+    visits: int
+    value: float
+
+
+class IsmctsAgent(SeededAgent):
+    """Searches one tree over many deals of the hidden cards, and plays its most visited move.
+
+    A move gets `iterations` playouts or `seconds` of time, whichever ends first; 2,000 playouts
+    if neither is given. Without `seconds`, the move is a fixed function of the seed and the view.
+    """
+
+    tune = (0.7, 1.0, 5)
+
+    def __init__(self, iterations: int | None = None, seconds: float | None = None) -> None:
+        super().__init__()
+        self._seconds = checked_seconds(seconds)
+        if iterations is None:
+            iterations = ITERATIONS if seconds is None else MAX_ITERATIONS
+        self._iterations = checks.integer("iterations", iterations, 1, MAX_ITERATIONS)
+        self._latest: tuple[object, dict[Move, _Verdict]] = None, {}
+
+    def act(self, view: View) -> Move:
+        moves = moves_to_choose(view)
+        return max(moves, key=self._verdicts(view).__getitem__) if moves[1:] else moves[0]
+
+    def policy(self, view: View) -> dict[Move, float]:
+        """1 for the move that `act` makes, and 0 for the others."""
+        chosen = self.act(view)
+        return {move: float(move == chosen) for move in view.legal_moves()}
+
+    def values(self, view: View) -> dict[Move, float]:
+        """The seat's mean reward in the playouts that began with each legal move."""
+        moves, verdicts = moves_to_choose(view), self._verdicts(view)
+        return {move: verdicts[move].value for move in moves}
+
+    def belief(self, view: View) -> dict[Card, tuple[float, ...]]:
+        """For each card that the seat has not seen: the chance of each seat, then of the talon."""
+        return uniform_belief(view, self._seed)
+
+    def _verdicts(self, view: View) -> dict[Move, _Verdict]:
+        # The latest search is kept, so that a move and its values cost one search and agree.
+        question = self._seed, view._now.tobytes(), view._clues.tobytes()
+        if question != self._latest[0]:
+            self._latest = question, self._search(view)
+        return self._latest[1]
+
+    def _search(self, view: View) -> dict[Move, _Verdict]:
+        deadline = Deadline(self._seconds)
+        worlds = first_world(view, derive(self._seed, len(view._actions)))
+        # Every move is tried once, however small the budget.
+        left = max(self._iterations, len(view.legal_moves()))
+        tree, size = np.empty(min(8 * left + 1024, _MAX_NODES), NODE), 1
+        tree[ROOT] = 0
+        while left:
+            size = grow(tree, size, worlds, view._clues, min(left, _SLICE), *self.tune)
+            left = 0 if deadline.has_passed() else max(left - _SLICE, 0)
+
+        verdicts, child = {}, tree[ROOT]["child"]
+        while child != NO_NODE:
+            rewards, visits, _, _, _, child, action, _ = tree[child].item()
+            verdicts[view.rules.move(action)] = _Verdict(visits, rewards / visits)
+        return verdicts

@@ -1,0 +1,135 @@
+"""Single-observer information-set MCTS (Cowling, Powley and Whitehouse, 2012), compiled.
+
+One tree serves every sampled world. A node stands for a sequence of moves, and is judged only
+against the iterations in whose world its move was legal.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from durak_agents.baselines.expert import expert_action
+from durak_agents.search.worlds import next_world
+from durak_env.engine.compiler import compiled, compiled_apart, kernel
+from durak_env.engine.forced import advance
+from durak_env.engine.legal import is_legal, legal_count, nth_legal
+from durak_env.engine.randomness import roll
+from durak_env.engine.state import State, States, is_over, reward, snapshot
+
+NODE = np.dtype(
+    [
+        ("rewards", "f8"),  # their sum, for the seat that made the move
+        ("visits", "i4"),
+        ("available", "i4"),  # how often the move could have been chosen
+        ("parent", "i4"),
+        ("child", "i4"),  # the newest
+        ("sibling", "i4"),  # the next older
+        ("action", "i2"),
+        ("seat", "i2"),
+    ],
+    align=True,
+)
+Tree = Any  # An array of NODE.
+
+ROOT = NO_NODE = 0  # The root is nobody's child.
+# Playouts can go round in circles, so one that lasts this many bouts counts as a draw.
+PLAYOUT_BOUTS = 100
+
+
+@compiled_apart
+def play_out(state: State, noise: int) -> None:
+    """Finish the game with the expert's moves, and a random one `noise` times in a hundred."""
+    last_bout = state.bouts + PLAYOUT_BOUTS
+    while not is_over(state) and state.bouts < last_bout:
+        if roll(state, 100) < noise:
+            advance(state, nth_legal(state, roll(state, legal_count(state))), True)
+        else:
+            advance(state, expert_action(state), True)
+
+
+@compiled
+def find_child(tree: Tree, node: int, action: int) -> int:
+    child = tree[node].child
+    while child != NO_NODE and tree[child].action != action:
+        child = tree[child].sibling
+    return child
+
+
+@compiled
+def untried_action(tree: Tree, node: int, state: State, advice: int) -> int:
+    """A legal action that `node` has no child for: the `advice` first, then any."""
+    action, moves = advice, legal_count(state)
+    turn = roll(state, moves)
+    while find_child(tree, node, action) != NO_NODE:
+        turn += 1
+        action = nth_legal(state, turn % moves)
+    return action
+
+
+@compiled
+def add_child(tree: Tree, node: int, child: int, action: int, seat: int) -> None:
+    new = tree[child]
+    new.rewards, new.visits, new.available = 0.0, 0, 1
+    new.parent, new.child, new.sibling = node, NO_NODE, tree[node].child
+    new.action, new.seat = action, seat
+    tree[node].child = child
+
+
+@compiled
+def best_child(
+    tree: Tree, node: int, state: State, advice: int, exploration: float, trust: float
+) -> tuple[int, int]:
+    """The legal child with the highest upper confidence bound, and how many are legal."""
+    best, highest, legal = NO_NODE, -np.inf, 0
+    child = tree[node].child + 0
+    while child != NO_NODE:
+        move = tree[child]
+        if is_legal(state, move.action + 0):
+            legal += 1
+            move.available += 1
+            bonus = exploration * math.sqrt(math.log(move.available))
+            bonus += trust * (move.action == advice)
+            bound = move.rewards / move.visits + bonus / math.sqrt(move.visits)
+            if bound > highest:
+                best, highest = child, bound
+        child = move.sibling
+    return best, legal
+
+
+@kernel
+def grow(
+    tree: Tree,
+    size: int,
+    worlds: States,
+    clues: Any,
+    iterations: int,
+    exploration: float,
+    trust: float,
+    noise: int,
+) -> int:
+    """Run `iterations` on a tree of `size` nodes; return its new size. A full tree only learns."""
+    for _ in range(iterations):
+        next_world(worlds, clues[0])
+        state, node = snapshot(worlds[0]), ROOT
+        while not is_over(state):
+            moves, advice = legal_count(state), expert_action(state)
+            child, tried = best_child(tree, node, state, advice, exploration, trust)
+            if tried < moves:
+                if size == len(tree):
+                    break
+                action = untried_action(tree, node, state, advice)
+                add_child(tree, node, size, action, state.to_play)
+                child, size = size, size + 1
+            node = child
+            # Forced moves have nodes too, since another world may offer a choice there.
+            advance(state, tree[node].action + 0, False)
+            if tried < moves and moves > 1:
+                break
+        play_out(state, noise)
+        worlds[0].random = state.random
+        while node != ROOT:
+            tree[node].visits += 1
+            tree[node].rewards += reward(state, tree[node].seat)
+            node = tree[node].parent
+    return size
