@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 from typing import Any
 
+from durak_agents.external.bot import ExternalBot, command_in
 from durak_agents.loading import builtin, code
 from durak_agents.loading.names import split_settings
 from durak_env import Agent, checks
@@ -15,7 +16,8 @@ def load(name: str | os.PathLike[str], seed: int | None = None, **settings: Any)
     """A new agent: a built-in one, a model file or run folder, or a class as `my_bot.py:MyBot`.
 
     Settings are keywords, or follow the name: `"runs/mine:temperature=0.5"`. A built-in name comes
-    before a folder of the same name; write `./greedy` for the folder.
+    before a folder of the same name; write `./greedy` for the folder. `exec:COMMAND` is a bot that
+    runs as a program of its own.
 
     >>> load("random", seed=0).name
     'random-v1'
@@ -24,6 +26,10 @@ def load(name: str | os.PathLike[str], seed: int | None = None, **settings: Any)
         raise AgentError(f"an agent's name is text or a path, not {name!r}")
     if seed is not None:
         seed = checks.seed(seed)
+    if (command := command_in(name)) is not None:
+        bot = _build(str(name), ExternalBot, settings, command)
+        bot.reset(seed)
+        return bot
     base, named = split_settings(name) if isinstance(name, str) else (os.fspath(name), {})
     settings = named | settings
 

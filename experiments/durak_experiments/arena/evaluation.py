@@ -1,31 +1,24 @@
 """`evaluate`: how one agent scores against another."""
 
 import dataclasses
-import multiprocessing
-import os
-from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
-from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
-from tqdm import tqdm
 
 from durak_env import Rules, checks
 from durak_env.batch.players import AgentLike
-from durak_env.engine.randomness import PURPOSES
 from durak_env.game.rules import resolve_rules
-from durak_experiments.arena import match as outcome
-from durak_experiments.arena.intervals import mean_and_interval
-from durak_experiments.arena.match import Match, Referee
+from durak_experiments.arena.playing.arena import Arena, RunOptions
+from durak_experiments.arena.playing.conduct import Conduct
+from durak_experiments.arena.playing.entrants import Entrant
+from durak_experiments.arena.playing.schedule import DRAW, TRUNCATED, Played, Table, Terms
+from durak_experiments.arena.statistics.intervals import Interval, mean_and_interval
+from durak_experiments.reports.files import save_json
+from durak_experiments.reports.text import printable
 
 FORMAT_VERSION = 1
 MAX_GAMES = 10**9
-MAX_WORKERS = 256
-# Chunks do not depend on the number of workers, since BLAS rounds by the size of its batch.
-_DEALS_TOGETHER, _DEALS_IN_TURN = 1024, 4
 
 
 @dataclass(frozen=True)
@@ -42,11 +35,15 @@ class Evaluation:
     draws: int
     truncated: int
     score: float  # draws and truncations count half
-    interval: tuple[float, float]
+    interval: Interval
     mean_reward: float
     durak_rate: float
-    durak_interval: tuple[float, float]
+    durak_interval: Interval
     par: float  # the durak rate of an equal player
+    purpose: str = "evaluation"
+    # The name, versioned id, kind and file hash of the agent, and then of the opponent.
+    agents: tuple[dict[str, Any], ...] = dataclasses.field(default=(), compare=False)
+    forfeits: tuple[dict[str, Any], ...] = ()  # by agent and cause; they count as losses
 
     def to_dict(self) -> dict[str, Any]:
         """Every field and the format's version, ready for JSON."""
@@ -57,14 +54,19 @@ class Evaluation:
         if self.rules.players > 2:
             durak = f"{self.durak_rate:.1%} {_span(self.durak_interval)}"
             figures = f"durak in {durak} against a par of {self.par:.1%}; {figures}"
-        return (
-            f"{self.agent} against {self.opponent}: {figures}\n"
+        lines = [
+            f"{self.agent} against {self.opponent}: {figures}",
             f"  {self.games:,} games: {self.wins:,} wins, {self.losses:,} losses, "
-            f"{self.draws:,} draws, {self.truncated:,} truncated; {self.rules}, seed {self.seed}"
-        )
+            f"{self.draws:,} draws, {self.truncated:,} truncated; {self.rules}, seed {self.seed}",
+            *(
+                "  {agent} forfeited {games:,} ({cause}), {first}".format(**f)
+                for f in self.forfeits
+            ),
+        ]
+        return "\n".join(map(printable, lines))
 
 
-def _span(interval: tuple[float, float]) -> str:
+def _span(interval: Interval) -> str:
     return f"(95% interval {interval[0]:.1%} to {interval[1]:.1%})"
 
 
@@ -75,88 +77,84 @@ def evaluate(
     *,
     games: int = 2000,
     seed: int = 0,
-    workers: int = 1,
-    purpose: str = "evaluation",
-    progress: bool = False,
+    **options: Unpack[RunOptions],
 ) -> Evaluation:
     """Seat `agent` against copies of `opponent`, playing each deal from every seat.
 
-    `games` is rounded up to whole rotations. The result does not depend on `workers`. Use
-    `purpose="validation"` for tuning, to keep the evaluation deals unseen.
+    `games` is rounded up to whole rotations. `RunOptions` lists the `options`, such as `workers`,
+    on which the result does not depend. An agent that fails raises an `AgentError`.
 
     >>> evaluate("greedy", "random", games=200).score > 0.9
     True
     """
-    rules = resolve_rules(rules)
-    players = rules.players
-    deals = -(-checks.integer("games", games, 1, MAX_GAMES) // players)
-    workers = checks.integer("workers", workers, 1, MAX_WORKERS)
-    match = Match(
-        agent, opponent, rules, checks.seed(seed), checks.choice("purpose", purpose, PURPOSES)
-    )
-    referee = Referee(match)
-
-    counts = np.zeros(4, np.int64)
-    deals_with_points = np.zeros(2 * players + 1, np.int64)
-    deals_with_losses = np.zeros(players + 1, np.int64)
-    with tqdm(
-        total=deals * players, unit="game", disable=not progress, delay=1, leave=False
-    ) as bar:
-        for outcomes in _play(match, referee, deals, workers):
-            counts += np.bincount(outcomes.ravel(), minlength=4)
-            won, lost = (outcomes == outcome.WIN).sum(1), (outcomes == outcome.LOSS).sum(1)
-            deals_with_points += np.bincount(players + won - lost, minlength=2 * players + 1)
-            deals_with_losses += np.bincount(lost, minlength=players + 1)
-            bar.update(outcomes.size)
-
-    wins, losses, draws, truncated = counts.tolist()
-    games = deals * players
-    score, interval = mean_and_interval(deals_with_points.tolist())
-    durak_rate, durak_interval = mean_and_interval(deals_with_losses.tolist())
-    return Evaluation(
-        agent=_label(agent, referee.agents[0]),
-        opponent=_label(opponent, referee.agents[1]),
-        rules=rules,
-        seed=match.seed,
-        games=games,
-        wins=wins,
-        losses=losses,
-        draws=draws,
-        truncated=truncated,
-        score=score,
-        interval=interval,
-        mean_reward=(wins / (players - 1) - losses) / games,
-        durak_rate=durak_rate,
-        durak_interval=durak_interval,
-        par=(wins + losses) / games / players,
-    )
+    table = match_table(resolve_rules(rules), games, seed)
+    with Arena([Entrant.of(agent), Entrant.of(opponent)], options) as arena:
+        tally = Tally(table, arena.terms)
+        for played in arena.play([table]):
+            tally.add(played)
+        result = tally.evaluation()
+        save_json(arena.out, result.to_dict())
+    return result
 
 
-def _label(given: AgentLike, agent: object) -> str:
-    if isinstance(given, str | os.PathLike):
-        return os.fspath(given)
-    return str(getattr(agent, "name", type(agent).__name__))
+def match_table(rules: Rules, games: int, seed: int, agent: int = 0, opponent: int = 1) -> Table:
+    """One entrant against copies of another, for at least `games` games."""
+    deals = -(-checks.integer("games", games, 1, MAX_GAMES) // rules.players)
+    return Table(rules, (agent, *[opponent] * (rules.players - 1)), deals, checks.seed(seed))
 
 
-def _play(match: Match, referee: Referee, deals: int, workers: int) -> Iterator[NDArray[np.int8]]:
-    size = _DEALS_TOGETHER if referee.batched else _DEALS_IN_TURN
-    chunks = (range(start, min(start + size, deals)) for start in range(0, deals, size))
-    if workers == 1:
-        with threadpool_limits(1, "blas"):
-            yield from map(referee.play, chunks)
-        return
-    context = multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(workers, context, _start_worker, (match,)) as pool:
-        yield from pool.map(_play_in_worker, chunks)
+class Tally:
+    """Counts the games of a `match_table` as they come, in a fixed amount of memory."""
 
+    def __init__(self, table: Table, terms: Terms) -> None:
+        self._table, self._terms, self._conduct = table, terms, Conduct(terms.entrants)
+        size = table.rules.players + 1
+        self._deals_with = np.zeros((size, size), np.int64)  # by wins and losses in the deal
+        self._draws = self._truncated = 0
 
-_worker: list[Referee] = []
+    def add(self, played: Played) -> None:
+        players = self._table.rules.players
+        duraks = played.duraks.reshape(-1, players)
+        losses = (duraks == np.arange(players)).sum(axis=1)
+        np.add.at(self._deals_with, ((duraks >= 0).sum(axis=1) - losses, losses), 1)
+        self._draws += int((duraks == DRAW).sum())
+        self._truncated += int((duraks == TRUNCATED).sum())
+        self._conduct.add(played)
 
+    def reward_variance(self) -> float:
+        """The variance of the mean reward, with one imagined deal as spread as a single game."""
+        players, deals = self._table.rules.players, self._deals_with.sum()
+        wins, losses = np.indices(self._deals_with.shape)
+        rewards = (wins / (players - 1) - losses) / players
+        errors = rewards - np.average(rewards, weights=self._deals_with)
+        return float(((errors**2 * self._deals_with).sum() + 1 / (players - 1)) / deals**2)
 
-def _start_worker(match: Match) -> None:
-    threadpool_limits(1)
-    _worker.append(Referee(match))
-
-
-def _play_in_worker(deals: range) -> NDArray[np.int8]:
-    return _worker[0].play(deals)
+    def evaluation(self) -> Evaluation:
+        table, players, counts = self._table, self._table.rules.players, self._deals_with
+        won, lost = np.indices(counts.shape)
+        wins, losses = int((won * counts).sum()), int((lost * counts).sum())
+        games = int(counts.sum()) * players
+        with_points = np.bincount((players + won - lost).ravel(), counts.ravel()).astype(int)
+        score, interval = mean_and_interval(with_points.tolist())
+        durak_rate, durak_interval = mean_and_interval(counts.sum(axis=0).tolist())
+        agent, opponent = (self._terms.entrants[k] for k in table.members[:2])
+        return Evaluation(
+            agent=agent.name,
+            opponent=opponent.name,
+            rules=table.rules,
+            seed=table.seed,
+            games=games,
+            wins=wins,
+            losses=losses,
+            draws=self._draws,
+            truncated=self._truncated,
+            score=score,
+            interval=interval,
+            mean_reward=(wins / (players - 1) - losses) / games,
+            durak_rate=durak_rate,
+            durak_interval=durak_interval,
+            par=(wins + losses) / games / players,
+            purpose=self._terms.purpose,
+            agents=(agent.to_dict(), opponent.to_dict()),
+            forfeits=tuple(self._conduct.forfeits()),
+        )

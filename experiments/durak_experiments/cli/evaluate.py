@@ -1,35 +1,57 @@
 """Seat one agent against copies of another, playing each deal from every seat."""
 
 import argparse
-import json
+from typing import Any
 
-from durak_env import Rules
+from durak_env import SettingError
 from durak_experiments.arena.evaluation import evaluate
+from durak_experiments.arena.sprt import sprt
 from durak_experiments.cli.rule_flags import add_rule_flags, given_rules
+from durak_experiments.cli.run_flags import AGENT_HELP, add_run_flags, call, given
+from durak_experiments.reports.files import as_json
+
+_TEST = {
+    "elo0": "a lead of this or less is not better (default: 0)",
+    "elo1": "a lead of this or more is better (default: 20)",
+    "alpha": "the highest chance of a false 'better' (default: 0.05)",
+    "beta": "the highest chance of a false 'not better' (default: 0.05)",
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("agent", help="a built-in name, a run folder, a model, or my_bot.py:MyBot")
-    parser.add_argument("opponent", help="the agent in every other seat")
-    parser.add_argument(
-        "--games", type=int, default=2000, help="rounded up to whole rotations (default: 2000)"
-    )
-    parser.add_argument("--seed", type=int, default=0, help="(default: 0)")
-    parser.add_argument(
-        "--workers", type=int, default=1, help="processes; the result is the same for any number"
-    )
+    parser.add_argument("agent", nargs="?", help=AGENT_HELP)
+    parser.add_argument("opponent", nargs="?", help="the agent in every other seat")
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
+    add = parser.add_argument_group("games", argument_default=argparse.SUPPRESS).add_argument
+    add("--games", type=int, help="rounded up to whole rotations (default: 2000)")
+    add("--seed", type=int, help="(default: 0)")
+    add("--forfeits", action="store_true", help="a bot that fails loses, and the run goes on")
+
+    group = parser.add_argument_group("sequential test", argument_default=argparse.SUPPRESS)
+    group.add_argument(
+        "--sprt",
+        action="store_true",
+        help="stop once it is clear whether the agent is better, or at --games (default: 100000)",
+    )
+    for name, text in _TEST.items():
+        group.add_argument(f"--{name}", type=float, metavar="X", help=text)
+    add_run_flags(parser, "none for Python, 10 for a program")
     add_rule_flags(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    result = evaluate(
-        args.agent,
-        args.opponent,
-        Rules.from_dict(given_rules(args)),
-        games=args.games,
-        seed=args.seed,
-        workers=args.workers,
-        progress=True,
-    )
-    print(json.dumps(result.to_dict(), indent=2) if args.json else result)
+    arguments = given(args, "games", "seed", "sprt", *_TEST) | {"rules": given_rules(args)}
+    if args.agent is not None:
+        if args.opponent is None:
+            raise SettingError(f"name the opponent too, as in `durak eval {args.agent} greedy`")
+        arguments["agents"] = [args.agent, args.opponent]
+    result = call("eval", _evaluate, arguments)
+    print(as_json(result.to_dict()) if args.json else result)
+
+
+def _evaluate(agents: list[str], **arguments: Any) -> Any:
+    if arguments.pop("sprt", False):
+        return sprt(agents[0], agents[1], **arguments)
+    for name in arguments.keys() & _TEST:
+        raise SettingError(f"--{name} belongs to the sequential test; add --sprt")
+    return evaluate(agents[0], agents[1], **arguments)

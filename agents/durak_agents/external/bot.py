@@ -1,0 +1,145 @@
+"""`ExternalBot`: a program as an agent. docs/bots.md describes the protocol."""
+
+import json
+import os
+import reprlib
+import shlex
+import shutil
+import weakref
+from collections.abc import Sequence
+from typing import Any
+
+from durak_agents.external.conversation import BotError, Conversation
+from durak_agents.seeded import moves_to_choose
+from durak_env import Card, Move, View, checks
+from durak_env.errors import AgentError, DurakError, SettingError
+
+PREFIX = "exec:"
+PROTOCOL_VERSION = 1
+TIME_LIMIT, MAX_TIME_LIMIT = 10.0, 86_400
+START_FACTOR = 10  # A program has this many time limits in which to start.
+
+
+def command_in(name: object) -> str | None:
+    """The command in a name such as `exec:node bot.js`, or None if it is another kind of name."""
+    if isinstance(name, str) and name.lstrip().lower().startswith(PREFIX):
+        return name.strip()[len(PREFIX) :].strip()
+    return None
+
+
+def split_command(command: str) -> list[str]:
+    """The words of `command`. Quotes group them; nothing else is special, as no shell sees it."""
+    try:
+        # On Windows a backslash is part of a path.
+        words = shlex.split(command.replace("\\", "\\\\") if os.name == "nt" else command)
+    except ValueError as error:
+        raise AgentError(f"cannot read the command {command!r}: {error}") from None
+    if not words or "\0" in command:
+        raise AgentError(f"{PREFIX} needs a command, as in '{PREFIX}node bot.js'")
+    return words
+
+
+def seconds(time_limit: Any) -> float:
+    """`time_limit` as a number of seconds."""
+    is_number = checks.is_integer(time_limit) or isinstance(time_limit, float)
+    if not (is_number and 0 < time_limit <= MAX_TIME_LIMIT):
+        raise SettingError(
+            f"time_limit must be above 0 and at most {MAX_TIME_LIMIT:,} seconds, not {time_limit!r}"
+        )
+    return float(time_limit)
+
+
+class ExternalBot:
+    """Asks the program `command` for each move, allowing it `time_limit` seconds."""
+
+    def __init__(self, command: str, time_limit: float = TIME_LIMIT) -> None:
+        words = split_command(command)
+        if shutil.which(words[0]) is None:
+            raise AgentError(
+                f"cannot run {words[0]!r}: it is not on PATH, or is not an executable file; "
+                f"write a path as ./bot, or name the interpreter, as in '{PREFIX}node bot.js'"
+            )
+        self.name = PREFIX + command
+        self._command, self._time_limit = command, seconds(time_limit)
+        self._program = Conversation(words)
+        weakref.finalize(self, self._program.close)
+        self.reset(None)
+
+    def reset(self, seed: int | None) -> None:
+        """Begin a game. The program hears of it with its first move, when its seat is known."""
+        self._seed = checks.seed(seed) % 2**31
+        self._started: object = None
+
+    def act(self, view: View) -> Move:
+        legal = moves_to_choose(view)
+        if self._started != (view.rules, view.seat) or not self._program.running:
+            self._start(view)
+        question = {"type": "move", "view": describe(view), "legal": _texts(legal)}
+        answer = self._program.ask(_line(question), self._time_limit)
+        try:
+            if (move := Move.parse(answer.get("move", ""))) in legal:
+                return move
+        except DurakError:
+            pass
+        self._program.close(grace=0)  # It may be a line ahead of us.
+        raise BotError(
+            f'answered {reprlib.repr(answer)}; its "move" must be one of: '
+            + ", ".join(_texts(legal)),
+            "illegal" if "move" in answer else "output",
+        )
+
+    def _start(self, view: View) -> None:
+        question = {"type": "start", "protocol": PROTOCOL_VERSION, "seed": self._seed}
+        question |= {"seat": view.seat, "rules": view.rules.to_dict()}
+        if self._program.running:
+            try:
+                return self._greet(view, question, self._time_limit)
+            except BotError:
+                pass  # What is left over from the last game must not lose this one.
+        self._greet(view, question, START_FACTOR * self._time_limit)
+
+    def _greet(self, view: View, question: dict[str, Any], time_limit: float) -> None:
+        answer = self._program.ask(_line(question), time_limit)
+        if answer.get("ready") is not True:
+            self._program.close(grace=0)
+            said = reprlib.repr(answer)
+            raise BotError(f'answered "start" with {said}, not {{"ready": true}}', "output")
+        self._started = view.rules, view.seat
+
+    def close(self) -> None:
+        """End the program. It starts again if it is asked for another move."""
+        self._program.close()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return ExternalBot, (self._command, self._time_limit)
+
+
+def describe(view: View) -> dict[str, Any]:
+    """What the seat knows, ready for JSON."""
+    return {
+        "seat": view.seat,
+        "hand": _texts(view.hand),
+        "trump": view.trump.value,
+        "trump_card": _text(view.trump_card),
+        "talon_size": view.talon_size,
+        "hand_sizes": view.hand_sizes,
+        "attacker": view.attacker,
+        "defender": view.defender,
+        "table": [[str(attack), _text(defence)] for attack, defence in view.table],
+        "taken": view.taken,
+        "discards": _texts(view.discards),
+        "known_cards": [_texts(cards) for cards in view.known_cards],
+        "history": [[seat, str(move)] for seat, move in view.history],
+    }
+
+
+def _text(card: Card | None) -> str | None:
+    return None if card is None else str(card)
+
+
+def _texts(items: Sequence[object]) -> list[str]:
+    return list(map(str, items))
+
+
+def _line(message: dict[str, Any]) -> bytes:
+    return json.dumps(message, separators=(",", ":")).encode() + b"\n"

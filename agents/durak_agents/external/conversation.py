@@ -1,0 +1,128 @@
+"""`Conversation`: questions to a program that may hang, exit or flood, and its JSON answers."""
+
+import contextlib
+import json
+import queue
+import subprocess
+import sys
+import threading
+from collections.abc import Sequence
+from typing import Any
+
+from durak_agents.external.tether import Tethered
+from durak_env.errors import AgentError
+
+MAX_ANSWER = 65_536  # bytes in one line of standard output
+MAX_CHATTER = 1_000_000  # bytes of standard error for one question
+SHOWN_CHATTER = 20_000  # bytes of standard error that are passed on
+
+CAUSES = ("error", "exit", "timeout", "output", "illegal")
+
+
+class BotError(AgentError):
+    """A bot gave no legal move. `cause` is one of `CAUSES`."""
+
+    def __init__(self, message: str, cause: str = "error") -> None:
+        super().__init__(message)
+        self.cause = cause
+
+
+class Conversation:
+    """Starts `command` when it is first asked, and again after each failure."""
+
+    def __init__(self, command: Sequence[str]) -> None:
+        self._command = command
+        self._life: _Life | None = None
+        self._to_show = SHOWN_CHATTER
+
+    @property
+    def running(self) -> bool:
+        return self._life is not None
+
+    def ask(self, question: bytes, seconds: float) -> dict[str, Any]:
+        """The JSON object that the program answers with. A failure ends the program."""
+        try:
+            self._life = self._life or _Life(self._command, self._to_show)
+        except OSError as error:
+            raise BotError(f"could not be started: {error.strerror}", "exit") from None
+        try:
+            return _parse(self._life.exchange(question, seconds))
+        except BaseException:
+            self.close(grace=0)
+            raise
+
+    def close(self, grace: float = 1) -> None:
+        life, self._life = self._life, None
+        if life is not None:
+            life.end(grace)
+            self._to_show = life.to_show
+
+
+def _parse(line: bytes) -> dict[str, Any]:
+    with contextlib.suppress(ValueError, RecursionError):
+        if isinstance(answer := json.loads(line), dict):
+            return answer
+    text = line[:80].decode(errors="replace").strip()
+    raise BotError(f"wrote {text!r}, not a JSON object; log to standard error instead", "output")
+
+
+class _Life:
+    """One run of the program. Threads do all that can block, so that the caller can give up."""
+
+    def __init__(self, command: Sequence[str], to_show: int) -> None:
+        self._child = Tethered(command, stderr=subprocess.PIPE)
+        self.to_show, self._chatter, self._grace = to_show, 0, 0.0
+        self._questions: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+        self._answers: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+        self._threads = [threading.Thread(target=f, daemon=True) for f in (self._talk, self._hear)]
+        for thread in self._threads:
+            thread.start()
+
+    def exchange(self, question: bytes, seconds: float) -> bytes:
+        self._chatter = 0
+        self._questions.put(question)
+        try:
+            line = self._answers.get(timeout=seconds)
+        except queue.Empty:
+            raise BotError(f"gave no answer within {seconds:g} s", "timeout") from None
+        if self._chatter > MAX_CHATTER:
+            raise BotError(f"logged more than {MAX_CHATTER:,} bytes for one move", "output")
+        if len(line) > MAX_ANSWER:
+            raise BotError(f"wrote a line of more than {MAX_ANSWER:,} bytes", "output")
+        if not line:
+            raise BotError(self._child.ending(), "exit")
+        return line
+
+    def _talk(self) -> None:
+        child = self._child
+        while question := self._questions.get():
+            # If the program has gone, reading says so, after any answer that it left behind.
+            with contextlib.suppress(OSError):
+                child.stdin.write(question)
+                child.stdin.flush()
+            self._answers.put(child.stdout.readline(MAX_ANSWER + 1))
+        child.close(self._grace)
+
+    def _hear(self) -> None:
+        stderr: Any = self._child.process.stderr
+        with stderr:
+            while data := stderr.read1():
+                self._chatter += len(data)
+                self._show(data)
+                if self._chatter > MAX_CHATTER:
+                    self._child.kill()
+
+    def _show(self, data: bytes) -> None:
+        if self.to_show > 0:
+            text = data[: self.to_show].decode(errors="replace")
+            self.to_show -= len(data)
+            with contextlib.suppress(OSError, ValueError):
+                sys.stderr.write(text + "\n[the bot's log is cut here]\n" * (self.to_show <= 0))
+
+    def end(self, grace: float) -> None:
+        self._grace = grace
+        self._questions.put(b"")
+        self._threads[0].join(grace)
+        self._child.kill()
+        for thread in self._threads:
+            thread.join(1)

@@ -1,0 +1,137 @@
+"""`benchmark`: agents through a named suite of matches, for figures that others can compare."""
+
+import dataclasses
+import math
+import platform
+import warnings
+from dataclasses import dataclass
+from importlib.metadata import version
+from typing import Any, Unpack
+
+from durak_env import DurakError
+from durak_env.batch.players import AgentLike
+from durak_experiments.arena import suites
+from durak_experiments.arena.evaluation import Tally, match_table
+from durak_experiments.arena.playing.arena import Arena, RunOptions
+from durak_experiments.arena.playing.conduct import Conduct
+from durak_experiments.arena.playing.entrants import Entrant, Field, entrants_of
+from durak_experiments.arena.playing.schedule import Table
+from durak_experiments.arena.statistics.intervals import Z
+from durak_experiments.arena.tournament import GUARDED
+from durak_experiments.reports.benchmark import benchmark_report
+from durak_experiments.reports.files import Reportable
+from durak_experiments.reports.report import Report
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Benchmark(Reportable):
+    """The result of `benchmark`. docs/benchmark.md lists the keys of the rows."""
+
+    suite: str
+    purpose: str
+    time_limit: float | None
+    software: dict[str, str]
+    leaderboard: list[dict[str, Any]]  # a row for each agent, the strongest first
+    matches: list[dict[str, Any]]  # a row for each agent, opponent and rules
+    skipped: list[dict[str, Any]]  # the matches by rules that an agent refused
+    forfeits: list[dict[str, Any]]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Every field and the format's version, ready for JSON."""
+        return {"version": FORMAT_VERSION} | dataclasses.asdict(self)
+
+    def _report(self) -> Report:
+        return benchmark_report(self.to_dict())
+
+
+def benchmark(
+    agents: AgentLike | Field, suite: str = "standard", **options: Unpack[RunOptions]
+) -> Benchmark:
+    """Take an agent, a list of them or a mapping from names through the `suite`.
+
+    Rules that an agent refuses, as a model for two players does four, are skipped, and it then has
+    no overall figure. A bot that fails forfeits that game, as in a `tournament`.
+    """
+    suite = suites.versioned(suite)
+    subjects = entrants_of(agents, 1)  # type: ignore[arg-type]
+    matches = suites.SUITES[suite]
+    opponents = list(dict.fromkeys(match.opponent for match in matches))
+    entrants = [*subjects, *map(Entrant.of, opponents)]
+    wanted = [
+        match_table(m.rules, m.games, m.seed, k, len(subjects) + opponents.index(m.opponent))
+        for k in range(len(subjects))
+        for m in matches
+    ]
+    with Arena(entrants, GUARDED | options) as arena:
+        tables, skipped = _admit(arena, wanted)
+        tallies, conduct = [Tally(table, arena.terms) for table in tables], Conduct(entrants)
+        for played in arena.play(tables):
+            tallies[played.chunk.index].add(played)
+            conduct.add(played)
+        rows = []
+        for k, subject in enumerate(subjects):
+            own = [tally for t, tally in zip(tables, tallies, strict=True) if t.members[0] == k]
+            timing = {"seconds_per_move": conduct.seconds_per_move()[k]}
+            rows.append(subject.to_dict() | _overall(own, len(matches)) | timing)
+        result = Benchmark(
+            suite=suite,
+            purpose=arena.terms.purpose,
+            time_limit=arena.terms.time_limit,
+            software=_software(),
+            leaderboard=sorted(rows, key=_rank),
+            matches=[_match_row(tally) for tally in tallies],
+            skipped=skipped,
+            forfeits=conduct.forfeits(),
+        )
+        if arena.out is not None:
+            result.save(arena.out)
+    return result
+
+
+def _admit(arena: Arena, wanted: list[Table]) -> tuple[list[Table], list[dict[str, Any]]]:
+    """The tables that can be played, and why each of the others cannot."""
+    tables, refusals = [], []
+    for table in wanted:
+        try:
+            arena.referee.admit(table)
+            tables.append(table)
+        except DurakError as error:
+            refusals.append((table, error))
+    able, skipped = {table.members[0] for table in tables}, []
+    for table, refusal in refusals:
+        if table.members[0] not in able:
+            raise refusal
+        agent, opponent = (arena.terms.entrants[k].name for k in table.members[:2])
+        row = {"agent": agent, "opponent": opponent, "rules": table.rules.to_dict()}
+        skipped.append(row | {"reason": str(refusal)})
+    for agent, reason in {row["agent"]: row["reason"] for row in reversed(skipped)}.items():
+        warnings.warn(f"{agent} skips the rules that it refuses: {reason}", stacklevel=3)
+    return tables, skipped
+
+
+def _overall(tallies: list[Tally], matches: int) -> dict[str, Any]:
+    results = [tally.evaluation() for tally in tallies]
+    row: dict[str, Any] = {"games": sum(result.games for result in results)}
+    if len(tallies) < matches:
+        return row | {"mean_reward": None, "interval": None}
+    mean = math.fsum(result.mean_reward for result in results) / matches
+    margin = Z * math.sqrt(math.fsum(tally.reward_variance() for tally in tallies)) / matches
+    return row | {"mean_reward": mean, "interval": (mean - margin, mean + margin)}
+
+
+def _rank(row: dict[str, Any]) -> float:
+    return math.inf if row["mean_reward"] is None else -row["mean_reward"]
+
+
+def _match_row(tally: Tally) -> dict[str, Any]:
+    row = dataclasses.asdict(tally.evaluation())
+    del row["purpose"], row["agents"]
+    return row | {"forfeits": sum(forfeit["games"] for forfeit in row["forfeits"])}
+
+
+def _software() -> dict[str, str]:
+    packages = {name: version(name) for name in ("durak-env", "numpy", "numba")}
+    machine = f"{platform.system()} {platform.machine()}"
+    return packages | {"python": platform.python_version(), "platform": machine}

@@ -1,0 +1,1 @@
+"""The one way in which games are played: tables, cut into chunks, refereed and written down."""

@@ -1,0 +1,145 @@
+"""`Arena`: plays tables of games for an evaluation, a test, a tournament or a benchmark."""
+
+import contextlib
+import os
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, TypedDict
+
+from threadpoolctl import threadpool_limits
+from tqdm import tqdm
+
+import durak_env
+from durak_agents.external.bot import seconds
+from durak_env import SettingError, checks
+from durak_env.engine.randomness import PURPOSES
+from durak_experiments.arena.playing.entrants import Entrant
+from durak_experiments.arena.playing.journal import Journal
+from durak_experiments.arena.playing.referee import Referee
+from durak_experiments.arena.playing.schedule import Chunk, Played, Table, Terms
+from durak_experiments.arena.workers.local import LocalWorker
+from durak_experiments.arena.workers.pool import Pool
+from durak_experiments.arena.workers.serving import Servant
+
+MAX_WORKERS = 256
+
+
+class RunOptions(TypedDict, total=False):
+    """How games are played. Only the last three can change a result."""
+
+    workers: int | None  # processes; by default one, or with `ray` one for each free CPU
+    ray: str | None  # the address of a Ray cluster to play on
+    progress: bool  # show a bar on standard error
+    records: str | os.PathLike[str] | None  # a new file for every game; `.gz` compresses it
+    out: str | os.PathLike[str] | None  # a new folder for the journal and the reports
+    resume: bool  # go on with the run in `out`
+    purpose: str  # "validation" for tuning, to keep the evaluation deals unseen
+    time_limit: float | None  # seconds for a move by a user's bot; None runs Python ones unguarded
+    forfeits: bool  # whether a bot that fails loses that game, in place of stopping the run
+
+
+class Arena(contextlib.ExitStack):
+    """A context: on leaving it, every process has ended and every file is closed."""
+
+    def __init__(self, entrants: Sequence[Entrant], options: RunOptions) -> None:
+        super().__init__()
+        for name in options.keys() - RunOptions.__annotations__:
+            raise SettingError(checks.unknown("option", name, RunOptions.__annotations__))
+        workers, time_limit = options.get("workers"), options.get("time_limit")
+        self._workers = (
+            None if workers is None else checks.integer("workers", workers, 1, MAX_WORKERS)
+        )
+        self._ray = options.get("ray")
+        if not isinstance(self._ray, str | None):
+            raise SettingError(f"ray must be an address, as HOST:PORT, not {self._ray!r}")
+        self._progress = options.get("progress", False)
+        self._records, self.out = (_path(name, options.get(name)) for name in ("records", "out"))
+        self._resume = checks.flag("resume", options.get("resume", False))
+        if self._resume and self.out is None:
+            raise SettingError("only a run that has a folder can be resumed; name it with --out")
+        self.terms = Terms(
+            tuple(entrants),
+            checks.choice("purpose", options.get("purpose", "evaluation"), PURPOSES),
+            None if time_limit is None else seconds(time_limit),
+            checks.flag("forfeits", options.get("forfeits", False)),
+            recording=self._records is not None,
+        )
+        self.referee = Referee(self.terms)
+        self.callback(self.referee.close)
+
+    def play(
+        self,
+        tables: Sequence[Table],
+        question: Any = None,
+        enough: Callable[[Played], int | None] = lambda played: None,
+    ) -> Iterator[Played]:
+        """Every chunk of the `tables` in order, whoever plays it and whenever.
+
+        `enough` ends the run by returning how many deals of a chunk it needs. `question` is
+        whatever else must not change when the run is resumed.
+        """
+        batched = [self.referee.admit(table) for table in tables]
+        chunks = (c for k, table in enumerate(tables) for c in table.chunks(k, batched[k]))
+        play_all = self._players()
+        plan = self._plan(tables, batched) | {"question": question}
+        journal = Journal(self, self.out, self._records, plan, self._resume)
+        bar = self.enter_context(_progress_bar(sum(t.games for t in tables), self._progress))
+
+        finished = False
+        for played in journal.replay(chunks):
+            finished = enough(played) is not None
+            bar.update(len(played.duraks))
+            yield played
+        for played in () if finished else play_all(chunks):
+            if (deals := enough(played)) is not None:
+                played = played.first(deals)
+            journal.add(played)
+            bar.update(len(played.duraks))
+            yield played
+            if deals is not None:
+                return
+
+    def _players(self) -> Callable[[Iterator[Chunk]], Iterator[Played]]:
+        if self._ray is None and self._workers in (None, 1):
+            self.enter_context(threadpool_limits(1, "blas"))
+            return lambda chunks: map(self.referee.play, chunks)
+        self.referee.close()
+        servant = Servant(self.terms)
+        if self._ray is None:
+            pool = Pool(lambda: LocalWorker(servant), self._workers or 1)
+        else:
+            from durak_experiments.arena.workers import cluster
+
+            # An actor for which there is no CPU would wait for ever, and its chunk with it.
+            free = self.enter_context(cluster.connected(self._ray))
+            pool = Pool(lambda: cluster.RayWorker(servant), min(self._workers or free, free))
+        self.callback(pool.close)
+        return pool.play
+
+    def _plan(self, tables: Sequence[Table], batched: list[bool]) -> dict[str, Any]:
+        terms = self.terms
+        return {
+            "release": durak_env.__version__,
+            "agents": [entrant.to_dict() for entrant in terms.entrants],
+            "rules": [rules.to_dict() for rules in dict.fromkeys(t.rules for t in tables)],
+            "games": [table.games for table in tables],
+            "seeds": [table.seed for table in tables],
+            "tables": [[table.members, b] for table, b in zip(tables, batched, strict=True)],
+            "limits": {"time_limit": terms.time_limit, "forfeits": terms.forfeits},
+            "purpose": terms.purpose,
+        }
+
+
+def _path(name: str, value: Any) -> Path | None:
+    if value is not None and not (isinstance(value, str | os.PathLike) and os.fspath(value)):
+        raise SettingError(f"{name} must be a path, not {value!r}")
+    return None if value is None else Path(value).expanduser()
+
+
+def _progress_bar(games: int, shown: bool) -> "tqdm[Any]":
+    # A log file should not get ten lines a second.
+    pause = 0.1 if sys.stderr.isatty() else 10
+    return tqdm(
+        total=games, unit="game", disable=not shown, delay=1, leave=False, mininterval=pause
+    )

@@ -1,0 +1,40 @@
+"""`Conduct`: each entrant's forfeits and time per move, over a run."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from durak_agents.external.conversation import CAUSES
+from durak_experiments.arena.playing.entrants import Entrant
+from durak_experiments.arena.playing.schedule import Played
+
+
+class Conduct:
+    def __init__(self, entrants: Sequence[Entrant]) -> None:
+        self._entrants = entrants
+        self._counts: Counter[tuple[int, str]] = Counter()
+        self._examples: dict[tuple[int, str], str] = {}
+        self._decisions, self._seconds = [0] * len(entrants), [0.0] * len(entrants)
+
+    def add(self, played: Played) -> None:
+        for game, entrant, cause, message in played.forfeits:
+            deal = game // played.chunk.table.rules.players
+            self._counts[entrant, cause] += 1
+            self._examples.setdefault((entrant, cause), f"in deal {deal}, {message}")
+        for entrant, decisions, seconds in played.thinking:
+            self._decisions[entrant] += decisions
+            self._seconds[entrant] += seconds
+
+    def forfeits(self) -> list[dict[str, Any]]:
+        """For each agent and cause that has any: how many games, and what the first was."""
+        return [
+            {"agent": entrant.name, "cause": cause, "games": n, "first": self._examples[k, cause]}
+            for k, entrant in enumerate(self._entrants)
+            for cause in CAUSES
+            if (n := self._counts[k, cause])
+        ]
+
+    def seconds_per_move(self) -> list[float | None]:
+        """For each entrant, the mean wall-clock time of a move that was not forced."""
+        pairs = zip(self._seconds, self._decisions, strict=True)
+        return [seconds / decisions if decisions else None for seconds, decisions in pairs]

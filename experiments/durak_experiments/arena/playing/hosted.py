@@ -1,0 +1,60 @@
+"""`HostedAgent`: a user's Python agent in a process of its own, where it can be stopped."""
+
+import pickle
+from typing import Any
+
+from durak_agents.external.conversation import BotError, Conversation
+from durak_env import AgentError, Rules, View, ViewBatch
+from durak_experiments.arena.playing.entrants import Entrant
+from durak_experiments.arena.playing.transport import pack_agent, python_running
+
+LOADING_SECONDS = 120  # for its imports, and for compiling the engine on first use
+
+_HOST = "durak_experiments.arena.playing.host"
+
+
+class HostedAgent:
+    def __init__(self, entrant: Entrant, time_limit: float) -> None:
+        self._name, self._packed, self._time_limit = entrant.name, pack_agent(entrant), time_limit
+        self._host = Conversation(python_running(_HOST))
+        self._seed: int | None = None
+
+    def check(self, rules: Rules) -> None:
+        try:
+            if self._load(rules)["batched"]:
+                self.act_batch = self._act_batch
+        except BotError as error:
+            raise AgentError(
+                str(error) if error.cause == "error" else f"while loading, {self._name} {error}"
+            ) from None
+
+    def reset(self, seed: int) -> None:
+        self._seed = seed  # It travels with the first view.
+
+    def act(self, view: View) -> str:
+        seed, self._seed = self._seed, None
+        # Pickling a view replays its game. Its arrays are quicker, and as free of hidden cards.
+        arrays = view._states.tobytes(), view._clues.tobytes(), view._seats, view._actions
+        return self._decide(view.rules, "act", seed, view.seat, *arrays)["move"]
+
+    def _act_batch(self, views: ViewBatch) -> list[int]:
+        packed = self._decide(views.rules, "act_batch", views)["actions"]
+        return list(bytes.fromhex(packed))
+
+    def _load(self, rules: Rules) -> dict[str, Any]:
+        self._rules = rules
+        return self._ask(("load", self._packed, rules), max(LOADING_SECONDS, self._time_limit))
+
+    def _decide(self, rules: Rules, *question: Any) -> dict[str, Any]:
+        if not self._host.running or rules != self._rules:
+            self._load(rules)
+        return self._ask(question, self._time_limit)
+
+    def _ask(self, question: tuple[Any, ...], seconds: float) -> dict[str, Any]:
+        answer = self._host.ask(pickle.dumps(question), seconds)
+        if "cause" in answer:
+            raise BotError(answer["message"], answer["cause"])
+        return answer
+
+    def close(self) -> None:
+        self._host.close()

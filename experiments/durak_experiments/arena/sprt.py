@@ -1,0 +1,100 @@
+"""`sprt`: play only until "is this agent better?" has an answer."""
+
+import dataclasses
+from dataclasses import dataclass
+from typing import Any, Unpack
+
+from durak_env import Rules, SettingError, checks
+from durak_env.batch.players import AgentLike
+from durak_env.game.rules import resolve_rules
+from durak_experiments.arena.evaluation import Evaluation, Tally, match_table
+from durak_experiments.arena.playing.arena import Arena, RunOptions
+from durak_experiments.arena.playing.entrants import Entrant
+from durak_experiments.arena.playing.schedule import Played
+from durak_experiments.arena.statistics.sequential import Evidence, expected_score
+from durak_experiments.reports.files import save_json
+
+MAX_ELO = 1000
+
+
+@dataclass(frozen=True)
+class SprtResult:
+    """The result of `sprt`."""
+
+    verdict: str  # "better", "not better" or, if the games ran out, "undecided"
+    elo0: float
+    elo1: float
+    alpha: float
+    beta: float
+    llr: tuple[float, float]  # the log likelihood ratios for "better" and for "not better"
+    bounds: tuple[float, float]  # what each had to reach
+    evaluation: Evaluation  # of the games played; stopping early biases its score
+
+    def to_dict(self) -> dict[str, Any]:
+        """The evaluation's fields, and the test's under `sprt`, ready for JSON."""
+        test = dataclasses.asdict(self)
+        del test["evaluation"]
+        return self.evaluation.to_dict() | {"sprt": test}
+
+    def __str__(self) -> str:
+        meaning = {
+            "better": f"ahead by more than {self.elo0:g} Elo (false alarms: {self.alpha:.3g})",
+            "not better": f"not ahead by {self.elo1:g} Elo or more (misses: {self.beta:.3g})",
+            "undecided": "the games ran out; allow more, or widen the gap from elo0 to elo1",
+        }
+        return (
+            f"{self.verdict}: {meaning[self.verdict]}\n"
+            f"  log likelihood ratio for better {self.llr[0]:.2f} of {self.bounds[0]:.2f}, "
+            f"for not better {self.llr[1]:.2f} of {self.bounds[1]:.2f}\n{self.evaluation}"
+        )
+
+
+def sprt(
+    agent: AgentLike,
+    opponent: AgentLike,
+    rules: Rules | None = None,
+    *,
+    elo0: float = 0,
+    elo1: float = 20,
+    alpha: float = 0.05,
+    beta: float = 0.05,
+    games: int = 100_000,
+    seed: int = 0,
+    **options: Unpack[RunOptions],
+) -> SprtResult:
+    """Play the deals of `evaluate` until a sequential test decides, or for at most `games` games.
+
+    An agent that leads by `elo0` or less is called "better" with a chance of at most `alpha`; one
+    that leads by `elo1` or more is called "not better" with a chance of at most `beta`.
+
+    >>> sprt("greedy", "random").verdict
+    'better'
+    """
+    test = {
+        "elo0": checks.number("elo0", elo0, -MAX_ELO, MAX_ELO),
+        "elo1": checks.number("elo1", elo1, -MAX_ELO, MAX_ELO),
+        "alpha": checks.number("alpha", alpha, 1e-12, 0.5),
+        "beta": checks.number("beta", beta, 1e-12, 0.5),
+    }
+    if elo0 >= elo1:
+        raise SettingError(f"elo1 must be above elo0, and {elo1:g} is not above {elo0:g}")
+    table = match_table(resolve_rules(rules), games, seed)
+    players = table.rules.players
+    evidence = Evidence(expected_score(elo0, players), expected_score(elo1, players), alpha, beta)
+
+    def enough(played: Played) -> int | None:
+        return evidence.add(1 - played.blame(0) / players**2)
+
+    with Arena([Entrant.of(agent), Entrant.of(opponent)], options) as arena:
+        tally = Tally(table, arena.terms)
+        for played in arena.play([table], test, enough):
+            tally.add(played)
+        result = SprtResult(
+            evidence.verdict,
+            **test,
+            llr=evidence.ratios,
+            bounds=evidence.bounds,
+            evaluation=tally.evaluation(),
+        )
+        save_json(arena.out, result.to_dict())
+    return result

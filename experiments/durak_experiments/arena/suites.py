@@ -1,0 +1,56 @@
+"""The suites of the standard benchmark.
+
+Results are cited by a suite's name, so a released suite never changes. Add a version below the old
+one: a bare name means the last that is listed.
+"""
+
+from typing import NamedTuple
+
+from durak_env import Rules, checks
+
+
+class Match(NamedTuple):
+    opponent: str
+    rules: Rules
+    games: int
+    seed: int
+
+
+_RULES = [
+    Rules(players=2, variant="podkidnoy"),
+    Rules(players=2, variant="perevodnoy"),
+    Rules(players=4, variant="podkidnoy"),
+    Rules(players=4, variant="perevodnoy"),
+    Rules(players=6, variant="podkidnoy"),
+    Rules(players=6, variant="perevodnoy"),
+]
+
+# Each opponent's games by each of the rules, in the quick, the standard and the long suite.
+_OPPONENTS_V1 = {
+    "greedy-v1": (36, 240, 6000),
+    "expert-v1": (36, 240, 6000),
+    "ismcts-v1:iterations=200": (12, 120, 1200),
+}
+
+
+def _suite(opponents: dict[str, tuple[int, int, int]], length: int) -> list[Match]:
+    # Each match has deals of its own, so that their errors are independent.
+    return [
+        Match(opponent, rules, games[length], seed=36_000 + 100 * row + column)
+        for row, (opponent, games) in enumerate(opponents.items())
+        for column, rules in enumerate(_RULES)
+    ]
+
+
+SUITES = {
+    "quick-v1": _suite(_OPPONENTS_V1, 0),
+    "standard-v1": _suite(_OPPONENTS_V1, 1),
+    "long-v1": _suite(_OPPONENTS_V1, 2),
+}
+
+
+def versioned(name: str) -> str:
+    """The full name of a suite, such as `standard-v1`."""
+    newest = {full.rpartition("-v")[0]: full for full in SUITES}
+    name = checks.choice("suite", name, [*newest, *SUITES])
+    return newest.get(name, name)

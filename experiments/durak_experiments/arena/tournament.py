@@ -1,0 +1,115 @@
+"""`tournament`: ratings for several agents, from common deals."""
+
+import dataclasses
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Unpack
+
+import durak_env
+from durak_agents.external.bot import TIME_LIMIT
+from durak_env import Rules, SettingError, checks
+from durak_env.game.rules import resolve_rules
+from durak_experiments.arena.pairings import STYLES, pairings
+from durak_experiments.arena.playing.arena import Arena, RunOptions
+from durak_experiments.arena.playing.conduct import Conduct
+from durak_experiments.arena.playing.entrants import Entrant, Field, entrants_of
+from durak_experiments.arena.playing.schedule import Table
+from durak_experiments.arena.standings import Standings
+from durak_experiments.reports.files import Reportable
+from durak_experiments.reports.report import Report
+from durak_experiments.reports.tournament import tournament_report
+
+FORMAT_VERSION = 1
+MAX_TABLE_GAMES, MAX_GAMES = 10**6, 10**8
+
+# Where others' bots compete, one that fails must cost only itself.
+GUARDED: RunOptions = {"time_limit": TIME_LIMIT, "forfeits": True}
+
+
+@dataclass(frozen=True)
+class Tournament(Reportable):
+    """The result of `tournament`. docs/tournaments.md lists the keys of the rows."""
+
+    style: str
+    rules: Rules
+    seed: int
+    purpose: str
+    time_limit: float | None
+    tables: int
+    games: int  # at all tables together
+    anchor: str  # the agent whose rating is 0
+    agents: list[dict[str, Any]]  # in the order of entry
+    ratings: list[dict[str, Any]]  # the strongest first
+    matrix: list[dict[str, Any]]
+    by_seat: list[dict[str, Any]]
+    forfeits: list[dict[str, Any]]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Every field and the versions of the format and the package, ready for JSON."""
+        versions = {"version": FORMAT_VERSION, "release": durak_env.__version__}
+        return versions | dataclasses.asdict(self)
+
+    def _report(self) -> Report:
+        return tournament_report(self.to_dict())
+
+
+def tournament(
+    agents: Field,
+    rules: Rules | None = None,
+    *,
+    style: str = "round-robin",
+    games: int = 1000,
+    seed: int = 0,
+    anchor: str | None = None,
+    **options: Unpack[RunOptions],
+) -> Tournament:
+    """Rate `agents`, a list or a mapping from names, by `games` games at each table.
+
+    A "round-robin" seats every combination of them, and a "gauntlet" those that hold the first.
+    The `anchor` is rated 0: by default `greedy` if it plays, or else the first agent. A bot that
+    fails, or thinks for more than `time_limit` (10) seconds, forfeits that game.
+
+    >>> [row["agent"] for row in tournament(["random", "greedy"], games=100).ratings]
+    ['greedy', 'random']
+    """
+    rules, seed, entrants = resolve_rules(rules), checks.seed(seed), entrants_of(agents, 2)
+    style = checks.choice("style", str(style).replace("_", "-").replace(" ", "-"), STYLES)
+    deals = -(-checks.integer("games", games, 1, MAX_TABLE_GAMES) // rules.players)
+    seated = pairings(len(entrants), rules.players, style)
+    tables = [Table(rules, members, deals, seed) for members in seated]
+    if (total := sum(table.games for table in tables)) > MAX_GAMES:
+        raise SettingError(f"that is {total:,} games, and the limit is {MAX_GAMES:,}; lower games")
+    names, zero = [entrant.name for entrant in entrants], _anchor(entrants, anchor)
+
+    with Arena(entrants, GUARDED | options) as arena:
+        standings, conduct = Standings(names, tables), Conduct(entrants)
+        for played in arena.play(tables):
+            standings.add(played)
+            conduct.add(played)
+        result = Tournament(
+            style=style,
+            rules=rules,
+            seed=seed,
+            purpose=arena.terms.purpose,
+            time_limit=arena.terms.time_limit,
+            tables=len(tables),
+            games=total,
+            anchor=names[zero],
+            agents=[entrant.to_dict() for entrant in entrants],
+            ratings=standings.ratings(zero),
+            matrix=standings.matrix(),
+            by_seat=standings.by_seat(),
+            forfeits=conduct.forfeits(),
+        )
+        if arena.out is not None:
+            result.save(arena.out)
+    return result
+
+
+def _anchor(entrants: Sequence[Entrant], anchor: str | None) -> int:
+    names, ids = [e.name for e in entrants], [e.id for e in entrants]
+    if anchor is None:
+        return ids.index("greedy-v1") if "greedy-v1" in ids else 0
+    if anchor not in names:
+        raise SettingError(checks.unknown("anchor", anchor, names))
+    return names.index(anchor)

@@ -1,0 +1,1 @@
+"""Playing chunks in other processes, on this machine or on a Ray cluster."""

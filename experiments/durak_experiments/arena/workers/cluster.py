@@ -1,0 +1,81 @@
+"""Workers on a Ray cluster: one actor, with one CPU, for each."""
+
+import contextlib
+import logging
+import socket
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import urlsplit
+
+from durak_env import MissingExtraError, SettingError
+from durak_experiments.arena.playing.schedule import Chunk, Played
+from durak_experiments.arena.workers.pool import WorkerLostError
+from durak_experiments.arena.workers.serving import Servant
+
+try:
+    import ray
+except ImportError as error:
+    raise MissingExtraError.naming("ray", "playing on a Ray cluster") from error
+
+_START_ONE = "start one with `ray start --head`, and give the address that it prints"
+
+
+@contextlib.contextmanager
+def connected(address: str) -> Iterator[int]:
+    """Join the cluster, unless this process is on one already; yield how many CPUs are free."""
+    with contextlib.ExitStack() as stack:
+        if not ray.is_initialized():
+            if address != "auto":
+                _knock(address)
+            try:
+                # Ray would print the workers' output on stdout, which is for the result.
+                ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
+            except (OSError, RuntimeError, ValueError) as error:
+                raise SettingError(f"cannot join the Ray cluster at {address}: {error}") from None
+            stack.callback(ray.shutdown)
+        if not ray.cluster_resources().get("CPU"):
+            raise SettingError(f"the Ray cluster at {address} has no CPUs; add a node to it")
+        yield max(1, int(ray.available_resources().get("CPU", 0)))
+
+
+def _knock(address: str) -> None:
+    """Refuse at once an address at which Ray would keep trying for minutes."""
+    try:
+        parts = urlsplit(address if "://" in address else f"//{address}")
+        host, port = parts.hostname, parts.port
+    except ValueError:
+        host = port = None
+    if not (host and port):
+        raise SettingError(f"a Ray address is HOST:PORT or auto, not {address!r}; {_START_ONE}")
+    try:
+        socket.create_connection((host, port), timeout=5).close()
+    except (OSError, UnicodeError) as error:
+        raise SettingError(f"no Ray cluster answers at {address} ({error}); {_START_ONE}") from None
+
+
+class _Actor:
+    def __init__(self, servant: Servant) -> None:
+        self._servant = servant
+
+    def play(self, chunk: Chunk) -> Any:
+        # In a list, since Ray raises some kinds of exception that are returned bare.
+        return [self._servant.play(chunk)]
+
+
+class RayWorker:
+    def __init__(self, servant: Servant) -> None:
+        self._actor: Any = ray.remote(num_cpus=1)(_Actor).remote(servant)
+
+    def play(self, chunk: Chunk) -> Played:
+        try:
+            (answer,) = ray.get(self._actor.play.remote(chunk))
+        except ray.exceptions.RayError as error:
+            raise WorkerLostError(f"said: {str(error).strip()[-300:]}") from None
+        if isinstance(answer, Exception):
+            raise answer
+        return answer
+
+    def kill(self) -> None:
+        ray.kill(self._actor)
+
+    close = kill

@@ -1,0 +1,33 @@
+"""`LocalWorker`: a worker process on this machine."""
+
+import pickle
+
+from durak_agents.external.tether import Tethered
+from durak_experiments.arena.playing.schedule import Chunk, Played
+from durak_experiments.arena.playing.transport import python_running
+from durak_experiments.arena.workers.pool import WorkerLostError
+from durak_experiments.arena.workers.serving import Servant
+
+
+class LocalWorker:
+    def __init__(self, servant: Servant) -> None:
+        self._child = Tethered(python_running(Servant.__module__))
+        self._greeting = pickle.dumps(servant)
+
+    def play(self, chunk: Chunk) -> Played:
+        child, greeting, self._greeting = self._child, self._greeting, b""
+        try:
+            child.stdin.write(greeting + pickle.dumps(chunk))
+            child.stdin.flush()
+            answer = pickle.load(child.stdout)
+        except (OSError, EOFError, pickle.UnpicklingError):
+            raise WorkerLostError(child.ending()) from None
+        if isinstance(answer, Exception):
+            raise answer
+        return answer
+
+    def kill(self) -> None:
+        self._child.kill()
+
+    def close(self) -> None:
+        self._child.close(grace=2)

@@ -1,0 +1,85 @@
+"""`Pool`: keeps workers busy, replaces those that are lost, and keeps the results in order."""
+
+import contextlib
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Protocol
+
+from durak_env import DurakError
+from durak_experiments.arena.playing.schedule import Chunk, Played
+
+_ATTEMPTS = 3
+_AHEAD = 4  # chunks for each worker: enough to ride out a slow one, and few enough to hold
+
+
+class WorkerLostError(DurakError, RuntimeError):
+    """A worker process ended without an answer."""
+
+
+class Worker(Protocol):
+    def play(self, chunk: Chunk) -> Played:
+        """Block until the chunk is played, or raise `WorkerLostError`."""
+
+    def kill(self) -> None:
+        """End the worker while another thread may be in `play`."""
+
+    def close(self) -> None:
+        """End the worker, which nobody is using."""
+
+
+class Pool:
+    """Up to `size` workers, each started when it is needed and waited on by a thread."""
+
+    def __init__(self, start_worker: Callable[[], Worker], size: int) -> None:
+        self._start_worker, self._size = start_worker, size
+        self._threads = ThreadPoolExecutor(size)
+        self._workers: dict[int, Worker] = {}  # by thread
+        self._pending: deque[Future[Played]] = deque()
+        self._lock, self._closed = threading.Lock(), False
+
+    def play(self, chunks: Iterable[Chunk]) -> Iterator[Played]:
+        for chunk in chunks:
+            self._pending.append(self._threads.submit(self._play, chunk))
+            if len(self._pending) >= _AHEAD * self._size:
+                yield self._oldest()
+        while self._pending:
+            yield self._oldest()
+
+    def _oldest(self) -> Played:
+        played = self._pending[0].result()
+        self._pending.popleft()
+        return played
+
+    def _play(self, chunk: Chunk) -> Played:
+        thread, ending = threading.get_ident(), ""
+        for _ in range(_ATTEMPTS):
+            with self._lock:
+                if self._closed:
+                    break
+                if thread not in self._workers:
+                    self._workers[thread] = self._start_worker()
+            try:
+                return self._workers[thread].play(chunk)
+            except WorkerLostError as error:
+                ending = str(error)
+            with self._lock:
+                lost = self._workers.pop(thread)
+            lost.close()
+        raise WorkerLostError(
+            f"{_ATTEMPTS} workers in a row were lost on deals {chunk.deals[0]} to "
+            f"{chunk.deals[-1]} (the last {ending}); memory may have run out, or an agent may "
+            "have crashed, which --time-limit SECONDS would pin down"
+        )
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            if self._pending:
+                for worker in self._workers.values():
+                    worker.kill()
+        self._threads.shutdown(cancel_futures=True)
+        with contextlib.ExitStack() as stack:
+            for worker in self._workers.values():
+                stack.callback(worker.close)

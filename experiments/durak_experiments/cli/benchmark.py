@@ -1,0 +1,28 @@
+"""Take agents through a fixed suite of matches, and print a table that others can compare."""
+
+import argparse
+
+from durak_experiments.arena.benchmark import benchmark
+from durak_experiments.arena.suites import SUITES
+from durak_experiments.cli.run_flags import AGENT_HELP, add_format_flags, add_run_flags, call, given
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("agents", nargs="*", metavar="AGENT", help=AGENT_HELP)
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--suite", default=argparse.SUPPRESS, help=f"{', '.join(SUITES)} (default: standard)")
+    add(
+        "--quick",
+        action="store_const",
+        const="quick",
+        dest="suite",
+        default=argparse.SUPPRESS,
+        help="as --suite quick: about a minute for an agent that searches",
+    )
+    add_format_flags(parser)
+    add_run_flags(parser, "10")
+
+
+def run(args: argparse.Namespace) -> None:
+    arguments = given(args, "suite") | ({"agents": args.agents} if args.agents else {})
+    print(call("benchmark", benchmark, arguments).render(args.format))

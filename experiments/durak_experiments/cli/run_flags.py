@@ -1,0 +1,109 @@
+"""The flags that `eval`, `tournament` and `benchmark` share: how games are played and reported."""
+
+import argparse
+import contextlib
+import json
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from durak_agents.loading.names import parse_value
+from durak_env import Rules, SettingError
+from durak_env.files import write_atomically
+from durak_experiments.arena.playing.arena import RunOptions
+from durak_experiments.arena.playing.journal import COMMAND, PLAN
+from durak_experiments.reports.files import FORMATS
+
+AGENT_HELP = "a built-in name, a run folder, a model, my_bot.py:MyBot, or 'exec:COMMAND'"
+FORMAT_VERSION = 1
+
+_WHERE = ("workers", "ray", "out", "resume")  # These may differ when a run is resumed.
+
+
+def add_run_flags(parser: argparse.ArgumentParser, time_limit: str) -> None:
+    group = parser.add_argument_group("running", argument_default=argparse.SUPPRESS)
+    add = group.add_argument
+    add("--workers", type=int, metavar="N", help="processes; the result is the same for any number")
+    add("--ray", metavar="ADDRESS", help="play on this Ray cluster: HOST:PORT, or auto")
+    add("--records", metavar="FILE", help="write every game to this new .jsonl or .jsonl.gz file")
+    add("--out", metavar="DIR", help="a new folder for the reports, and for --resume")
+    add("--resume", nargs="?", const=True, metavar="DIR", help="go on with the run in this folder")
+    add(
+        "--time-limit",
+        type=parse_value,
+        metavar="SECONDS",
+        help=f"for each move of a user's bot, or none (default: {time_limit})",
+    )
+    add("--purpose", metavar="DEALS", help="evaluation (the default), or validation for tuning")
+
+
+def add_format_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--format", choices=FORMATS, default="table", help="of the output (default: table)")
+    add("--json", action="store_const", const="json", dest="format", help="as --format json")
+
+
+def given(args: argparse.Namespace, *names: str) -> dict[str, Any]:
+    """Those of `names` and of the run's flags that the user set."""
+    wanted = (*names, *RunOptions.__annotations__)
+    return {name: value for name, value in vars(args).items() if name in wanted}
+
+
+def call(command: str, function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
+    """Call `function`, keeping its `arguments` in the run's folder for a bare `--resume DIR`."""
+    if isinstance(folder := arguments.get("resume"), str):
+        if Path(arguments.get("out", folder)) != Path(folder):
+            raise SettingError("--out and --resume name different folders; give just one")
+        arguments = arguments | {"out": folder, "resume": True}
+    out = Path(arguments["out"]).expanduser() if isinstance(arguments.get("out"), str) else None
+    if out and arguments.get("resume") and (out / COMMAND).exists():
+        arguments = _merged(_recall(out, command), arguments)
+    if not arguments.get("agents"):
+        if out and arguments.get("resume"):
+            raise SettingError(f"there is no run to resume in {out}")
+        raise SettingError(f"name the agents; see `durak {command} --help`")
+
+    with contextlib.ExitStack() as stack:
+        if out and (not out.exists() or (out.is_dir() and not any(out.iterdir()))):
+            stack.callback(_forget_if_unbegun, out, out.exists())
+            out.mkdir(parents=True, exist_ok=True)
+            kept = {name: value for name, value in arguments.items() if name not in _WHERE}
+            stored = {"version": FORMAT_VERSION, "command": command, "arguments": kept}
+            write_atomically(out / COMMAND, json.dumps(stored, indent=2, default=str) + "\n")
+        if "rules" in arguments:
+            arguments = arguments | {"rules": Rules.from_dict(arguments["rules"])}
+        try:
+            # What an agent prints must not get into the result.
+            with contextlib.redirect_stdout(sys.stderr):
+                return function(**arguments, progress=True)
+        except KeyboardInterrupt:
+            if out and (out / PLAN).exists():
+                print(f"durak: go on with `durak {command} --resume {out}`", file=sys.stderr)
+            raise
+
+
+def _recall(out: Path, command: str) -> dict[str, Any]:
+    try:
+        stored = json.loads((out / COMMAND).read_bytes())
+        if (stored["version"], stored["command"]) == (FORMAT_VERSION, command):
+            return dict(stored["arguments"])
+    except (KeyError, TypeError, ValueError, RecursionError):
+        raise SettingError(
+            f"{out / COMMAND} is damaged; remove it and repeat the command"
+        ) from None
+    raise SettingError(f"{out} was begun by another command or release; see its {COMMAND}")
+
+
+def _merged(earlier: dict[str, Any], now: dict[str, Any]) -> dict[str, Any]:
+    """What is given again counts, so that the journal can refuse a change."""
+    rules = {"rules": earlier["rules"] | now.get("rules", {})} if "rules" in earlier else {}
+    return earlier | now | rules
+
+
+def _forget_if_unbegun(out: Path, existed: bool) -> None:
+    if not (out / PLAN).exists():
+        with contextlib.suppress(OSError):
+            (out / COMMAND).unlink()
+            if not existed:
+                out.rmdir()

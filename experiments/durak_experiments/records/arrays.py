@@ -1,0 +1,131 @@
+"""Records as arrays with a row for each decision, for imitation and offline learning."""
+
+import contextlib
+import json
+import os
+import shutil
+import tempfile
+import zipfile
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from durak_env import Layout, Rules, checks
+from durak_env.engine import single
+from durak_env.engine.state import MAX_HISTORY
+from durak_env.files import replacing
+from durak_experiments.records.record import Record, RecordError
+
+FORMAT_VERSION = 1
+
+Arrays = dict[str, NDArray[Any]]
+
+
+def to_arrays(
+    records: Iterable[Record], *, agent: str | None = None, history: int = 0, forced: bool = False
+) -> Arrays:
+    """The decisions of games with the same rules, in memory. docs/records.md lists the arrays.
+
+    `agent` keeps one agent's decisions, `history` is as in the environments, and `forced` keeps
+    the moves that had no alternative.
+    """
+    rows = _Rows(agent, history, forced)
+    games = list(rows.of(records))
+    return {name: np.concatenate([game[name] for game in games]) for name in games[0]} | rows.key()
+
+
+def export_arrays(
+    path: str | os.PathLike[str],
+    records: Iterable[Record],
+    *,
+    agent: str | None = None,
+    history: int = 0,
+    forced: bool = False,
+) -> int:
+    """Write what `to_arrays` returns to a `.npz` file, in flat memory; return how many rows."""
+    path, rows, count = Path(path).expanduser(), _Rows(agent, history, forced), 0
+    with replacing(path) as file, contextlib.ExitStack() as stack:
+        # An array's header holds its length, so each waits in a file until that is known.
+        spools: dict[str, Any] = {}
+        for game in rows.of(records):
+            count += len(game["actions"])
+            for name, array in game.items():
+                if name not in spools:
+                    spools[name] = stack.enter_context(tempfile.TemporaryFile(dir=path.parent))
+                spools[name].write(array.data)
+        with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+            for name, array in (game | rows.key()).items():
+                with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                    if name in spools:
+                        header = np.lib.format.header_data_from_array_1_0(array)
+                        header["shape"] = (count, *array.shape[1:])
+                        np.lib.format.write_array_header_1_0(member, header)
+                        spools[name].seek(0)
+                        shutil.copyfileobj(spools[name], member)
+                    else:
+                        np.lib.format.write_array(member, array, allow_pickle=False)
+    return count
+
+
+class _Rows:
+    def __init__(self, agent: str | None, history: int, forced: bool) -> None:
+        self._agent, self._forced = agent, checks.flag("forced", forced)
+        self._history = checks.integer("history", history, 0, MAX_HISTORY)
+        self._names: dict[str, int] = {}
+
+    def of(self, records: Iterable[Record]) -> Iterator[Arrays]:
+        """The arrays of each game."""
+        for index, record in enumerate(records):
+            if index == 0:
+                self._layout = Layout(record.game.rules, self._history)
+            if (rules := record.game.rules) != self._layout.rules:
+                raise _mixed(index, rules, self._layout.rules)
+            yield self._game(index, record)
+        if not self._names:
+            raise RecordError("there are no games to export")
+        if self._agent is not None and self._agent not in self._names:
+            raise RecordError(checks.unknown("agent", self._agent, self._names))
+
+    def _game(self, index: int, record: Record) -> Arrays:
+        game, moves = record.game, len(record.game._actions)
+        observations = np.empty((moves, self._layout.size), np.int8)
+        masks = np.empty((moves, game.rules.num_actions), np.int8)
+        state = game.rewound()._now
+        for row, (seat, action) in enumerate(zip(game._seats, game._actions, strict=True)):
+            single.observe(state, seat, self._history, observations[row], masks[row])
+            single.step(state, action, False)
+
+        ids = [self._names.setdefault(name, len(self._names)) for name in record.agents]
+        wanted = np.array([self._agent in (None, name) for name in record.agents])
+        rewards = [single.result(game._now, s) if game.is_over else np.nan for s in range(len(ids))]
+        seats = np.array(game._seats, np.int8)
+        kept = wanted[seats] & (self._forced | (masks.sum(axis=1) > 1))
+        seats = seats[kept]
+        last = np.zeros(len(seats), bool)
+        last[list({seat: row for row, seat in enumerate(seats.tolist())}.values())] = True
+        return {
+            "observations": observations[kept],
+            "masks": masks[kept],
+            "actions": np.array(game._actions, np.int64)[kept],
+            "outcomes": np.array(rewards, np.float32)[seats],
+            "last": last,
+            "games": np.full(len(seats), index, np.int64),
+            "seats": seats,
+            "agents": np.array(ids, np.int32)[seats],
+        }
+
+    def key(self) -> Arrays:
+        """What the rows mean, once they are all read."""
+        about = {"version": FORMAT_VERSION, "rules": self._layout.rules.to_dict()}
+        about |= {"layout": Layout.version, "history": self._history, "forced": self._forced}
+        return {"agent_names": np.array(list(self._names)), "about": np.array(json.dumps(about))}
+
+
+def _mixed(index: int, rules: Rules, first: Rules) -> RecordError:
+    return RecordError(
+        f"game {index + 1} has {rules} and the first has {first}; an observation does not tell "
+        "rules apart, so export one kind at a time (--players, --variant and so on choose them)"
+    )

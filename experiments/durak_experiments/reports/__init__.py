@@ -1,0 +1,1 @@
+"""Results for people and for spreadsheets. Reports are made from a result's JSON alone."""

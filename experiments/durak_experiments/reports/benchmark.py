@@ -1,0 +1,91 @@
+"""The report of a benchmark."""
+
+from typing import Any
+
+from durak_experiments.reports.report import (
+    Cell,
+    Report,
+    Section,
+    agents_section,
+    forfeit_sections,
+    percent,
+    spans,
+)
+
+
+def benchmark_report(result: dict[str, Any]) -> Report:
+    software = dict(result["software"])
+    machine = software.pop("platform")
+    versions = ", ".join(f"{name} {version}" for name, version in software.items())
+    sizes = sorted({row["rules"]["players"] for row in result["matches"]})
+    return Report(
+        f"Durak benchmark {result['suite']}",
+        f"{result['purpose']} deals; {versions}; {machine}",
+        [
+            _leaderboard(result),
+            *(_matches(result, players) for players in sizes),
+            *forfeit_sections(result["forfeits"]),
+            agents_section(result["leaderboard"]),
+        ],
+        {name: result[name] for name in ("matches", "leaderboard", "forfeits")},
+    )
+
+
+def _label(agent: dict[str, Any]) -> str:
+    """A built-in agent under its own name is shown with its version."""
+    base = agent["name"].partition(":")[0].lower()
+    own_name = agent["kind"] == "built-in" and agent["id"].startswith(f"{base}-v")
+    return agent["id"] if own_name else agent["name"]
+
+
+def _leaderboard(result: dict[str, Any]) -> Section:
+    whole = [row for row in result["leaderboard"] if row["interval"]]
+    drawn = iter(spans([(row["mean_reward"], row["interval"]) for row in whole]))
+    rows: list[list[str | Cell]] = []
+    for row in result["leaderboard"]:
+        figures: list[str | Cell] = ["-", "skipped some rules"]
+        if row["interval"]:
+            interval = "{:+.3f} to {:+.3f}".format(*row["interval"])
+            figures = [f"{row['mean_reward']:+.3f}", Cell(interval, span=next(drawn))]
+        lost = sum(f["games"] for f in result["forfeits"] if f["agent"] == row["name"])
+        time = _milliseconds(row["seconds_per_move"])
+        rows.append([_label(row), *figures, f"{row['games']:,}", f"{lost:,}", time])
+    return Section(
+        "Overall",
+        "The mean of all matches' mean rewards. 0 is level with the opponents.",
+        ["Agent", "Mean reward", "95% interval", "Games", "Forfeits", "ms a move"],
+        rows,
+    )
+
+
+def _milliseconds(seconds: float | None) -> str:
+    if seconds is None:
+        return "-"
+    return f"{seconds * 1000:,.0f}" if seconds >= 0.01 else f"{seconds * 1000:.2g}"
+
+
+def _matches(result: dict[str, Any], players: int) -> Section:
+    here = [row for row in result["matches"] if row["rules"]["players"] == players]
+    variants = list(dict.fromkeys(row["rules"]["variant"] for row in here))
+    rows: list[list[str | Cell]] = []
+    for agent in result["leaderboard"]:
+        own = [row for row in here if row["agent"] == agent["name"]]
+        for opponent, games in {row["opponent"]: row["games"] for row in own}.items():
+            cells = {r["rules"]["variant"]: _cell(r) for r in own if r["opponent"] == opponent}
+            figures = (cells.get(variant, "-") for variant in variants)
+            rows.append([_label(agent), opponent, f"{games:,}", *figures])
+    note = "Score in per cent, with its 95% interval. Higher is better, and 50 is level."
+    if players > 2:
+        note = (
+            "Durak rate in per cent, with its 95% interval. Lower is better, and par is "
+            f"{100 / players:.1f} less a little for draws."
+        )
+    header = ["Agent", "Opponent", "Games each", *map(str.capitalize, variants)]
+    return Section(f"{players} players", note, header, rows, words=(0, 1))
+
+
+def _cell(match: dict[str, Any]) -> Cell:
+    if match["rules"]["players"] == 2:
+        return Cell(percent(match["score"], match["interval"]), 2 * match["score"] - 1)
+    shade = max(-1, 1 - match["durak_rate"] / match["par"]) if match["par"] else 0
+    return Cell(percent(match["durak_rate"], match["durak_interval"]), shade)
