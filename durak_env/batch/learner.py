@@ -37,6 +37,7 @@ class LearnerBatch:
     def __init__(
         self,
         size: int,
+        /,
         *,
         rules: Rules | None = None,
         opponents: AgentLike | Sequence[AgentLike] = "random",

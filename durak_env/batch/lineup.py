@@ -12,6 +12,7 @@ from durak_env.engine import seating
 from durak_env.engine.randomness import as_key
 from durak_env.engine.seating import CALLER
 from durak_env.errors import AgentError, IllegalMoveError
+from durak_env.game.rules import Rules
 
 
 def seeds_for(seed: int, numbers: Indices, episodes: Indices, players: int) -> Indices:
@@ -19,6 +20,16 @@ def seeds_for(seed: int, numbers: Indices, episodes: Indices, players: int) -> I
     seeds = np.empty((len(numbers), players), np.int64)
     seating.agent_seeds(as_key(seed), numbers, episodes, seeds)
     return seeds
+
+
+class _LoadFirst:
+    """Unpickles by loading a user's bot, so that the classes of its file can be found again."""
+
+    def __init__(self, name: str, rules: Rules) -> None:
+        self._arguments = name, rules
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return as_agent, self._arguments
 
 
 class Lineup:
@@ -106,3 +117,10 @@ class Lineup:
         except IllegalMoveError as error:
             raise AgentError(f"{type(agent).__name__}.act_batch: {error}") from None
         return actions
+
+    def __getstate__(self) -> tuple[list[_LoadFirst], dict[str, Any]]:
+        files = [name for name in self._given if isinstance(name, str) and ".py:" in name.lower()]
+        return [_LoadFirst(name, self._tables.rules) for name in files], vars(self)
+
+    def __setstate__(self, stored: tuple[Any, dict[str, Any]]) -> None:
+        vars(self).update(stored[1])

@@ -127,7 +127,6 @@ class Game(PublicState):
 
     def view(self, seat: int | None) -> View:
         """All that `seat` knows now. It does not follow the game, nor lead back to it."""
-        seat = checks.integer("seat", seat, 0, self._rules.players - 1)
         return View(self, seat)
 
     def copy(self) -> "Game":

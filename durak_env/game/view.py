@@ -31,7 +31,8 @@ class View(PublicState):
     True
     """
 
-    def __init__(self, game: "Game", seat: int) -> None:
+    def __init__(self, game: "Game", seat: int | None) -> None:
+        seat = checks.integer("seat", seat, 0, game.rules.players - 1)
         states = copy_states(game._states[:1], 2)
         actions = game._actions + bytes([FORFEIT] * game.forfeited)
         self._seat = seat

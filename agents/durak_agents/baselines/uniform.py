@@ -23,8 +23,10 @@ class RandomAgent(SeededAgent):
     """Plays a uniformly random legal move."""
 
     def act(self, view: View) -> Move:
-        moves = moves_to_choose(view)
-        return moves[below(self._next_key(), len(moves))]
+        moves_to_choose(view)
+        action = np.empty(1, np.int64)
+        _random_actions(view._now, np.array([self._next_key()], np.int64), action)
+        return view.rules.move(action[0])
 
     def act_batch(self, views: ViewBatch) -> NDArray[np.int64]:
         actions = np.empty(len(views), np.int64)

@@ -1,10 +1,13 @@
 """Importing what a user names as `file.py:name` or `package.module:name`."""
 
+import functools
 import hashlib
 import importlib
+import os
 import re
 import sys
 import traceback
+from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -26,13 +29,12 @@ def import_object(reference: str, error: type[DurakError] = SettingError) -> Any
         raise error(f"{reference!r} names no code; write file.py:name or package.module:name")
     source, name = match["source"], match["name"]
     is_file = source.lower().endswith(".py")
-    if is_file and not Path(source).expanduser().is_file():
+    path = Path(os.path.expanduser(source))  # noqa: PTH111 - Path's raises on an unknown ~user
+    if is_file and not path.is_file():
         raise error(f"there is no file {source}; give its path from {Path.cwd()}")
     try:
-        module = (
-            _run_file(Path(source).expanduser()) if is_file else importlib.import_module(source)
-        )
-    except Exception as cause:
+        module = _run_file(path) if is_file else importlib.import_module(source)
+    except (Exception, SystemExit) as cause:
         raise error(f"cannot import {source}: {describe_failure(cause)}") from cause
     if not hasattr(module, name):
         own = [
@@ -40,6 +42,23 @@ def import_object(reference: str, error: type[DurakError] = SettingError) -> Any
         ]
         raise error(checks.unknown(f"name in {source}:", name, own))
     return getattr(module, name)
+
+
+def users_function(role: str, function: Any) -> Callable[..., Any] | None:
+    """The function, or the one that it names, with its failures reported as a user's mistake."""
+    if function is None:
+        return None
+    found = import_object(function) if isinstance(function, str) else function
+    return functools.partial(_call_reporting, role, found)
+
+
+def _call_reporting(role: str, function: Callable[..., Any], *arguments: Any) -> Any:
+    try:
+        return function(*arguments)
+    except DurakError:
+        raise
+    except Exception as cause:
+        raise SettingError(f"the {role} function failed: {describe_failure(cause)}") from cause
 
 
 def describe_failure(error: BaseException) -> str:
@@ -55,7 +74,8 @@ def _run_file(path: Path) -> ModuleType:
     """The file as a module. It runs again only if it has changed."""
     path = path.resolve()
     source = path.read_bytes()
-    name = f"{path.stem}_{hashlib.sha256(bytes(path) + source).hexdigest()[:12]}"
+    stem = path.stem.replace(".", "_")  # To pickle, a dot would mean a package.
+    name = f"{stem}_{hashlib.sha256(bytes(path) + source).hexdigest()[:12]}"
     if name not in sys.modules:
         module = sys.modules[name] = ModuleType(name)
         module.__file__ = str(path)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from durak_agents.loading.code import import_object
+from durak_agents.loading.code import users_function
 from durak_agents.networks import choice
 from durak_agents.networks.inputs.encoder import Decisions, Encoder, Indices
 from durak_agents.networks.model import Model
@@ -42,7 +42,7 @@ class NetworkAgent(SeededAgent):
             )
         if model.features is None and features is not None:
             raise SettingError("the model was trained without features; leave that setting out")
-        self._features = import_object(features) if isinstance(features, str) else features
+        self._features = users_function("features", features)
         self._readers: dict[Rules, tuple[Observer, Encoder]] = {}
         self._check_shapes()
 

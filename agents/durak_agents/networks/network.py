@@ -31,7 +31,7 @@ class Network:
         if self._stacks["actions"]:
             return self._run("actions", hidden)[decisions.rows, decisions.slots]
         joint = self._run("context", hidden)[decisions.rows] + self._run("move", decisions.moves)
-        return np.ascontiguousarray(self._run("judge", self._activate(joint))[:, 0])
+        return self._run("judge", self._activate(joint)).squeeze(axis=1)
 
     def values(self, positions: Floats, secrets: Floats) -> Floats:
         """(games, 8): the critic's estimates for the seats clockwise from the one to play."""

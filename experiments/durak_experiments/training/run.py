@@ -15,10 +15,11 @@ from filelock import FileLock, Timeout
 from torch.utils.tensorboard import SummaryWriter
 from tqdm import tqdm
 
-from durak_agents.loading.code import import_object
+from durak_agents.loading.code import users_function
 from durak_agents.networks.agent import NetworkAgent
 from durak_agents.networks.inputs.encoder import Encoder
 from durak_agents.networks.model import Model
+from durak_env import GameBatch
 from durak_env.batch.features import Observer
 from durak_env.errors import ModelError, SettingError, TrainingError
 from durak_env.files import write_atomically
@@ -46,16 +47,19 @@ class Run:
         self._resume, self._show_bar = resume, bar and team.leads
         self.progress = checkpoint.Progress()
         self.interrupted = False
-        self.features, self.reward = (
-            import_object(function) if isinstance(function, str) else function
-            for function in (settings.features, settings.reward)
-        )
+        self.features = users_function("features", settings.features)
+        self.reward = users_function("reward", settings.reward)
         self.rules = tuple(rules for rules, _ in settings.games_by_rules())
         widths = {Observer(rules, settings.history, self.features).width for rules in self.rules}
         if len(widths) > 1:
             raise SettingError("features must return the same number of columns at every table")
         self._feature_width = widths.pop()
         self.encoders = [Encoder(r, settings.history, self._feature_width) for r in self.rules]
+        if self.reward is not None:  # A few steps show whether the function works at all.
+            trial = GameBatch(self.rules[0], 8, 0, history=settings.history, reward=self.reward)
+            out = trial.reset()
+            for _ in range(4):
+                out = trial.step(out.action_mask.argmax(axis=1))
 
     def initial_weights(self, like: Weights) -> Weights:
         """The weights of the `init` model, which must be `like` these; or else these."""

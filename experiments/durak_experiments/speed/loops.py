@@ -1,0 +1,143 @@
+"""Random-legal-move loops, ours and the peers'. Each makes observations and masks at every step.
+
+A loop is a function that does a small amount of work and returns how many steps its caller made.
+"""
+
+import random
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from durak_env import GameBatch, Rules
+from durak_env.engine.compiler import kernel
+from durak_env.engine.playout import random_games
+from durak_env.engine.randomness import below, derive
+from durak_env.game.rules import blank_states
+
+Loop = Callable[[], int]
+
+
+def aec_loop(env: Any) -> Loop:
+    """One game of any PettingZoo environment with masks, reset included."""
+    chance = random.Random(0).random
+    env.reset(seed=0)
+
+    def loop() -> int:
+        steps = 0
+        env.reset()
+        for _ in env.agent_iter():
+            observation, _, terminated, truncated, _ = env.last()
+            if terminated or truncated:
+                env.step(None)
+            else:
+                legal = observation["action_mask"].nonzero()[0].tolist()
+                env.step(legal[int(chance() * len(legal))])
+                steps += 1
+        return steps
+
+    return loop
+
+
+def holdem_loop() -> Loop:
+    from pettingzoo.classic.rlcard_envs import texas_holdem
+
+    return aec_loop(texas_holdem.env())
+
+
+def openspiel_loop() -> Loop:
+    """One game of Leduc poker. Chance moves are the environment's work, and are not counted."""
+    import pyspiel
+
+    game, chance = pyspiel.load_game("leduc_poker"), random.Random(0).random
+
+    def loop() -> int:
+        steps, state = 0, game.new_initial_state()
+        while not state.is_terminal():
+            if not state.is_chance_node():
+                state.observation_tensor()
+                state.legal_actions_mask()
+                steps += 1
+            legal = state.legal_actions()
+            state.apply_action(legal[int(chance() * len(legal))])
+        return steps
+
+    return loop
+
+
+class Picker:
+    """Picks a random legal action in each row of a mask, in compiled code.
+
+    NumPy's way, the argmax of noise times the mask, would cost several times our whole step.
+    """
+
+    def __init__(self) -> None:
+        self._noise = np.random.default_rng(0).integers(1, 2**22, 2**12, np.int32) << 8
+        self._key = 0
+
+    def __call__(self, masks: NDArray[np.int8]) -> NDArray[np.int32]:
+        actions = np.empty(len(masks), np.int32)
+        self._key += 1
+        _pick(masks, self._noise, self._key, actions)
+        return actions
+
+
+@kernel
+def _pick(masks: Any, noise: Any, key: int, actions: Any) -> None:
+    width = masks.shape[1]
+    for i in range(len(masks)):
+        start, best = below(derive(key << 32, i), len(noise) - width), np.int32(0)
+        for j in range(width):
+            ticket = noise[np.uint64(start + j)] | j
+            best = max(best, np.int32(ticket & -masks[i, np.uint64(j)]))
+        actions[i] = best & 255
+
+
+def batch_loop(rules: Rules, size: int, threads: int = 1) -> Loop:
+    batch, pick = GameBatch(rules, size, seed=0, threads=threads), Picker()
+    out = batch.reset()
+
+    def loop() -> int:
+        batch.step(pick(out.action_mask), out=out)
+        return size
+
+    for _ in range(150):  # Until then all the games are at the same stage.
+        loop()
+    return loop
+
+
+def pgx_loop(size: int) -> Loop:
+    """Leduc poker under `jit` and `vmap`, with automatic reset."""
+    import jax
+    import pgx
+    from pgx.experimental import auto_reset
+
+    env, pick = pgx.make("leduc_holdem"), Picker()
+
+    @jax.jit
+    def step(state: Any, actions: Any, key: Any) -> tuple[Any, Any]:
+        keys = jax.random.split(key, size + 1)
+        return jax.vmap(auto_reset(env.step, env.init))(state, actions, keys[1:]), keys[0]
+
+    key = jax.random.PRNGKey(0)
+    state = jax.jit(jax.vmap(env.init))(jax.random.split(key, size))
+
+    def loop() -> int:
+        nonlocal state, key
+        state, key = step(state, pick(np.asarray(state.legal_action_mask).view(np.int8)), key)
+        state.observation.block_until_ready()
+        return size
+
+    return loop
+
+
+def playout_loop() -> Loop:
+    """Whole games, counted as one each."""
+    states, keys = blank_states(Rules()), random.Random(0)
+
+    def loop() -> int:
+        random_games(states, keys.getrandbits(63), 1000)
+        return 1000
+
+    return loop

@@ -1,0 +1,88 @@
+"""`bench`: every speed measurement in one run, and the table that shows them."""
+
+import dataclasses
+import platform
+from collections.abc import Mapping
+from dataclasses import dataclass
+from importlib import metadata
+from typing import Any
+
+from tqdm import tqdm
+
+from durak_env import MissingExtraError, checks
+from durak_experiments.speed import measure
+
+FORMAT_VERSION = 1
+
+_PACKAGES = ("durak-env", "numba", "numpy", "pettingzoo", "open_spiel", "pgx", "jax")
+_RATES = {
+    "aec": "AEC steps",
+    "aec_six_players": "AEC steps, six-player perevodnoy",
+    "pettingzoo_holdem": "PettingZoo texas_holdem steps",
+    "batch": "GameBatch steps, 1,024 games",
+    "batch_six_players": "GameBatch steps, 1,024 games, six-player perevodnoy",
+    "pgx_leduc": "Pgx Leduc steps, 1,024 games",
+    "openspiel_leduc": "OpenSpiel Leduc steps, from Python",
+    "batch_large": "GameBatch steps, 100,000 games",
+    "one_thread": "GameBatch.step alone, 100,000 games, one thread",
+    "two_threads": "GameBatch.step alone, 100,000 games, two threads",
+    "playouts": "Compiled random games",
+}
+_RATIOS = {
+    "AEC / PettingZoo texas_holdem": ("aec", "pettingzoo_holdem"),
+    "GameBatch / Pgx Leduc": ("batch", "pgx_leduc"),
+    "GameBatch / OpenSpiel Leduc": ("batch", "openspiel_leduc"),
+    "Two threads / one": ("two_threads", "one_thread"),
+    "Time a step, 100,000 games / 1,024": ("batch", "batch_large"),
+}
+_START_UP = {"first_use": "First use", "later_use": "Later use", "help": "durak --help"}
+
+
+@dataclass(frozen=True)
+class Speeds:
+    """The result of `bench`. `print` gives a table."""
+
+    per_second: Mapping[str, float]  # without the peers that are not installed
+    bytes_per_game: float
+    start_up_seconds: Mapping[str, float]
+    versions: Mapping[str, str]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Every figure and the format's version, ready for JSON."""
+        return {"version": FORMAT_VERSION} | dataclasses.asdict(self)
+
+    def __str__(self) -> str:
+        rates = self.per_second
+        rows = [
+            (label, f"{rates[name]:,.0f} /s" if name in rates else "not installed")
+            for name, label in _RATES.items()
+        ]
+        rows += [
+            (label, f"{rates[ours] / rates[other]:.2f} x")
+            for label, (ours, other) in _RATIOS.items()
+            if other in rates
+        ]
+        rows.append(("Memory a game, beside its observation", f"{self.bytes_per_game:.0f} B"))
+        rows += [(_START_UP[name], f"{took:.2f} s") for name, took in self.start_up_seconds.items()]
+        width = max(len(label) for label, _ in rows)
+        lines = [f"{label:{width}}  {value:>14}" for label, value in rows]
+        lines += ["", ", ".join(f"{name} {version}" for name, version in self.versions.items())]
+        if rates.keys() != _RATES.keys():
+            lines.append(str(MissingExtraError.naming("bench", "Measuring the peers")))
+        return "\n".join(lines)
+
+
+def bench(seconds: float = 2.0, *, progress: bool = False) -> Speeds:
+    """Measure speed, memory and start-up, timing each loop for `seconds`. It takes a minute."""
+    seconds = checks.number("seconds", seconds, 0.01, 600)
+    with tqdm(total=4, disable=not progress, leave=False, unit="part") as bar:
+        rates = measure.one_core_rates(seconds)
+        bar.update()
+        rates |= measure.thread_rates(seconds)
+        bar.update()
+        memory = measure.bytes_per_game()
+        bar.update()
+        start_up = measure.start_up_seconds()
+    installed = {package.name.lower(): package.version for package in metadata.distributions()}
+    versions = {name: installed[name] for name in _PACKAGES if name in installed}
+    return Speeds(rates, memory, start_up, {"python": platform.python_version()} | versions)

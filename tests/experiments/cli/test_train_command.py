@@ -1,0 +1,72 @@
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+
+import pytest
+
+from durak_agents.networks.model import Model
+from durak_experiments.cli.main import main
+
+TINY = "--games 32 --rollout 8 --width 16 --depth 1 --threads 1 --eval-games 20 --curve-games 4"
+COMMAND = ["-m", "durak_experiments", "train", *TINY.split()]
+
+
+def steps_done(folder):
+    saved = (folder / "model.safetensors").exists()
+    return Model.read(folder).training["steps_done"] if saved else 0
+
+
+def test_flags_override_the_config_and_each_run_gets_a_new_folder(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "run.toml").write_text("steps = 256\nseed = 4\n[rules]\nplayers = 4\n")
+    for _ in range(2):
+        assert main(["train", *TINY.split(), "--config", "run.toml", "--players", "3"]) == 0
+    printed = capsys.readouterr().out
+    assert "runs/sb3-1 against greedy" in printed and "runs/sb3-2/learning-curve.png" in printed
+    model = Model.read(tmp_path / "runs" / "sb3-2")
+    assert (model.rules[0].players, model.training["seed"]) == (3, 4)
+
+
+@pytest.mark.parametrize(
+    ("algo", "how", "status"), [("sb3", signal.SIGINT, 130), ("selfplay", signal.SIGKILL, -9)]
+)
+def test_a_stopped_run_resumes(tmp_path, algo, how, status):
+    flags = ["--algo", algo, "--minutes", "10", "--curve-points", "1000", "--out", str(tmp_path)]
+    command = [sys.executable, *COMMAND, *flags]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            while not steps_done(tmp_path) and process.poll() is None:
+                time.sleep(0.1)
+            process.send_signal(how)
+            errors = process.communicate(timeout=120)[1]
+        finally:
+            process.kill()
+    assert process.returncode == status and "Traceback" not in errors
+    assert ("--resume" in errors) == (how == signal.SIGINT)
+    goal = steps_done(tmp_path) + 512
+    assert main(["train", "--resume", str(tmp_path), "--steps", str(goal)]) == 0
+    assert steps_done(tmp_path) >= goal
+
+
+def test_two_processes_train_one_model_under_torchrun(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    launch = (
+        f"-m torch.distributed.run --nproc-per-node 2 --master-addr 127.0.0.1 --master-port {port}"
+    )
+    flags = ["--algo", "selfplay", "--steps", "1000", "--curve-points", "1", "--out", str(tmp_path)]
+    done = subprocess.run(
+        [sys.executable, *launch.split(), *COMMAND, *flags],
+        env=os.environ | ({"GLOO_SOCKET_IFNAME": "lo"} if sys.platform == "linux" else {}),
+        capture_output=True,
+        text=True,
+        timeout=300,
+    )
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.count("Trained on 1,024 decisions") == 1
+    # Two rounds of both processes' games: alone, one would have needed four.
+    assert Model.read(tmp_path).training["steps_done"] == 1024
+    assert [path.name for path in (tmp_path / "tensorboard").iterdir()][1:] == []

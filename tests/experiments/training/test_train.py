@@ -1,0 +1,204 @@
+import dataclasses
+import errno
+import json
+import os
+
+import numpy as np
+import pytest
+import torch
+from filelock import FileLock
+from sb3_contrib import MaskablePPO
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+import durak_agents
+from durak_agents.networks.inputs.encoder import Encoder
+from durak_agents.networks.model import Model
+from durak_agents.networks.network import Network
+from durak_env import DurakError, DurakVecEnv, GameBatch, ModelError, Rules, TrainingError
+from durak_experiments import TrainSettings, evaluate, export_sb3, train
+from durak_experiments.training.selfplay.networks import Networks
+
+both = pytest.mark.parametrize("algo", ["sb3", "selfplay"])
+
+
+def tiny(algo="selfplay", **changes):
+    settings = {"games": 32, "rollout": 8, "steps": 512, "width": 16, "depth": 1, "threads": 1}
+    scoring = {"eval_against": ["random"], "eval_games": 20, "curve_games": 4, "curve_points": 1}
+    return TrainSettings(algo=algo, **(settings | scoring | changes))
+
+
+def trumps_held(fields):
+    hands = fields["hand"].reshape(len(fields["hand"]), 4, -1).sum(2)
+    return (hands * fields["trump"]).sum(1)
+
+
+def fewer_cards(before, after, result):
+    return result + 0.01 * (before["hand_sizes"][:, 0] - after["hand_sizes"][:, 0])
+
+
+def weights(path):
+    return np.concatenate([array.ravel() for _, array in sorted(Model.read(path).weights.items())])
+
+
+@both
+def test_a_short_training_beats_its_untrained_self(tmp_path, algo):
+    settings = tiny(algo, games=256, rollout=16, minibatch=512, width=64, steps=150_000)
+    result = train(dataclasses.replace(settings, eval_games=1000), tmp_path)
+    untrained = tmp_path / "snapshots" / "step-0.safetensors"
+    assert evaluate(tmp_path, untrained, games=1000).interval[0] > 0.7
+    assert result.scores["random"].interval[0] > 0.85
+
+
+@both
+def test_a_run_leaves_its_settings_logs_picture_and_scores(tmp_path, algo):
+    settings = tiny(algo, rules=Rules(players=3, variant="perevodnoy"), history=2)
+    result = train(settings, tmp_path)
+    assert (result.steps, result.interrupted) == (512, False)
+    assert (tmp_path / "learning-curve.png").read_bytes().startswith(b"\x89PNG")
+    results = json.loads((tmp_path / "results.json").read_text())
+    assert [point["steps"] for point in results["curve"]] == [0, 512]
+    again = evaluate(tmp_path, "random", settings.rules, games=20)
+    assert results["scores"]["random"]["wins"] == again.wins == result.scores["random"].wins
+    logs = EventAccumulator(str(tmp_path / "tensorboard")).Reload()
+    assert [event.step for event in logs.Scalars("train/loss")] == [256, 512]
+    assert (
+        TrainSettings.from_dict(_without(Model.read(tmp_path).training, "steps_done")) == settings
+    )
+
+
+def _without(table, name):
+    return {key: value for key, value in table.items() if key != name}
+
+
+@both
+def test_the_seed_decides_the_weights(tmp_path, algo):
+    for name, seed in [("a", 1), ("b", 1), ("c", 2)]:
+        train(tiny(algo, seed=seed), tmp_path / name)
+    assert np.array_equal(weights(tmp_path / "a"), weights(tmp_path / "b"))
+    assert not np.array_equal(weights(tmp_path / "a"), weights(tmp_path / "c"))
+
+
+@both
+def test_own_features_and_rewards_train_and_the_score_is_the_true_one(tmp_path, algo):
+    train(tiny(algo, features=trumps_held), tmp_path / "plain")
+    result = train(tiny(algo, features=trumps_held, reward=fewer_cards), tmp_path / "shaped")
+    assert not np.array_equal(weights(tmp_path / "plain"), weights(tmp_path / "shaped"))
+    with pytest.raises(ModelError, match="trumps_held"):
+        durak_agents.load(tmp_path / "shaped")
+    agent = durak_agents.load(tmp_path / "shaped", features=trumps_held)
+    assert evaluate(agent, "random", games=20).mean_reward == result.scores["random"].mean_reward
+
+
+def test_one_network_learns_several_tables(tmp_path):
+    train(tiny(tables=[{"players": 2}, {"players": 5, "variant": "perevodnoy"}]), tmp_path)
+    assert evaluate(tmp_path, "greedy", Rules(players=5, variant="perevodnoy"), games=5).games == 5
+    with pytest.raises(ModelError, match="players="):
+        evaluate(tmp_path, "greedy", Rules(players=3), games=3)
+
+
+@both
+def test_resuming_and_init_start_from_the_saved_weights(tmp_path, algo):
+    train(tiny(algo), tmp_path / "a")
+    before = weights(tmp_path / "a")
+    assert train(None, tmp_path / "a", resume=True).steps == 512
+    assert np.array_equal(weights(tmp_path / "a"), before)
+
+    train(tiny(algo, seed=5, init=tmp_path / "a"), tmp_path / "b")
+    assert np.array_equal(weights(tmp_path / "b" / "snapshots" / "step-0.safetensors"), before)
+    with pytest.raises(ModelError, match="width=16"):
+        train(tiny(algo, width=32, init=tmp_path / "a"), tmp_path / "c")
+
+    assert train(tiny(algo, steps=768), tmp_path / "a", resume=True).steps == 768
+    assert 0 < np.abs(weights(tmp_path / "a") - before).max() < 0.05
+
+
+def test_an_earlier_run_is_never_overwritten(tmp_path):
+    train(tiny(), tmp_path / "a")
+    train(tiny(seed=3), tmp_path / "b")
+    saved = (tmp_path / "a" / "checkpoint.safetensors").read_bytes()
+    with pytest.raises(TrainingError, match="--resume"):
+        train(tiny(), tmp_path / "a")
+    with pytest.raises(TrainingError, match="not an empty folder"):
+        train(tiny(), tmp_path)
+    with pytest.raises(TrainingError, match="players=2, not 3"):
+        train(tiny(rules=Rules(players=3)), tmp_path / "a", resume=True)
+    with FileLock(tmp_path / "a" / ".lock"), pytest.raises(TrainingError, match="another process"):
+        train(None, tmp_path / "a", resume=True)
+    assert (tmp_path / "a" / "checkpoint.safetensors").read_bytes() == saved
+
+    (tmp_path / "b" / "checkpoint.safetensors").write_bytes(saved)
+    with pytest.raises(TrainingError, match="seed=0, not 3"):
+        train(None, tmp_path / "b", resume=True)
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"algo": "sb3", "opponents": ["nobody"]},
+        {"eval_against": ["nobody"]},
+        {"features": "missing.py:f"},
+        {"reward": lambda before, after, result: "no"},
+        {"reward": lambda one_argument: 0},
+        {"init": "missing"},
+    ],
+)
+def test_a_mistake_in_the_settings_leaves_no_folder(tmp_path, changes):
+    with pytest.raises(DurakError):
+        train(tiny(**changes), tmp_path / "run")
+    assert not (tmp_path / "run").exists()
+
+
+@both
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_a_loss_that_is_not_a_number_stops_the_run_and_keeps_the_checkpoint(tmp_path, algo):
+    huge = tiny(algo, minibatch=64, reward=lambda before, after, result: result + 3e38)
+    with pytest.raises(TrainingError, match="NaN"):
+        train(huge, tmp_path)
+    assert np.isfinite(weights(tmp_path)).all()
+
+
+def test_a_full_disk_leaves_the_last_checkpoint_whole(tmp_path, monkeypatch):
+    train(tiny(), tmp_path)
+    before = {path.name: path.read_bytes() for path in tmp_path.glob("*.safetensors")}
+    real = os.fsync
+
+    def full(descriptor):
+        if os.fstat(descriptor).st_size > 10_000:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        real(descriptor)
+
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(OSError, match="No space left"):
+        train(tiny(steps=1024), tmp_path, resume=True)
+    assert {path.name: path.read_bytes() for path in tmp_path.glob("*.safetensors")} == before
+    assert not list(tmp_path.rglob("*.partial"))
+
+
+def test_numpy_computes_what_torch_does():
+    rules = Rules(players=3)
+    encoder, batch = Encoder(rules), GameBatch(rules, 16, seed=0)
+    out = batch.reset()
+    decisions = encoder.encode(out.observation, out.action_mask)
+    secrets = encoder.secrets(decisions, batch.state())
+    networks = Networks(encoder, 32, 2).requires_grad_(False)
+    twin = Network(Model({k: v.numpy() for k, v in networks.state_dict().items()}, (rules,)))
+    positions, moves, rows = map(torch.tensor, decisions[:3])
+    assert np.allclose(twin.logits(decisions), networks.logits(positions, moves, rows), atol=1e-5)
+    values = networks.values(positions, torch.tensor(secrets))
+    assert np.allclose(twin.values(decisions.positions, secrets), values, atol=1e-5)
+
+
+def test_a_users_own_maskable_ppo_exports_and_plays_the_same_moves(tmp_path):
+    games = DurakVecEnv(8, seed=0, history=1)
+    ppo = MaskablePPO("MlpPolicy", games, n_steps=8, n_epochs=1, seed=0, device="cpu").learn(64)
+    with pytest.raises(ModelError, match="history"):
+        export_sb3(ppo, tmp_path / "mine.safetensors")
+    export_sb3(ppo, tmp_path / "mine.safetensors", history=1)
+    agent, observations = durak_agents.load(tmp_path / "mine.safetensors"), games.reset()
+    for _ in range(20):
+        actions, _ = ppo.predict(
+            observations, action_masks=games.action_masks(), deterministic=True
+        )
+        views = [game.view(game.to_play) for game in map(games.game, range(8))]
+        assert [games.rules.action(agent.act(view)) for view in views] == list(actions)
+        observations = games.step(actions)[0]
