@@ -16,6 +16,7 @@ COMMANDS = {
     "tournament": ("tournament", "rate several agents against each other"),
     "benchmark": ("benchmark", "take an agent through the standard suite"),
     "records": ("records", "check game records, or export them as arrays"),
+    "exploit": ("exploit", "measure how far an agent is from equilibrium"),
     "play": ("play", "play against agents, in the terminal or the browser"),
     "replay": ("replay", "step through a recorded game"),
     "analyse": ("analyse", "find the costly moves of a game, or rank those of a position"),
