@@ -1,0 +1,68 @@
+"""The agent whose opinion stands behind hints, beliefs and analysis."""
+
+import math
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from durak_agents.loading import builtin
+from durak_agents.loading.code import describe_failure
+from durak_env import AgentError, Card, DurakError, Move, Rules, View, checks
+from durak_env.batch.players import AgentLike, another
+
+
+def strongest() -> str:
+    """The default opponent and adviser. The built-in agents are listed weakest first."""
+    return next(reversed(builtin.NEWEST))
+
+
+def name_of(agent: AgentLike) -> str:
+    """An agent as the user named it."""
+    if isinstance(agent, str | os.PathLike):
+        return os.fspath(agent)
+    return str(getattr(agent, "name", type(agent).__name__))
+
+
+class Adviser:
+    """Asks an agent, and checks its answers. The same view always gets the same answer."""
+
+    def __init__(self, agent: AgentLike | None, rules: Rules, seed: int = 0) -> None:
+        agent = strongest() if agent is None else agent
+        self.name = name_of(agent)
+        self._agent = another(agent, rules)  # its own, since games are advised side by side
+        self._seed = checks.seed(seed)
+
+    def require(self, method: str) -> None:
+        if not callable(getattr(self._agent, method, None)):
+            raise AgentError(
+                f"{self.name} cannot advise, since it has no {method}(view); "
+                f"choose an adviser that searches, such as {strongest()}"
+            )
+
+    def values(self, view: View) -> dict[Move, float]:
+        """The seat's expected reward after each legal move."""
+        given = self._ask("values", view)
+        try:
+            by_action = {view.rules.action(move): float(value) for move, value in given.items()}
+            values = {move: by_action[view.rules.action(move)] for move in view.legal_moves()}
+        except (KeyError, TypeError, ValueError):
+            values = {}
+        if not values or not all(map(math.isfinite, values.values())):
+            raise AgentError(f"{self.name}'s values(view) must give each legal move a number")
+        return values
+
+    def belief(self, view: View) -> Mapping[Card, tuple[float, ...]]:
+        """For each card that the seat cannot place: the chance of each seat, then of the talon."""
+        return self._ask("belief", view)
+
+    def _ask(self, method: str, view: View) -> Mapping[Any, Any]:
+        self.require(method)
+        try:
+            if hasattr(self._agent, "reset"):
+                self._agent.reset(self._seed)
+            return dict(getattr(self._agent, method)(view))
+        except DurakError:
+            raise
+        except Exception as cause:
+            failure = describe_failure(cause)
+            raise AgentError(f"{self.name}'s {method}(view) failed: {failure}") from cause

@@ -1,0 +1,198 @@
+"""`position_view`: a view from what a player at a real table can tell."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from durak_env import (
+    Card,
+    Game,
+    Move,
+    NotationError,
+    PositionError,
+    Rules,
+    Suit,
+    View,
+    checks,
+)
+from durak_env.game.notation import CardsLike, parse_cards
+from durak_env.game.position import _check_cards
+from durak_env.game.rules import numbering, resolve_rules
+from durak_env.game.text import _reason
+
+Pairs = list[tuple[Card, Card | None]]
+
+
+def position_view(
+    rules: Rules | None = None,
+    *,
+    hand: CardsLike,
+    trump: str,
+    counts: Sequence[int],
+    table: str = "",
+    discards: CardsLike = "",
+    known: Mapping[int, CardsLike] | None = None,
+    attacker: int | None = None,
+    taken: bool = False,
+    talon: int | None = None,
+) -> View:
+    """The view of seat 0, which is to play, in a bout other than the first.
+
+    `trump` is the face-up card while there is a talon, and after that a suit. `counts` are the
+    other hands' sizes, clockwise, and `known` any of their cards, by seat. `table` lists the
+    attacks, oldest first, as in `7H/8H 8C`. All other cards make up the talon; give `talon` to have
+    its size checked. Without `attacker`, seat 0 defends if a card is unbeaten and not `taken`, and
+    otherwise attacks.
+
+    >>> view = position_view(hand="9H 6S", trump="AS", counts=[5], table="7H")
+    >>> view.legal_moves()
+    [Move('defend 6S'), Move('defend 9H'), Move('take')]
+    """
+    if isinstance(counts, str) or not isinstance(counts, Sequence) or not counts:
+        raise PositionError(f"counts must list the size of each other hand, not {counts!r}")
+    rules = resolve_rules(rules, None if rules else {"players": len(counts) + 1})
+    if len(counts) != rules.players - 1:
+        raise PositionError(
+            f"{rules.players} players need {rules.players - 1} counts, not {len(counts)}; "
+            "give the size of each other hand, clockwise, with 0 for a player who is out"
+        )
+    pairs, suit_or_card = _parse_table(table), _parse_trump(trump)
+    held = [list(parse_cards(hand)), *([] for _ in counts)]
+    for seat, cards in (known or {}).items():
+        seat = checks.integer("the seat of known cards", seat, 1, len(counts), PositionError)
+        held[seat] += parse_cards(cards)
+    sizes = [len(held[0])]
+    sizes += [checks.integer("a count", size, 0, rules.deck, PositionError) for size in counts]
+
+    named = [card for cards in held for card in cards]
+    seen = [card for cards in held[1:] for card in cards]
+    listed = [*named, *parse_cards(discards), *(card for pair in pairs for card in pair if card)]
+    _check_cards(rules, listed)
+    stock = _deal_unseen(rules, held, sizes, listed, suit_or_card, talon)
+    # While there is a talon, an empty hand is about to be filled and is not out.
+    others = [seat for seat in range(1, rules.players) if sizes[seat] or stock]
+    attacker, defender = _roles(rules, others, pairs, attacker, checks.flag("taken", taken))
+    if not sizes[defender]:
+        raise PositionError(f"the defender, seat {defender}, has no cards; check the counts")
+    held[attacker] += [attack for attack, _ in pairs]
+    held[defender] += [defence for _, defence in pairs if defence]
+
+    suit = suit_or_card.suit if isinstance(suit_or_card, Card) else suit_or_card
+    game = Game.from_position(rules, hands=held, talon=stock, trump=suit, attacker=attacker)
+    # As if these cards had been picked up before the position.
+    game._states["seen"] |= sum(1 << numbering(rules).indices[card] for card in seen)
+    game._states["still_in"] |= sum(1 << seat for seat in others)
+    _lay_table(game, pairs, taken)
+    return game.view(0)
+
+
+def _parse_table(table: str) -> Pairs:
+    if not isinstance(table, str):
+        raise NotationError(f"the table must be text such as '7H/8H 8C', not {table!r}")
+    pairs: Pairs = []
+    for word in re.findall(r"[^\s,;]+", re.sub(r"\s*/\s*", "/", table)):
+        attack, _, defence = word.partition("/")
+        pairs.append((Card.parse(attack), Card.parse(defence) if defence.strip("-") else None))
+    # At a real table any card may be beaten first; here they are beaten in order.
+    return sorted(pairs, key=lambda pair: pair[1] is None)
+
+
+def _parse_trump(trump: str) -> Suit | Card:
+    for parse in (Suit.parse, Card.parse):
+        try:
+            return parse(str(trump))
+        except NotationError:
+            pass
+    raise NotationError(f"the trump {trump!r} is neither a card, such as 6S, nor a suit, such as S")
+
+
+def _deal_unseen(
+    rules: Rules,
+    held: list[list[Card]],
+    sizes: Sequence[int],
+    listed: Sequence[Card],
+    trump: Suit | Card,
+    talon: int | None,
+) -> list[Card]:
+    """Fill the hands with any unlisted cards, which the view will hide again; return the talon."""
+    unseen = [card for card in rules.cards if card not in listed]
+    for seat, size in enumerate(sizes):
+        if len(held[seat]) > size:
+            raise PositionError(f"seat {seat} holds {size} cards, but {len(held[seat])} are known")
+    hidden = sum(sizes) - sum(map(len, held))
+    left = len(unseen) - hidden
+    if left < 0:
+        raise PositionError(
+            f"the counts need {hidden} hidden cards, but only {len(unseen)} are unlisted; "
+            "check the counts, the discards and the deck"
+        )
+    if talon is not None and checks.integer("talon", talon, 0, rules.deck, PositionError) != left:
+        raise PositionError(
+            f"the cards listed leave a talon of {left}, not {talon}; list every discard"
+        )
+    if left and not isinstance(trump, Card):
+        raise PositionError(
+            f"the cards listed leave a talon of {left}; give its face-up card as the trump, "
+            "or list every discard"
+        )
+    if isinstance(trump, Card):
+        _check_cards(rules, [trump])
+        if left and trump not in unseen:
+            raise PositionError(
+                f"{trump} is listed, yet it should lie under the talon of {left}; "
+                "if the talon is gone, list every discard"
+            )
+        unseen.sort(key=lambda card: card == trump)
+    for cards, size in zip(held, sizes, strict=True):
+        cards += [unseen.pop(0) for _ in range(size - len(cards))]
+    return unseen
+
+
+def _roles(
+    rules: Rules, others: Sequence[int], pairs: Pairs, attacker: int | None, taken: bool
+) -> tuple[int, int]:
+    unbeaten = any(defence is None for _, defence in pairs)
+    if taken and not unbeaten:
+        raise PositionError("a defender takes only when a card on the table is unbeaten")
+    if attacker is None:
+        attacker = max(others, default=rules.players - 1) if unbeaten and not taken else 0
+    attacker = checks.integer("attacker", attacker, 0, rules.players - 1, PositionError)
+    defender = next((seat for seat in others if seat > attacker), 0)
+    if defender == attacker:
+        raise PositionError("nobody holds a card to defend with; check the counts")
+    return attacker, defender
+
+
+def _lay_table(game: Game, pairs: Pairs, taken: bool) -> None:
+    """Play the bout as if the attacker had laid every card, and on until seat 0 must decide."""
+    attacks, defences = [attack for attack, _ in pairs], [card for _, card in pairs if card]
+    moves: list[Move] = []
+    # One card at a time makes the most ranks available, where the rules allow more volleys.
+    alone = 0 if game.rules.throwers == "none" else len(defences)
+    for attack, defence in zip(attacks[:alone], defences, strict=False):
+        moves += [Move("attack", attack), Move("pass"), Move("defend", defence)]
+    moves += [Move("attack", card) for card in attacks[alone:]]
+    # If seat 0 attacks and a card is neither beaten nor taken, its volley must still be open.
+    if attacks[alone:] and (taken or game.attacker != 0 or defences[alone:]):
+        moves += [Move("pass"), *(Move("defend", card) for card in defences[alone:])]
+    _play(game, moves + [Move("take")] * taken, pairs)
+
+
+def _play(game: Game, moves: Sequence[Move], pairs: Pairs) -> None:
+    written = " ".join(f"{attack}/{defence or '--'}" for attack, defence in pairs)
+    for move in moves:
+        if game.bouts or move not in game.legal_moves():
+            raise PositionError(f"the table {written} cannot arise: {_fault(game, move)}")
+        game.play(move)
+    while not game.bouts and game.to_play != 0 and Move("pass") in game.legal_moves():
+        game.play("pass")
+    if game.bouts or game.to_play != 0:
+        raise PositionError(
+            "seat 0 has no move to make in this position; check the attacker, the table, "
+            "and whether the defender has taken"
+        )
+
+
+def _fault(game: Game, move: Move) -> str:
+    if game.bouts:
+        return "the bout would have ended before its last card"
+    return f"{move.card or move}: {_reason(game, game.hands[game.to_play or 0], move)}"

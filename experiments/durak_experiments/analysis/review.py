@@ -1,0 +1,142 @@
+"""`analyse`: a verdict on every choice of a recorded game."""
+
+import os
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from tqdm import tqdm
+
+from durak_env import SettingError, checks
+from durak_env.batch.players import AgentLike
+from durak_env.drawing.seats import role
+from durak_experiments.analysis import report
+from durak_experiments.analysis.adviser import Adviser
+from durak_experiments.analysis.ranking import MoveValue, advised_ranking, chance_of
+from durak_experiments.records import Record
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+FORMAT_VERSION = 1
+MAX_MOVES = 5000
+NOTICEABLE = 0.03  # A smaller estimated cost is more likely the adviser's noise than a mistake.
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """One choice, judged from the view of the seat that made it."""
+
+    number: int  # of the move, from 1; `game.rewound(number - 1)` is the position before it
+    seat: int
+    played: MoveValue
+    best: MoveValue
+
+    @property
+    def cost(self) -> float:
+        """How much of its chance the seat gave away, from 0 to 1."""
+        return self.best.chance - self.played.chance
+
+    @property
+    def proved(self) -> bool:
+        """Whether the solver proved the values of both moves."""
+        return bool(self.played.proved and self.best.proved)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Every field, ready for JSON."""
+        moves = {"played": self.played.to_dict(), "best": self.best.to_dict()}
+        return vars(self) | moves | {"cost": self.cost, "proved": self.proved}
+
+
+class Chance(NamedTuple):
+    """A seat's chance of not being the durak, once so many moves were made."""
+
+    moves: int
+    chance: float
+    proved: bool
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """What `analyse` found. `str` gives the report that `durak analyse` prints."""
+
+    record: Record
+    adviser: str
+    verdicts: tuple[Verdict, ...]  # one for each move that was not forced
+    chances: tuple[tuple[Chance, ...], ...]  # for each seat: at its choices, and when it finished
+
+    def costliest(self, count: int = 5, seat: int | None = None) -> list[Verdict]:
+        """The moves of a seat, or of all, that gave away the most: 3 points at the least."""
+        if seat is not None:
+            checks.integer("seat", seat, 0, len(self.chances) - 1)
+        costly = [v for v in self.verdicts if v.cost >= NOTICEABLE and seat in (None, v.seat)]
+        return sorted(costly, key=lambda v: -v.cost)[: checks.integer("count", count, 0, MAX_MOVES)]
+
+    def chart(self, path: str | os.PathLike[str] | None = None) -> "Figure":
+        """The chances as a Matplotlib figure, also saved if `path` names a PNG, SVG or PDF."""
+        from durak_experiments.analysis import chart
+
+        figure = chart.figure(self)
+        if path is not None:
+            chart.save(figure, path)
+        return figure
+
+    def to_dict(self) -> dict[str, Any]:
+        """The whole analysis, ready for JSON."""
+        return {
+            "version": FORMAT_VERSION,
+            "adviser": self.adviser,
+            "agents": list(self.record.agents),
+            "result": self.record.result,
+            "moves": len(self.record.game.history),
+            "chances": [[point._asdict() for point in points] for points in self.chances],
+            "verdicts": [verdict.to_dict() for verdict in self.verdicts],
+        }
+
+    def __str__(self) -> str:
+        return report.game_report(self, self.costliest())
+
+
+def analyse(
+    record: Record, adviser: AgentLike | None = None, *, seed: int = 0, progress: bool = False
+) -> Analysis:
+    """Rank the moves at every choice of a game, as `rank_moves` does, from that seat's view."""
+    check_length(record)
+    rules = record.game.rules
+    advice = Adviser(adviser, rules, seed)
+    advice.require("values")
+    game, verdicts = record.game.rewound(), []
+    chances: list[list[Chance]] = [[] for _ in range(rules.players)]
+    playing = {seat for seat in range(rules.players) if role(game, seat) != "out"}
+
+    history = tqdm(
+        record.game.history, unit="move", leave=False, disable=None if progress else True
+    )
+    for made, (seat, move) in enumerate(history):
+        if len(game.legal_moves()) > 1:
+            ranking = advised_ranking(game.view(seat), advice)
+            played = next(ranked for ranked in ranking if ranked.move == move)
+            best = played if played.value == ranking[0].value else ranking[0]
+            verdicts.append(Verdict(made + 1, seat, played, best))
+            # A proved move is only a floor under the seat's chance while others are unproved.
+            certain = best.proved == "win" or all(ranked.proved for ranked in ranking)
+            chances[seat].append(Chance(made, best.chance, certain))
+        game.play(move)
+        for out in [s for s in playing if not game.is_over and role(game, s) == "out"]:
+            playing.remove(out)
+            chances[out].append(Chance(made + 1, 1.0, True))
+
+    durak = record.game.durak
+    for seat in playing if record.game.is_over and not record.game.truncated else ():
+        chance = chance_of(0, rules.players) if durak is None else float(seat != durak)
+        chances[seat].append(Chance(len(game.history), chance, True))
+    return Analysis(record, advice.name, tuple(verdicts), tuple(map(tuple, chances)))
+
+
+def check_length(record: Record, limit: int = MAX_MOVES) -> None:
+    """Each view replays the game so far, so the work grows with the square of its length."""
+    if not isinstance(record, Record):
+        raise SettingError(f"give a Record, as from read_records, not a {type(record).__name__}")
+    if (moves := len(record.game.history)) > limit:
+        raise SettingError(
+            f"this game has {moves:,} moves, and the limit is {limit:,}; choose another"
+        )

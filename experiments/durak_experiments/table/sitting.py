@@ -1,0 +1,184 @@
+"""`Sitting`: one game of a person, in seat 0, against agents."""
+
+import functools
+import threading
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from durak_agents.loading.code import describe_failure
+from durak_env import (
+    AgentError,
+    Card,
+    DurakError,
+    Game,
+    IllegalMoveError,
+    Move,
+    Rules,
+    SettingError,
+    View,
+)
+from durak_env.batch.lineup import seeds_for
+from durak_env.batch.players import AgentLike, another, ask
+from durak_experiments.analysis.adviser import Adviser, name_of, strongest
+from durak_experiments.analysis.ranking import MoveValue, advised_ranking
+from durak_experiments.records import Record
+from durak_experiments.table.story import Entry, labels_for, play_told, story_of
+
+YOU = 0
+
+
+class StaleError(IllegalMoveError):
+    """A request that was made for an earlier moment of the game."""
+
+
+class OpponentError(AgentError):
+    """An opponent raised or moved illegally. The message may name its cards."""
+
+
+class Moment(NamedTuple):
+    """All that the person may be shown: their view, or the whole game once it is over."""
+
+    table: View | Game
+    story: tuple[Entry, ...]
+    revision: int
+    can_undo: bool
+
+
+def seat_opponents(given: AgentLike | Sequence[AgentLike] | None, rules: Rules) -> list[AgentLike]:
+    """An opponent for each seat after the first, from one for all or a list."""
+    listed = list(given) if isinstance(given, list | tuple) else [] if given is None else [given]
+    if len(listed) <= 1:
+        return (listed or [strongest()]) * (rules.players - 1)  # type: ignore[return-value]
+    if len(listed) != rules.players - 1:
+        raise SettingError(
+            f"{len(listed)} opponents were named for {rules.players} players; "
+            "name one for all, or one for each other seat"
+        )
+    return listed  # type: ignore[return-value]
+
+
+class Sitting:
+    """Safe to share between threads. No lock that a look at the table needs is held by a search.
+
+    Every change raises the revision; a request that names an older one is refused.
+    """
+
+    def __init__(
+        self,
+        game: Game,
+        opponents: AgentLike | Sequence[AgentLike] | None,
+        adviser: AgentLike | None,
+        seed: int,
+        episode: int = 0,
+    ) -> None:
+        self.rules = rules = game.rules
+        seated = seat_opponents(opponents, rules)
+        self._agents = {seat: another(agent, rules) for seat, agent in enumerate(seated, 1)}
+        self._seeds = seeds_for(seed, np.array([0]), np.array([episode]), rules.players)[0].tolist()
+        self._needs_reset = True
+        self._given_adviser = strongest() if adviser is None else adviser
+        self.adviser_name = name_of(self._given_adviser)
+        self.labels = labels_for(["You", *map(name_of, seated)])
+        self._names = ["human", *map(_recorded_name, seated, self._agents.values())]
+
+        self._game, self._story, self._revision = game.copy(), story_of(game), 0
+        self._choices: list[int] = []  # how many moves came before each of the person's choices
+        self._lock, self._thinking, self._advising = (threading.Lock() for _ in range(3))
+
+    def moment(self, revision: int | None = None) -> Moment:
+        with self._lock:
+            self._check(revision)
+            table = self._game.copy() if self._game.is_over else self._game.view(YOU)
+            return Moment(table, tuple(self._story), self._revision, bool(self._choices))
+
+    def record(self) -> Record:
+        """The game so far, hidden cards and all."""
+        with self._lock:
+            return Record(self._game.copy(), self._names)
+
+    def play(self, move: Move, revision: int | None = None) -> Entry:
+        """Make the person's move."""
+        with self._lock:
+            self._check(revision)
+            # The game's own refusal would list the cards of whoever is to play.
+            self._require_turn()
+            chosen = len(self._game.legal_moves()) > 1
+            entry = self._make(move)
+            self._choices += [len(self._story) - 1] * chosen
+            return entry
+
+    def advance(self, revision: int | None = None) -> Entry:
+        """Make one move of the opponent who is to play."""
+        with self._thinking:
+            with self._lock:
+                self._check(revision)
+                revision, seat = self._revision, self._game.to_play
+                if seat is None or seat == YOU:
+                    raise IllegalMoveError("no opponent is to play")
+                view, reset, self._needs_reset = self._game.view(seat), self._needs_reset, False
+            move = self._think(view, reset)
+            with self._lock:
+                self._check(revision)
+                return self._make(move)
+
+    def undo(self, revision: int | None = None) -> None:
+        """Go back to just before the person's last choice."""
+        with self._lock:
+            self._check(revision)
+            if not self._choices:
+                raise IllegalMoveError("there is no choice of yours to take back")
+            moves = self._choices.pop()
+            self._game, self._story = self._game.rewound(moves), self._story[:moves]
+            self._revision += 1
+            self._needs_reset = True  # An agent must not remember moves that were never made.
+
+    def hint(self, revision: int | None = None) -> list[MoveValue]:
+        with self._lock:
+            self._check(revision)
+            self._require_turn()
+            view = self._game.view(YOU)
+        with self._advising:
+            return advised_ranking(view, self._adviser)
+
+    def belief(self, revision: int | None = None) -> Mapping[Card, tuple[float, ...]]:
+        table = self.moment(revision).table
+        with self._advising:
+            return self._adviser.belief(table) if isinstance(table, View) else {}
+
+    @functools.cached_property
+    def _adviser(self) -> Adviser:
+        return Adviser(self._given_adviser, self.rules)
+
+    def _think(self, view: View, reset: bool) -> Move:
+        try:
+            for seat, agent in self._agents.items():
+                if reset and hasattr(agent, "reset"):
+                    agent.reset(self._seeds[seat])
+            moves = view.legal_moves()
+            return self.rules.move(ask(self._agents[view.seat], view)) if moves[1:] else moves[0]
+        except Exception as cause:
+            failure = str(cause) if isinstance(cause, DurakError) else describe_failure(cause)
+            raise OpponentError(f"{self.labels[view.seat]} failed: {failure}") from cause
+
+    def _make(self, move: Move) -> Entry:
+        self._story.append(play_told(self._game, move))
+        self._revision += 1
+        return self._story[-1]
+
+    def _check(self, revision: int | None) -> None:
+        if revision not in (None, self._revision):
+            raise StaleError("the game has moved on since that was asked; nothing was changed")
+
+    def _require_turn(self) -> None:
+        if self._game.to_play != YOU:
+            why = "the game is over" if self._game.is_over else "it is not your turn"
+            raise IllegalMoveError(why)
+
+
+def _recorded_name(given: AgentLike, agent: object) -> str:
+    """The name as it was given, with the version of a built-in agent."""
+    name, full_name = name_of(given), str(getattr(agent, "name", ""))
+    base, colon, settings = name.partition(":")
+    return full_name + colon + settings if full_name.startswith(f"{base}-v") else name

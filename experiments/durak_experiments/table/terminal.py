@@ -1,0 +1,182 @@
+"""Playing a game, and stepping through a recorded one, in the terminal."""
+
+import contextlib
+import os
+import sys
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from durak_env import (
+    Card,
+    DurakError,
+    Game,
+    IllegalMoveError,
+    Move,
+    NotationError,
+    Rules,
+    SettingError,
+    checks,
+)
+from durak_env.batch.players import AgentLike, as_agent
+from durak_env.drawing.seats import visible_hands
+from durak_experiments.analysis.review import check_length
+from durak_experiments.records import Record, write_records
+from durak_experiments.table.console import Console
+from durak_experiments.table.pace import DEFAULT_PACE, checked_pace
+from durak_experiments.table.sitting import YOU, Sitting
+from durak_experiments.table.story import labels_for, play_told, result_words
+
+_PLAY_HELP = "Type a move's number, a card (10H) or a move (defend 10H, take); or hint, undo, quit."
+_REPLAY_HELP = "Enter: the next move; b: back; a number: go to that move; q: quit."
+_MOVES_IN_A_ROW = 5
+
+
+def play(
+    opponents: AgentLike | Sequence[AgentLike] | None = None,
+    rules: Rules | None = None,
+    *,
+    game: Game | None = None,
+    seed: int | None = None,
+    adviser: AgentLike | None = None,
+    record: str | os.PathLike[str] | None = None,
+    pace: float = DEFAULT_PACE,
+) -> Record:
+    """Play seat 0 of a new deal, or of `game`, on standard input and output.
+
+    `opponents` is one agent for all other seats, or a list. Like `adviser`, which gives the hints,
+    it defaults to the strongest built-in agent. The new file `record` always holds the game so far.
+    """
+    seed, pace = checks.seed(seed), checked_pace(pace)
+    if game is not None and (not isinstance(game, Game) or rules not in (None, game.rules)):
+        raise SettingError("game must be a Game, and brings its own rules")
+    sitting = Sitting(game or Game(rules, seed), opponents, adviser, seed)
+    if adviser is not None:
+        as_agent(adviser, sitting.rules)
+    path = None if record is None else _new_file(Path(record).expanduser())
+    console = Console(sitting.labels)
+
+    def save() -> None:
+        if path is not None:
+            write_records(path, [sitting.record()])
+
+    save()
+    console.say(_PLAY_HELP)
+    try:
+        while not (table := sitting.moment().table).is_over:
+            if table.to_play == YOU and table.legal_moves() != [Move("pass")]:
+                save()
+                _take_turn(sitting, console)
+                continue
+            # Every move takes as long as any other, so a pause does not betray a choice.
+            due = time.monotonic() + pace * console.is_live
+            entry = sitting.play(Move("pass")) if table.to_play == YOU else sitting.advance()
+            time.sleep(max(0, due - time.monotonic()))
+            console.tell(entry)
+        console.show(table, YOU)
+        console.say("\n" + result_words(table, sitting.labels, YOU))
+    except EOFError:
+        console.say("\nThe game is left unfinished.")
+    finally:
+        save()
+        if path is not None:
+            print(f"The record is in {path}", file=sys.stderr)
+    return sitting.record()
+
+
+def _new_file(path: Path) -> Path:
+    if path.exists():
+        raise SettingError(f"{path} exists already; choose another name for the record")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path
+
+
+def _take_turn(sitting: Sitting, console: Console) -> None:
+    """Ask until a move is made or taken back."""
+    table = sitting.moment().table
+    places = [*visible_hands(table)[YOU], None]
+    moves = sorted(table.legal_moves(), key=lambda move: places.index(move.card))
+    console.show(table, YOU)
+    menu = [f"{number:>3}) {move!s:12}" for number, move in enumerate(moves, 1)]
+    for first in range(0, len(menu), _MOVES_IN_A_ROW):
+        console.say(console.cards("".join(menu[first : first + _MOVES_IN_A_ROW]).rstrip()))
+    while True:
+        typed = console.ask("Your move: ")
+        command = typed.lower()
+        try:
+            if command in ("quit", "q", "exit"):
+                raise EOFError
+            if command in ("undo", "u"):
+                return sitting.undo()
+            if command in ("hint", "h"):
+                for ranked in sitting.hint():
+                    source = "" if ranked.proved else f", says {sitting.adviser_name}"
+                    console.say(console.cards(f"  {ranked.move!s:14}{ranked.worth}") + source)
+            elif command in ("", "help", "?"):
+                console.say(_PLAY_HELP)
+            else:
+                return console.tell(sitting.play(_read_move(typed, moves)))
+        except DurakError as error:
+            console.say(str(error))
+
+
+def _read_move(typed: str, moves: Sequence[Move]) -> Move:
+    if typed.isdecimal():
+        if not 1 <= int(typed) <= len(moves):
+            raise NotationError(f"there is no move {typed}; the numbers end at {len(moves)}")
+        return moves[int(typed) - 1]
+    try:
+        card = Card.parse(typed)
+    except NotationError:
+        try:
+            return Move.parse(typed)
+        except NotationError:
+            raise NotationError(f"{typed!r} is not a move. {_PLAY_HELP}") from None
+    fitting = [move for move in moves if move.card == card]
+    if len(fitting) > 1:
+        raise IllegalMoveError(f"which do you mean: {' or '.join(map(str, fitting))}?")
+    # Where none fits, the game says why.
+    return fitting[0] if fitting else Move("defend" if Move("take") in moves else "attack", card)
+
+
+def replay(record: Record, seat: int | None = None) -> None:
+    """Step through a record with all cards open, or as `seat` saw it.
+
+    Once standard input ends, the rest of the game is printed.
+    """
+    check_length(record)
+    whole, labels = record.game, labels_for(record.agents)
+    if seat is not None:
+        checks.integer("seat", seat, 0, whole.rules.players - 1)
+    console, game, history = Console(labels), whole.rewound(), whole.history
+    console.say(_REPLAY_HELP)
+    asking = True
+    while True:
+        made = len(game.history)
+        console.show(game if seat is None else game.view(seat), seat or 0)
+        if made == len(history):
+            ending = result_words(whole, labels) if whole.is_over else "The record ends here."
+            console.say(f"\n{ending}")
+        target: int | None = None
+        with contextlib.suppress(EOFError):
+            target = _ask_where(console, made, len(history)) if asking else None
+        if target is None:
+            asking, target = False, made + 1
+        if not 0 <= target <= len(history):
+            return
+        game = whole.rewound(max(target - 1, 0))
+        if target:
+            console.say(f"\nMove {target} of {len(history)}")
+            console.tell(play_told(game, history[target - 1][1]))
+
+
+def _ask_where(console: Console, made: int, moves: int) -> int:
+    """How many moves to show next; a number out of range ends the replay."""
+    while True:
+        typed = console.ask(f"{made}/{moves}> ").lower()
+        steps = {"": made + 1, "n": made + 1, "b": max(made - 1, 0), "q": -1, "quit": -1}
+        if typed in steps:
+            return steps[typed]
+        if typed.isdecimal() and int(typed) <= moves:
+            return int(typed)
+        console.say(f"The moves run from 0 to {moves}. {_REPLAY_HELP}")

@@ -1,0 +1,50 @@
+"""The table in a browser: a small JSON API, and a page of plain modules that needs no build."""
+
+import os
+import sys
+import webbrowser
+from collections.abc import Sequence
+
+from durak_env import MissingExtraError, Rules
+from durak_env.batch.players import AgentLike
+from durak_experiments.records import Record
+from durak_experiments.table.pace import DEFAULT_PACE
+from durak_experiments.table.web.lobby import Lobby
+
+
+def serve(
+    opponents: AgentLike | Sequence[AgentLike] | None = None,
+    rules: Rules | None = None,
+    *,
+    seed: int | None = None,
+    adviser: AgentLike | None = None,
+    pace: float = DEFAULT_PACE,
+    record: Record | None = None,
+    seat: int | None = None,
+    host: str = "127.0.0.1",
+    port: int = 8000,
+    browser: bool = True,
+) -> None:
+    """Serve the page until Ctrl-C, and print its address. It needs the [web] extra.
+
+    The page offers the built-in agents and `opponents`, and proposes `opponents` and `rules` for a
+    new game. Given a `record`, it opens on that, as `seat` saw it. Port 0 is any free port.
+    """
+    try:
+        from durak_experiments.table.web.server import Server
+    except ModuleNotFoundError as error:
+        raise MissingExtraError.naming("web", "The table in the browser") from error
+
+    lobby = Lobby(opponents, rules, seed=seed, adviser=adviser, pace=pace)
+    place = "" if record is None else lobby.review_place(record, seat)
+    with Server(lobby, host, port) as server:
+        print("Setting the table (the first time, the agents are compiled)...", file=sys.stderr)
+        lobby.warm_up()
+        print(server.url + place, flush=True)
+        print("Open that address in a browser. Ctrl-C stops the server.", file=sys.stderr)
+        # Without a display, a text browser would take over the terminal before the server starts.
+        if browser and (
+            sys.platform != "linux" or os.getenv("DISPLAY") or os.getenv("WAYLAND_DISPLAY")
+        ):
+            webbrowser.open(server.url + place)
+        server.run()

@@ -1,0 +1,52 @@
+// Each seat's chances through a game.
+
+import { $, html, percent, svg } from "./dom.js";
+
+const COLOURS = ["#f0bf4c", "#6cb8f5", "#f0846a", "#63d6a4", "#d99be0", "#e8e4d8", "#b5c94a", "#9a92ff"];
+const [WIDTH, HEIGHT, LEFT, MARGIN] = [284, 140, 32, 8];
+
+const across = (at, moves) => LEFT + ((WIDTH - LEFT - MARGIN) * at) / Math.max(moves, 1);
+const down = (chance) => MARGIN + (HEIGHT - 2 * MARGIN) * (1 - chance);
+
+function coloured(element, seat) {
+  element.style.color = COLOURS[seat];
+  return element;
+}
+
+/** The chart, a slider and a legend. `onMove` is given the number of moves that was chosen. */
+export function drawChart({ chances, moves }, names, onMove) {
+  const choose = (event) => {
+    const { left, width } = event.currentTarget.getBoundingClientRect();
+    const x = ((event.clientX - left) * WIDTH) / width;
+    onMove(Math.round((moves * (x - LEFT)) / (WIDTH - LEFT - MARGIN)));
+  };
+  const grid = [0, 0.5, 1].map((chance) => [
+    svg("line", { x1: LEFT, x2: WIDTH - MARGIN, y1: down(chance), y2: down(chance) }),
+    svg("text", { x: LEFT - 4, y: down(chance) + 3, "text-anchor": "end" }, percent(chance)),
+  ]);
+  const curves = chances.map((points, seat) => {
+    const places = points.map((point) => [across(point.moves, moves), down(point.chance)]);
+    return coloured(svg("g", {},
+      svg("title", {}, names[seat]),
+      svg("polyline", { points: places.join(" ") }),
+      places.map(([x, y], i) => points[i].proved && svg("rect", { x: x - 2.5, y: y - 2.5, width: 5, height: 5 })),
+    ), seat);
+  });
+  const label = "Each seat's chance through the game";
+  return [
+    svg("svg", { class: "chart", viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": label, onclick: choose },
+      grid, curves, svg("line", { id: "now", class: "now", y1: 0, y2: HEIGHT })),
+    html("input", {
+      id: "slider", type: "range", max: moves, "aria-label": "Moves made",
+      oninput: (event) => onMove(Number(event.target.value)),
+    }),
+    html("p", { class: "legend" }, names.map((name, seat) => coloured(html("b", {}, name), seat))),
+  ];
+}
+
+export function markChart(at) {
+  const slider = $("slider");
+  if (!slider) return;
+  slider.value = at;
+  for (const end of ["x1", "x2"]) $("now").setAttribute(end, across(at, Number(slider.max)));
+}

@@ -1,0 +1,81 @@
+// The forms for a new game and for opening a record.
+
+import { $, fill, html } from "./dom.js";
+
+/** Open a dialog from its button, and keep it open with the message if `submit` fails. */
+function wire(name, submit) {
+  const dialog = $(`${name}-dialog`);
+  const [form, error] = [dialog.querySelector("form"), dialog.querySelector(".error")];
+  const button = form.querySelector(".primary");
+  $(name).onclick = () => {
+    error.textContent = "";
+    dialog.showModal();
+  };
+  form.onsubmit = async (event) => {
+    event.preventDefault();
+    button.disabled = true;
+    try {
+      await submit(form.elements);
+      dialog.close();
+    } catch (failure) {
+      error.textContent = failure.message;
+    }
+    button.disabled = false;
+  };
+  return form;
+}
+
+export function setUpNewGame(offer, deal) {
+  const chosen = [...offer.opponents];
+  const form = wire("new", ({ players }) => {
+    const rules = Object.fromEntries(fields.map((field) => [field.name, read(field)]));
+    return deal(rules, chosen.slice(0, players.value - 1));
+  });
+  const fields = [...form.querySelectorAll("[name]")];
+  for (const field of fields) write(field, offer.rules[field.name]);
+
+  const { players, variant, deck, hand_size: handSize } = form.elements;
+  players.onchange = () => {
+    if (players.value * handSize.value > deck.value && offer.rules.suits === 4) {
+      deck.value = players.value * handSize.value > 36 ? 52 : 36;
+    }
+    fill($("opponents"), Array.from({ length: players.value - 1 }, (_, i) => {
+      chosen[i] ??= chosen[i - 1];
+      return html("label", {}, `Opponent ${i + 1}`,
+        html("select", { onchange: (event) => (chosen[i] = event.target.value) },
+          offer.agents.map((name) => html("option", { value: name, selected: name === chosen[i] }, name))));
+    }));
+  };
+  variant.onchange = () => {
+    for (const label of form.querySelectorAll(".transfers")) label.hidden = variant.value !== "perevodnoy";
+  };
+  players.onchange();
+  variant.onchange();
+}
+
+function write(field, value) {
+  if (field.type === "checkbox") {
+    field.checked = value;
+    return;
+  }
+  const text = String(value ?? "");
+  // The command line may have set a value that the form does not list.
+  if (field.options && ![...field.options].some((option) => option.value === text)) {
+    field.append(html("option", {}, text));
+  }
+  field.value = text;
+}
+
+function read(field) {
+  if (field.type === "checkbox") return field.checked;
+  return field.value === "" ? null : Number.isNaN(Number(field.value)) ? field.value : Number(field.value);
+}
+
+export function setUpOpening(offer, open) {
+  wire("open", ({ file, game }) => {
+    if (file.files[0].size > offer.max_upload) {
+      throw new Error(`The limit is ${offer.max_upload / 1e6} MB; use durak replay --web for larger files.`);
+    }
+    return open(file.files[0], game.valueAsNumber);
+  });
+}

@@ -1,0 +1,45 @@
+// Building elements. Strings become text nodes, so no name is ever read as markup.
+
+export const $ = (id) => document.getElementById(id);
+
+function build(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (value === false || value == null) continue;
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (name.startsWith("--")) element.style.setProperty(name, value);
+    else element.setAttribute(name, value);
+  }
+  return fill(element, children);
+}
+
+export const html = (tag, attributes = {}, ...children) =>
+  build(document.createElement(tag), attributes, children);
+
+export const svg = (tag, attributes = {}, ...children) =>
+  build(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+
+/** Replace an element's children, leaving out those that are null or false. */
+export function fill(element, ...children) {
+  element.replaceChildren(...children.flat(Infinity).filter((c) => c != null && c !== false));
+  return element;
+}
+
+export const classes = (...names) => names.filter(Boolean).join(" ");
+export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+export const percent = (chance) => `${Math.round(100 * chance)}%`;
+
+let toastTimer;
+
+export function toast(...message) {
+  fill($("toast"), message).hidden = false;
+  clearTimeout(toastTimer);
+  toastTimer = setTimeout(() => ($("toast").hidden = true), 4000);
+}
+
+/** Whether a key press is meant for the table, and not for a dialog, a field or the browser. */
+export const isForTable = (event) =>
+  !(event.ctrlKey || event.metaKey || event.altKey || event.target.closest("dialog, input, select"));
+
+/** The letter pressed. On a Cyrillic layout, the Latin one of the same key. */
+export const letterOf = (event) =>
+  (/^[a-z]$/i.test(event.key) ? event.key : event.code.replace("Key", "")).toLowerCase();

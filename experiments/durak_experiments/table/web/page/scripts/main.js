@@ -1,0 +1,61 @@
+// The page shows what its address names, #game=KEY or #review=KEY, so a reload keeps it.
+
+import { get, post, upload } from "./api.js";
+import { loadDeck } from "./cards.js";
+import { setUpNewGame, setUpOpening } from "./dialogs.js";
+import { $, isForTable, letterOf } from "./dom.js";
+import { Play } from "./play.js";
+import { Review } from "./review.js";
+import { setUpSettings } from "./settings.js";
+
+const [offer] = await Promise.all([get("offer"), loadDeck()]);
+let screen = null;
+
+const place = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+
+async function follow() {
+  const address = location.hash;
+  const { game, review, seat = "", at = 0 } = place();
+  screen?.close();
+  screen = null;
+  if (!game && !review) return $("new").click();
+  try {
+    const state = await (review
+      ? Review.fetch(encodeURIComponent(review), at, seat)
+      : get(`games/${encodeURIComponent(game)}`));
+    if (address !== location.hash) return;
+    for (const id of ["stepper", "review-tools"]) $(id).hidden = !review;
+    for (const id of ["actions", "play-tools"]) $(id).hidden = Boolean(review);
+    Object.assign($("leave"), { hidden: !game, href: `#game=${game}` });
+    screen = review ? new Review(state, seat, offer.adviser) : new Play(state, offer.adviser);
+  } catch (error) {
+    $("new").click();
+    $("new-dialog").querySelector(".error").textContent = error.message;
+  }
+}
+
+setUpNewGame(offer, async (rules, opponents) => {
+  const { game, review } = place();
+  const { key } = await post("games", { rules, opponents, replaces: game ?? review ?? "" });
+  location.hash = `game=${key}`;
+});
+
+setUpOpening(offer, async (file, number) => {
+  const { game, review = "" } = place();
+  const { key } = await upload(`reviews?${new URLSearchParams({ game: number, replaces: review })}`, file);
+  location.hash = `review=${key}${game ? `&game=${game}` : ""}`;
+});
+
+setUpSettings(offer.pace, () => screen?.redraw());
+$("adviser").textContent = `Adviser: ${offer.adviser}`;
+
+addEventListener("hashchange", follow);
+addEventListener("resize", () => screen?.redraw());
+addEventListener("click", ({ target }) => target.closest("[data-close]")?.closest("dialog").close());
+addEventListener("keydown", (event) => {
+  if (!isForTable(event)) return;
+  if (letterOf(event) !== "n") return screen?.press(event);
+  event.preventDefault();
+  $("new").click();
+});
+follow();

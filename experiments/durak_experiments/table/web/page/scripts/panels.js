@@ -1,0 +1,97 @@
+// The log, the hint and the beliefs.
+
+import { RANKS, SUITS, chip, withChips } from "./cards.js";
+import { $, classes, fill, html, percent } from "./dom.js";
+import { endsVolley } from "./table.js";
+
+const MAX_GUESSES = 6;
+let believedSeat = 1;
+
+export const worthOf = (ranked) =>
+  ranked.proved ? html("span", { class: "proved" }, `proved ${ranked.proved}`) : percent(ranked.chance);
+
+export const told = (state, seat, words) => [html("b", {}, state.seats[seat].name), " ", withChips(words)];
+
+/** With `onMove`, each line is a button that is given its move's number. */
+export function drawLog(state, onMove) {
+  fill($("log"), state.log.map((entry, i) => {
+    const look = classes("line", entry.move === "pass" && "quiet", endsVolley(entry) && "slight");
+    const button = onMove && { onclick: () => onMove(i + 1), tabindex: -1 };
+    return html("li", {},
+      html(button ? "button" : "p", { class: look, ...button }, told(state, entry.seat, entry.words)),
+      entry.ending && html("p", { class: "ending" }, told(state, entry.ending.defender, entry.ending.words)));
+  }));
+  scrollLog();
+}
+
+/** To the present move: a replay's, or else the last. */
+function scrollLog() {
+  const [log, next] = [$("log"), $("log").querySelector(".later")];
+  log.scrollTop = next ? next.offsetTop - log.clientHeight / 2 : log.scrollHeight;
+}
+
+new ResizeObserver(scrollLog).observe($("log"));
+
+/** Mark how far a replay has got. */
+export function markLog(at) {
+  for (const [i, line] of [...$("log").children].entries()) {
+    line.classList.toggle("later", i >= at);
+    line.firstChild.ariaCurrent = i + 1 === at ? "step" : null;
+  }
+  scrollLog();
+}
+
+export function drawAdvice(ranking, adviser, onMove) {
+  const source = ranking.every((ranked) => ranked.proved)
+    ? "Proved by the solver: you can name every card that is left."
+    : `Your chance of not being the durak, as ${adviser} estimates it.`;
+  fill($("advice"),
+    html("h2", {}, "Hint"),
+    html("ol", {}, ranking.map((ranked) => html("li", {},
+      html("button", { class: "line", "--chance": ranked.chance, onclick: () => onMove(ranked.move) },
+        html("span", {}, withChips(ranked.move)), html("b", {}, worthOf(ranked)))))),
+    html("p", { class: "note" }, source)).hidden = false;
+}
+
+/** `cards` has each unseen card's chance of being with each seat, then in the talon; or is null. */
+export function drawBelief(state, cards, adviser) {
+  for (const box of $("others").querySelectorAll(".seat")) {
+    const seat = Number(box.dataset.seat);
+    const most = Math.min(state.seats[seat].cards.length, state.seats.length > 3 ? 3 : MAX_GUESSES);
+    const likeliest = Object.entries(cards ?? {})
+      .filter(([, chances]) => chances[seat] > 0)
+      .sort(([, a], [, b]) => b[seat] - a[seat]);
+    fill(box.querySelector(".guesses"), likeliest.slice(0, most).map(([card, chances]) =>
+      html("span", {}, chip(card), percent(chances[seat]))));
+  }
+  $("belief").hidden = !cards;
+  if (!cards) return;
+
+  const holders = [...state.seats.map((seat) => seat.name), "the talon"];
+  if (believedSeat >= holders.length) believedSeat = 1;
+  const grid = html("table", {}, beliefRows(state, cards));
+  const choose = (event) => {
+    believedSeat = Number(event.target.value);
+    fill(grid, beliefRows(state, cards));
+  };
+  const options = holders.map((name, seat) =>
+    seat > 0 && html("option", { value: seat, selected: seat === believedSeat }, `With ${name}`));
+  fill($("belief"),
+    html("h2", {}, "Hidden cards"),
+    html("select", { "aria-label": "Whose cards", onchange: choose }, options),
+    grid,
+    html("p", { class: "note" }, `In per cent, as ${adviser} believes from what you have seen.`));
+}
+
+function beliefRows({ rules }, cards) {
+  const ranks = RANKS.slice(-rules.deck / rules.suits);
+  const cell = (card) => {
+    const chance = cards[card]?.[believedSeat];
+    return html("td", { "--chance": chance }, chance === undefined ? null : String(Math.round(100 * chance)));
+  };
+  return [
+    html("tr", {}, html("th"), ranks.map((rank) => html("th", { scope: "col" }, rank))),
+    Object.keys(SUITS).slice(0, rules.suits).map((suit) =>
+      html("tr", {}, html("th", { scope: "row" }, chip(suit)), ranks.map((rank) => cell(rank + suit)))),
+  ];
+}

@@ -1,0 +1,84 @@
+"""What the browser is told. While a game lasts, all of it is made from the person's `View`."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from durak_env import Card, View, checks
+from durak_env.drawing.seats import role, visible_hands
+from durak_env.game.public import PublicState
+from durak_experiments.analysis.adviser import name_of
+from durak_experiments.table.sitting import YOU, Sitting
+from durak_experiments.table.story import Entry, result_words
+from durak_experiments.table.web.lobby import MAX_UPLOAD, Lobby, Review
+
+Reply = dict[str, Any]
+
+
+def offer(lobby: Lobby) -> Reply:
+    return {
+        "agents": list(lobby.offered),
+        "opponents": lobby.proposed,
+        "rules": lobby.rules.to_dict(),
+        "adviser": name_of(lobby.adviser),
+        "pace": lobby.pace,
+        "max_upload": MAX_UPLOAD,
+    }
+
+
+def game(key: str, sitting: Sitting) -> Reply:
+    table, story, revision, can_undo = sitting.moment()
+    return _table(table, sitting.labels, story) | {
+        "key": key,
+        "revision": revision,
+        "can_undo": can_undo,
+        "legal": [str(move) for move in table.legal_moves()],
+        "result": result_words(table, sitting.labels, YOU) if table.is_over else None,
+    }
+
+
+def frame(key: str, review: Review, at: int, seat: int | None) -> Reply:
+    """A record after `at` moves, with all cards open or as `seat` saw it."""
+    whole, moves = review.record.game, len(review.story)
+    then = whole if checks.integer("at", at, 0, moves) == moves else whole.rewound(at)
+    return _table(then if seat is None else then.view(seat), review.labels, review.story) | {
+        "key": key,
+        "at": at,
+        "legal": [],
+        "result": result_words(then, review.labels) if then.is_over else None,
+    }
+
+
+def analysis(review: Review) -> Reply:
+    found = review.analysis()
+    return found.to_dict() | {"costliest": [verdict.number for verdict in found.costliest(8)]}
+
+
+def _table(table: PublicState, labels: Sequence[str], story: Sequence[Entry]) -> Reply:
+    return {
+        "rules": table.rules.to_dict(),
+        "bottom": table.seat if isinstance(table, View) else 0,
+        "seats": [
+            {"name": labels[seat], "role": role(table, seat), "cards": _names(hand)}
+            for seat, hand in enumerate(visible_hands(table))
+        ],
+        "trump": table.trump.value,
+        "trump_card": str(table.trump_card) if table.talon_size else None,
+        "talon": table.talon_size,
+        "discards": len(table.discards),
+        "table": [_names(pair) for pair in table.table],
+        "limit": int(table._fields["limit"]),
+        "to_play": table.to_play,
+        "log": [_entry(entry, labels) for entry in story],
+    }
+
+
+def _entry(entry: Entry, labels: Sequence[str]) -> Reply:
+    told: Reply = {"seat": entry.seat, "move": str(entry.move), "words": entry.words}
+    if ending := entry.ending:
+        table, words = [_names(pair) for pair in ending.table], ending.words(labels)[1]
+        told["ending"] = ending._asdict() | {"table": table, "words": words}
+    return told
+
+
+def _names(cards: Iterable[Card | None]) -> list[str | None]:
+    return [None if card is None else str(card) for card in cards]

@@ -1,0 +1,172 @@
+"""The addresses of the server. Handlers run in threads, and searches release the GIL."""
+
+import mimetypes
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from fastapi.staticfiles import StaticFiles
+from pydantic import BaseModel, ConfigDict, Field
+
+from durak_env import DurakError, IllegalMoveError, Move, Rules
+from durak_env.drawing import cards, svg
+from durak_env.engine.state import MAX_PLAYERS
+from durak_experiments.records import Record
+from durak_experiments.table.picking import pick_record
+from durak_experiments.table.sitting import OpponentError, Sitting, StaleError
+from durak_experiments.table.web import replies
+from durak_experiments.table.web.lobby import MAX_UPLOAD, FullError, GoneError, Lobby, Review
+from durak_experiments.table.web.replies import Reply
+
+_STATUSES = {GoneError: 404, StaleError: 409, FullError: 429, OpponentError: 502}
+
+api = APIRouter(prefix="/api")
+
+
+class _Body(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+
+class NewGame(_Body):
+    rules: dict[str, Any] = {}
+    opponents: list[str] = Field(min_length=1, max_length=MAX_PLAYERS - 1)
+    replaces: str = ""
+
+
+class Step(_Body):
+    revision: int
+
+
+class Choice(Step):
+    move: str = Field(max_length=40)
+
+
+async def _lobby(request: Request) -> Lobby:
+    return request.app.state.lobby
+
+
+async def _sitting(key: str, request: Request) -> Sitting:
+    return request.app.state.lobby.find(key, Sitting)
+
+
+async def _upload(request: Request) -> bytes:
+    return await request.body()
+
+
+TheLobby = Annotated[Lobby, Depends(_lobby)]
+TheSitting = Annotated[Sitting, Depends(_sitting)]
+
+
+@api.get("/offer")
+def offer(lobby: TheLobby) -> Reply:
+    return replies.offer(lobby)
+
+
+@api.get("/cards.svg")
+def card_faces() -> Response:
+    faces = [cards.back(), *map(cards.face, Rules(deck=52).cards)]
+    return Response(svg.library(faces), media_type="image/svg+xml")
+
+
+@api.post("/games")
+def deal(body: NewGame, lobby: TheLobby) -> Reply:
+    key = lobby.deal(body.rules, body.opponents, body.replaces)
+    return replies.game(key, lobby.find(key, Sitting))
+
+
+@api.get("/games/{key}")
+def look(key: str, sitting: TheSitting) -> Reply:
+    return replies.game(key, sitting)
+
+
+@api.post("/games/{key}/move")
+def move(key: str, body: Choice, sitting: TheSitting) -> Reply:
+    sitting.play(Move.parse(body.move), body.revision)
+    return replies.game(key, sitting)
+
+
+@api.post("/games/{key}/advance")
+def advance(key: str, body: Step, sitting: TheSitting) -> Reply:
+    sitting.advance(body.revision)
+    return replies.game(key, sitting)
+
+
+@api.post("/games/{key}/undo")
+def undo(key: str, body: Step, sitting: TheSitting) -> Reply:
+    sitting.undo(body.revision)
+    return replies.game(key, sitting)
+
+
+@api.get("/games/{key}/hint")
+def hint(revision: int, sitting: TheSitting) -> Reply:
+    return {"moves": [ranked.to_dict() for ranked in sitting.hint(revision)]}
+
+
+@api.get("/games/{key}/belief")
+def belief(sitting: TheSitting) -> Reply:
+    believed = sitting.belief()
+    # In the deck's order, whatever the adviser's.
+    unseen = [card for card in sitting.rules.cards if card in believed]
+    return {"cards": {str(card): [round(float(p), 3) for p in believed[card]] for card in unseen}}
+
+
+@api.get("/games/{key}/record")
+def download(sitting: TheSitting) -> Response:
+    headers = {"Content-Disposition": 'attachment; filename="durak.jsonl"'}
+    return Response(_finished(sitting).to_line(), headers=headers, media_type="application/jsonl")
+
+
+@api.post("/games/{key}/review")
+def review_game(sitting: TheSitting, lobby: TheLobby) -> Reply:
+    return {"key": lobby.review(_finished(sitting))}
+
+
+def _finished(sitting: Sitting) -> Record:
+    record = sitting.record()
+    if not record.game.is_over:
+        raise IllegalMoveError("the record shows every card, so it must wait for the game's end")
+    return record
+
+
+@api.post("/reviews")
+def upload(
+    content: Annotated[bytes, Depends(_upload)], lobby: TheLobby, game: int = 1, replaces: str = ""
+) -> Reply:
+    return {"key": lobby.review(pick_record(content, game, MAX_UPLOAD), replaces)}
+
+
+@api.get("/reviews/{key}")
+def frame(key: str, lobby: TheLobby, at: int = 0, seat: int | None = None) -> Reply:
+    return replies.frame(key, lobby.find(key, Review), at, seat)
+
+
+@api.get("/reviews/{key}/analysis")
+def analysis(key: str, lobby: TheLobby) -> Reply:
+    return replies.analysis(lobby.find(key, Review))
+
+
+async def _refuse(request: Request, error: Exception) -> Response:
+    message = str(error)
+    if isinstance(error, RequestValidationError):
+        first = error.errors()[0]
+        message = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
+    elif isinstance(error, OpponentError):
+        print(f"durak: error: {message}", file=sys.stderr)
+        message = "an opponent failed to move; the terminal that runs the server says why"
+    return JSONResponse({"error": message[:600]}, _STATUSES.get(type(error), 422))
+
+
+def make_app(lobby: Lobby) -> FastAPI:
+    # FastAPI's own documentation pages would load scripts from the internet.
+    app = FastAPI(openapi_url=None)
+    app.state.lobby = lobby
+    app.include_router(api)
+    app.add_exception_handler(DurakError, _refuse)
+    app.add_exception_handler(RequestValidationError, _refuse)
+    # The Windows registry may call scripts plain text, and a browser will not run such a module.
+    mimetypes.add_type("text/javascript", ".js")
+    app.mount("/", StaticFiles(directory=Path(__file__).with_name("page"), html=True))
+    return app
