@@ -4,11 +4,12 @@ It reads only its own hand and what everyone has seen, so a search may run it on
 Published figures depend on its moves: to change them, add a version.
 """
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from durak_agents.baselines import expert_weights as weights
 from durak_agents.seeded import SeededAgent, moves_to_choose
 from durak_env import Move, View, ViewBatch
 from durak_env.engine.bitboards import Cards, count, lowest
@@ -27,47 +28,26 @@ from durak_env.engine.state import (
 )
 
 
-class Style(NamedTuple):
-    """What each consideration is worth, in ranks: a king is worth one more than a queen."""
-
-    trump: float  # a trump's worth above a plain ace's
-    trump_per_draw: float  # and more for each card in the talon
-    lead_pair: float  # each other plain card of the rank in hand
-    lead_weak_suit: float  # the defender would need a trump
-    lead_unbeatable: float  # the defender would have to take
-    lead_matched: float  # the defender holds the rank, to transfer with or to pair up
-    throw_in: float  # shedding a card while the defender fights
-    throw_unbeatable: float  # and making the defender take
-    throw_after_take: float  # shedding a card that the defender will keep
-    defend: float  # beating a card rather than taking
-    defend_table: float  # more for each card already beaten, which would be taken too
-    defend_junk: float  # more for each rank that the attacking card is below an ace
-    defend_safe_rank: float  # the rank is on the table, so it opens nothing new
-    defend_open_rank: float  # the attacker could throw that rank in
-    defend_pair: float  # each other plain card of the rank in hand
-    transfer: float  # passing the attack on rather than taking
-
-
-WITH_TALON = Style(*map(float, (5, 0.1, 1.5, 1, 1, -1, 0, 1, -1, 16, 2, 0.5, 1, -2, -0.5, 20)))
-WITHOUT_TALON = Style(*map(float, (5, 0, 2, 1, 3, -1, 10, 3, 4, 30, 2, 0.5, 1, -3, -0.5, 34)))
-
-
 @compiled
-def worth(state: State, style: Style, card: int) -> float:
+def worth(state: State, stage: int, card: int) -> float:
     """What it costs to part with a card. A plain ace is the zero."""
     below_ace = state.ranks - 1 - card % state.ranks
-    if state.trumps >> card & 1:
-        return style.trump + style.trump_per_draw * talon_size(state) + (8 - below_ace) / 2
-    return -below_ace
+    if not state.trumps >> card & 1:
+        return -below_ace
+    return (
+        weights.TRUMP[stage]
+        + weights.TRUMP_RANK[stage] * (4 - below_ace)
+        + weights.TRUMP_PER_DRAW[stage] * talon_size(state)
+    )
 
 
 @compiled
-def chance_to_hold(state: State, seat: int, cards: Cards) -> float:
-    """How likely it is, by counting cards, that another `seat` holds any of `cards`."""
-    if state.hands[seat] & state.seen & cards:
+def chance_to_hold(state: State, hand: Cards, cards: Cards) -> float:
+    """How likely another's `hand` is to hold any of `cards`. Its unseen cards are only counted."""
+    if hand & state.seen & cards:
         return 1.0
     hidden = (1 << state.cards) - 1 & ~state.seen & ~state.hands[state.to_play]
-    elsewhere = 1.0 - count(state.hands[seat] & ~state.seen) / max(count(hidden), 1)
+    elsewhere = 1.0 - count(hand & ~state.seen) / max(count(hidden), 1)
     none = 1.0
     for _ in range(count(hidden & cards)):
         none *= elsewhere
@@ -81,40 +61,55 @@ def mates(state: State, card: int) -> int:
 
 
 @compiled
-def lead_score(state: State, style: Style, card: int) -> float:
-    answers, defender = beaters(state, card), state.defender
+def lead_score(state: State, stage: int, card: int) -> float:
+    answers, defender = beaters(state, card), state.hands[state.defender]
+    weak_suit = 1 - chance_to_hold(state, defender, answers & ~state.trumps)
     return (
-        style.lead_pair * mates(state, card)
-        + style.lead_weak_suit * (1 - chance_to_hold(state, defender, answers & ~state.trumps))
-        + style.lead_unbeatable * (1 - chance_to_hold(state, defender, answers))
-        + style.lead_matched * chance_to_hold(state, defender, same_rank(state, card))
-        - worth(state, style, card)
+        weights.LEAD_PAIR[stage] * mates(state, card)
+        + weights.LEAD_WEAK_SUIT[stage] * weak_suit
+        + weights.LEAD_UNBEATABLE[stage] * (1 - chance_to_hold(state, defender, answers))
+        + weights.LEAD_MATCHED[stage] * chance_to_hold(state, defender, same_rank(state, card))
+        - worth(state, stage, card)
     )
 
 
 @compiled
-def throw_score(state: State, style: Style, card: int) -> float:
+def throw_score(state: State, stage: int, card: int) -> float:
     """Above zero if adding `card` to the bout is better than passing."""
+    score = (
+        weights.THROW_PAIR[stage] * mates(state, card)
+        + weights.THROW_LAST[stage] / count(state.hands[state.to_play])
+        - worth(state, stage, card)
+    )
     if state.taken:
-        return style.throw_after_take - worth(state, style, card)
-    unbeatable = 1 - chance_to_hold(state, state.defender, beaters(state, card))
-    return style.throw_in + style.throw_unbeatable * unbeatable - worth(state, style, card)
+        return score + weights.THROW_AFTER_TAKE[stage]
+    unbeatable = 1 - chance_to_hold(state, state.hands[state.defender], beaters(state, card))
+    return (
+        score
+        + weights.THROW_IN[stage]
+        + weights.THROW_UNBEATABLE[stage] * unbeatable
+        + weights.THROW_AT_ONCE[stage] * state.volley_open
+    )
 
 
 @compiled
-def defence_score(state: State, style: Style, card: int) -> float:
+def defence_score(state: State, stage: int, card: int) -> float:
     """Above zero if beating with `card` is better than taking."""
     score = (
-        style.defend
-        + style.defend_table * state.beaten_count
-        - style.defend_junk * worth(state, style, state.attacks[state.beaten_count])
-        + style.defend_pair * mates(state, card)
-        - worth(state, style, card)
+        weights.BEAT[stage]
+        + weights.BEAT_TABLE[stage] * state.beaten_count
+        - weights.BEAT_JUNK[stage] * worth(state, stage, state.attacks[state.beaten_count])
+        + weights.BEAT_LAST[stage] / (state.limit - state.beaten_count)
+        + weights.BEAT_PAIR[stage] * mates(state, card)
+        - worth(state, stage, card)
     )
     if state.table_ranks >> card & 1 or state.attack_count == state.limit:
-        return score + style.defend_safe_rank
-    thrown_in = chance_to_hold(state, state.attacker, same_rank(state, card))
-    return score + style.defend_open_rank * thrown_in
+        return score
+    others = 0
+    for seat in range(state.players):
+        others |= state.hands[seat] if seat != state.defender else 0
+    thrown_in = chance_to_hold(state, others, same_rank(state, card))
+    return score + weights.BEAT_OPEN_RANK[stage] * thrown_in
 
 
 @compiled
@@ -133,7 +128,7 @@ def can_beat_all(state: State) -> bool:
 
 
 @compiled
-def answer(state: State, style: Style) -> int:
+def answer(state: State, stage: int) -> int:
     n = state.cards
     _, defences, transfers, words = legal_moves(state)
     if words >> SHOW & 1:
@@ -145,40 +140,36 @@ def answer(state: State, style: Style) -> int:
     while defences:
         card = lowest(defences)
         defences &= defences - 1
-        score = defence_score(state, style, card)
+        score = defence_score(state, stage, card)
         if score > best:
             action, best = DEFEND * n + card, score
     while transfers:
         card = lowest(transfers)
         transfers &= transfers - 1
-        score = style.transfer - worth(state, style, card)
+        score = weights.TRANSFER_ON[stage] - worth(state, stage, card)
         if score > best:
             action, best = TRANSFER * n + card, score
     return action
 
 
 @compiled
-def attack(state: State, style: Style) -> int:
+def attack(state: State, stage: int) -> int:
     cards = legal_moves(state)[0]
     leading = state.attack_count == 0
     action, best = 3 * state.cards + PASS, -np.inf if leading else 0.0
     while cards:
         card = lowest(cards)
         cards &= cards - 1
-        score = lead_score(state, style, card) if leading else throw_score(state, style, card)
+        score = lead_score(state, stage, card) if leading else throw_score(state, stage, card)
         if score > best:
             action, best = card, score
     return action
 
 
-@compiled
-def styled_action(state: State, style: Style) -> int:
-    return answer(state, style) if state.phase == ANSWERING else attack(state, style)
-
-
 @compiled_apart
 def expert_action(state: State) -> int:
-    return styled_action(state, WITH_TALON if talon_size(state) else WITHOUT_TALON)
+    stage = (talon_size(state) == 0) + 2 * (count(state.still_in) > 2)
+    return answer(state, stage) if state.phase == ANSWERING else attack(state, stage)
 
 
 @kernel
