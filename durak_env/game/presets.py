@@ -1,0 +1,31 @@
+"""Small Duraks, on which exact methods fit."""
+
+from types import MappingProxyType
+
+from durak_env import checks
+from durak_env.errors import RulesError
+from durak_env.game.rules import Rules
+
+# Two players without transfers cannot cycle, so no game is truncated. Seat 0 leads, or the value
+# would be 0 by symmetry; fixing the trump only leaves out deals that mirror others.
+PRESETS = MappingProxyType(
+    {
+        "tiny": Rules(deck=4, suits=2, hand_size=1, first_attacker=0, trump="S"),
+        "small": Rules(deck=6, suits=3, hand_size=2, first_attacker=0, trump="S"),
+        "large": Rules(deck=6, suits=2, hand_size=2, first_attacker=0, trump="S"),
+    }
+)
+
+
+def preset(name: str) -> Rules:
+    """The rules of a small Durak: `tiny`, `small` or `large`.
+
+    >>> preset("tiny")
+    Rules(deck=4, suits=2, hand_size=1, first_attacker=0, trump='S')
+    """
+    return PRESETS[checks.choice("preset", name, PRESETS, RulesError)]
+
+
+def preset_name(rules: Rules) -> str | None:
+    """The name of these rules, if they are a preset."""
+    return next((name for name, known in PRESETS.items() if known == rules), None)
