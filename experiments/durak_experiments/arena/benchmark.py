@@ -106,8 +106,8 @@ def _admit(arena: Arena, wanted: list[Table]) -> tuple[list[Table], list[dict[st
         agent, opponent = (arena.terms.entrants[k].name for k in table.members[:2])
         row = {"agent": agent, "opponent": opponent, "rules": table.rules.to_dict()}
         skipped.append(row | {"reason": str(refusal)})
-    for agent, reason in {row["agent"]: row["reason"] for row in reversed(skipped)}.items():
-        warnings.warn(f"{agent} skips the rules that it refuses: {reason}", stacklevel=3)
+    for name, reason in {row["agent"]: row["reason"] for row in reversed(skipped)}.items():
+        warnings.warn(f"{name} skips the rules that it refuses: {reason}", stacklevel=3)
     return tables, skipped
 
 

@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from durak_env import SettingError, checks
+from durak_env import Rules, SettingError, checks
 from durak_experiments.arena.playing.entrants import unused_name
 from durak_experiments.config_file import read_config, rule_fields
 
@@ -16,9 +16,13 @@ def read_tournament(path: str | os.PathLike[str]) -> dict[str, Any]:
     settings = read_config(path)
     try:
         for key in settings:
+            if key in Rules().to_dict():
+                raise SettingError(f"{key} belongs under [rules]")
             if key not in (*_KEYS, *_RUN_KEYS):
                 raise SettingError(checks.unknown("setting", key, (*_KEYS, *_RUN_KEYS)))
         settings["rules"] = rule_fields(settings.get("rules", {}))
+        for key in settings["rules"].keys() & {*_KEYS, *_RUN_KEYS}:
+            raise SettingError(f"{key} belongs above [rules]")
         if "agents" in settings:
             settings["agents"] = _agents(settings["agents"])
     except SettingError as error:
@@ -31,7 +35,7 @@ def read_tournament(path: str | os.PathLike[str]) -> dict[str, Any]:
 def _agents(entries: Any) -> dict[str, str]:
     agents: dict[str, str] = {}
     for entry in entries if isinstance(entries, list) and entries else [None]:
-        fields = {"agent": entry}
+        fields: dict[str, Any] = {"agent": entry}
         if isinstance(entry, dict):
             fields = {key.strip().lower(): value for key, value in entry.items()}
         fields.setdefault("name", fields.get("agent"))

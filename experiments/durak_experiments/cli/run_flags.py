@@ -65,7 +65,7 @@ def call(command: str, function: Callable[..., Any], arguments: dict[str, Any]) 
         raise SettingError(f"name the agents; see `durak {command} --help`")
 
     with contextlib.ExitStack() as stack:
-        if out and (not out.exists() or (out.is_dir() and not any(out.iterdir()))):
+        if out and (not out.exists() or (out.is_dir() and not any(out.glob("[!.]*")))):
             stack.callback(_forget_if_unbegun, out, out.exists())
             out.mkdir(parents=True, exist_ok=True)
             kept = {name: value for name, value in arguments.items() if name not in _WHERE}

@@ -18,9 +18,11 @@ from durak_experiments.arena.playing.entrants import Entrant
 from durak_experiments.arena.playing.journal import Journal
 from durak_experiments.arena.playing.referee import Referee
 from durak_experiments.arena.playing.schedule import Chunk, Played, Table, Terms
+from durak_experiments.arena.workers import cluster
 from durak_experiments.arena.workers.local import LocalWorker
 from durak_experiments.arena.workers.pool import Pool
 from durak_experiments.arena.workers.serving import Servant
+from durak_experiments.reports.text import printable
 
 MAX_WORKERS = 256
 
@@ -65,6 +67,7 @@ class Arena(contextlib.ExitStack):
             checks.flag("forfeits", options.get("forfeits", False)),
             recording=self._records is not None,
         )
+        self._mentioned: set[tuple[int, str]] = set()
         self.referee = Referee(self.terms)
         self.callback(self.referee.close)
 
@@ -95,10 +98,19 @@ class Arena(contextlib.ExitStack):
             if (deals := enough(played)) is not None:
                 played = played.first(deals)
             journal.add(played)
+            self._mention_forfeits(played)
             bar.update(len(played.duraks))
             yield played
             if deals is not None:
                 return
+
+    def _mention_forfeits(self, played: Played) -> None:
+        """Each new kind at once, so that nobody waits an hour to learn that a bot is broken."""
+        for _, entrant, cause, message in played.forfeits if self._progress else ():
+            if (entrant, cause) not in self._mentioned:
+                self._mentioned.add((entrant, cause))
+                name = self.terms.entrants[entrant].name
+                tqdm.write(printable(f"forfeit ({cause}): {name} {message}"), sys.stderr)
 
     def _players(self) -> Callable[[Iterator[Chunk]], Iterator[Played]]:
         if self._ray is None and self._workers in (None, 1):
@@ -109,8 +121,6 @@ class Arena(contextlib.ExitStack):
         if self._ray is None:
             pool = Pool(lambda: LocalWorker(servant), self._workers or 1)
         else:
-            from durak_experiments.arena.workers import cluster
-
             # An actor for which there is no CPU would wait for ever, and its chunk with it.
             free = self.enter_context(cluster.connected(self._ray))
             pool = Pool(lambda: cluster.RayWorker(servant), min(self._workers or free, free))

@@ -9,9 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from durak_agents.external.bot import command_in, split_command
+from durak_agents.external.bot import ExternalBot, command_in, split_command
 from durak_agents.loading import builtin, code
 from durak_agents.loading.names import split_settings
+from durak_agents.networks.agent import NetworkAgent
 from durak_agents.networks.model import FILE_NAME
 from durak_env import SettingError
 from durak_env.batch.players import AgentLike
@@ -27,15 +28,17 @@ class Entrant:
     given: AgentLike
     id: str  # what to load: for a built-in agent, with its version
     kind: str  # built-in, model, python or program
-    sha256: str | None  # of its model, its Python file, or the files that its command names
+    sha256: str | None = None  # of its model, its Python file, or the files in its command
 
     @classmethod
     def of(cls, given: AgentLike, name: str | None = None) -> "Entrant":
         if isinstance(given, str | os.PathLike):
             return cls(name or os.fspath(given), given, *_identify(given))
         label = str(getattr(given, "name", type(given).__name__))
-        ours = type(given).__module__.startswith("durak_agents.")
-        return cls(name or label, given, label, "built-in" if ours else "python", None)
+        if isinstance(given, ExternalBot):
+            return cls(name or label, given, *_identify(given.name))
+        kind = "built-in" if type(given).__module__.startswith("durak_agents.") else "python"
+        return cls(name or label, given, label, "model" if type(given) is NetworkAgent else kind)
 
     @property
     def recorded_name(self) -> str:

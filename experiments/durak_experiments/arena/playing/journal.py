@@ -39,12 +39,16 @@ class Journal:
         self._chunks: IO[bytes] | None = None
         self._records: IO[bytes] | None = None
         self._gzipped = records is not None and is_gzip(records)
+        self._unused: list[Path | None] = []
         resuming = resume and folder is not None and (folder / PLAN).exists()
         if not resuming:
             _refuse_to_overwrite(folder, records)
         if folder is not None:
             folder.mkdir(parents=True, exist_ok=True)
             _lock(stack, folder)
+        if not resuming:
+            self._unused = [records, *(folder and folder / name for name in (PLAN, CHUNKS))]
+            stack.push(self._tidy)
         if records is not None:
             records.parent.mkdir(parents=True, exist_ok=True)
         if folder is not None:
@@ -59,6 +63,13 @@ class Journal:
             self._chunks = stack.enter_context((folder / CHUNKS).open("a+b"))
         if records is not None:
             self._records = stack.enter_context(records.open("ab"))
+
+    def _tidy(self, kind: Any, error: BaseException | None, traceback: Any) -> None:
+        """A run that fails before its first result must not stand in the way of the next try."""
+        if isinstance(error, Exception):
+            for path in filter(None, self._unused):
+                with contextlib.suppress(OSError):
+                    path.unlink()
 
     def replay(self, chunks: Iterator[Chunk]) -> Iterator[Played]:
         """The chunks that were played before, each taken from `chunks`."""
@@ -79,6 +90,7 @@ class Journal:
             self._records.seek(kept_records)
 
     def add(self, played: Played) -> None:
+        self._unused = []
         if self._records:
             self._records.write(pack("".join(played.records), self._gzipped))
             self._records.flush()

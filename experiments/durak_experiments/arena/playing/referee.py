@@ -45,7 +45,7 @@ class Referee:
         if (index, copy) not in self._agents:
             entrant, time_limit = self._terms.entrants[index], self._terms.time_limit
             if time_limit and entrant.kind == "program":
-                agent: Any = durak_agents.load(str(entrant.given), time_limit=time_limit)
+                agent: Any = durak_agents.load(entrant.id, time_limit=time_limit)
             elif time_limit and entrant.kind == "python":
                 agent = HostedAgent(entrant, time_limit)
             elif any(entrant.given is seated for seated in self._agents.values()):

@@ -6,7 +6,7 @@ import pickle
 import sys
 from typing import Any
 
-import cloudpickle
+import cloudpickle  # type: ignore[import-untyped]
 
 from durak_agents.loading.code import describe_failure
 from durak_env import AgentError
@@ -22,6 +22,9 @@ def python_running(module: str) -> list[str]:
 
 def pack_agent(entrant: Entrant) -> bytes:
     """The agent as bytes, even if its class was defined in a notebook."""
+    home = sys.modules.get(type(entrant.given).__module__)
+    if home is not None and getattr(home, "__spec__", None) is None:
+        cloudpickle.register_pickle_by_value(home)  # A file that `load` ran cannot be imported.
     try:
         return pickle.dumps((sys.path, entrant.name, cloudpickle.dumps(entrant.given)))
     except Exception as error:
@@ -32,7 +35,7 @@ def pack_agent(entrant: Entrant) -> bytes:
 
 def unpack_agent(packed: bytes) -> Any:
     paths, name, agent = pickle.loads(packed)
-    sys.path += [path for path in paths if path not in sys.path]
+    sys.path[:] = dict.fromkeys([*paths, *sys.path])
     try:
         return pickle.loads(agent)
     except Exception as error:

@@ -1,6 +1,7 @@
 """Workers on a Ray cluster: one actor, with one CPU, for each."""
 
 import contextlib
+import importlib
 import logging
 import socket
 from collections.abc import Iterator
@@ -12,17 +13,20 @@ from durak_experiments.arena.playing.schedule import Chunk, Played
 from durak_experiments.arena.workers.pool import WorkerLostError
 from durak_experiments.arena.workers.serving import Servant
 
-try:
-    import ray
-except ImportError as error:
-    raise MissingExtraError.naming("ray", "playing on a Ray cluster") from error
-
 _START_ONE = "start one with `ray start --head`, and give the address that it prints"
+
+
+def _ray() -> Any:
+    try:
+        return importlib.import_module("ray")
+    except ImportError as error:
+        raise MissingExtraError.naming("ray", "playing on a Ray cluster") from error
 
 
 @contextlib.contextmanager
 def connected(address: str) -> Iterator[int]:
     """Join the cluster, unless this process is on one already; yield how many CPUs are free."""
+    ray = _ray()
     with contextlib.ExitStack() as stack:
         if not ray.is_initialized():
             if address != "auto":
@@ -64,9 +68,10 @@ class _Actor:
 
 class RayWorker:
     def __init__(self, servant: Servant) -> None:
-        self._actor: Any = ray.remote(num_cpus=1)(_Actor).remote(servant)
+        self._actor = _ray().remote(num_cpus=1)(_Actor).remote(servant)
 
     def play(self, chunk: Chunk) -> Played:
+        ray = _ray()
         try:
             (answer,) = ray.get(self._actor.play.remote(chunk))
         except ray.exceptions.RayError as error:
@@ -76,6 +81,6 @@ class RayWorker:
         return answer
 
     def kill(self) -> None:
-        ray.kill(self._actor)
+        _ray().kill(self._actor)
 
     close = kill

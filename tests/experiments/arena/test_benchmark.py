@@ -1,0 +1,78 @@
+import hashlib
+import json
+from pathlib import Path
+
+import pytest
+
+from durak_agents.loading.builtin import BUILT_IN
+from durak_env import AgentError, Rules, SettingError
+from durak_experiments.arena import suites
+from durak_experiments.arena.benchmark import benchmark
+from durak_experiments.arena.evaluation import evaluate
+from durak_experiments.cli.main import main
+from tests.experiments.arena import bots
+
+
+@pytest.fixture
+def small(monkeypatch):
+    """The quick suite without its searching opponent."""
+    matches = [match for match in suites.SUITES["quick-v1"] if match.opponent == "greedy-v1"]
+    monkeypatch.setitem(suites.SUITES, "quick-v1", matches)
+    return matches
+
+
+@pytest.mark.parametrize("name", suites.SUITES)
+def test_a_suite_pins_its_opponents_and_covers_both_variants_at_three_table_sizes(name):
+    matches = suites.SUITES[name]
+    assert all(match.opponent.partition(":")[0] in BUILT_IN for match in matches)
+    assert {match.rules for match in matches} == {
+        Rules(players, variant) for players in (2, 4, 6) for variant in ("podkidnoy", "perevodnoy")
+    }
+    assert all(match.games % match.rules.players == 0 for match in matches)
+    assert len({match.seed for match in matches}) == len(matches)
+
+
+def test_each_match_can_be_repeated_by_evaluate_and_the_overall_figure_is_their_mean(small):
+    result = benchmark(["random", "expert", "greedy"], "quick")
+    for row in result.matches:
+        rules = Rules.from_dict(row["rules"])
+        again = evaluate(row["agent"], row["opponent"], rules, games=row["games"], seed=row["seed"])
+        assert (again.wins, again.losses, again.draws) == (row["wins"], row["losses"], row["draws"])
+    last = result.leaderboard[-1]
+    rewards = [row["mean_reward"] for row in result.matches if row["agent"] == "random"]
+    assert (last["id"], len(rewards)) == ("random-v1", len(small))
+    assert last["mean_reward"] == pytest.approx(sum(rewards) / len(rewards))
+    assert last["interval"][0] < last["mean_reward"] < last["interval"][1] < 0
+
+
+def test_the_result_says_what_was_played_and_with_what(small, tmp_path, capsys):
+    flags = ["--quick", "--time-limit", "none", "--json", "--out", str(tmp_path)]
+    assert main(["benchmark", bots.named("First"), *flags]) == 0
+    stored = json.loads(capsys.readouterr().out)
+    (row,) = stored["leaderboard"]
+    assert row["sha256"] == hashlib.sha256(Path(bots.__file__).read_bytes()).hexdigest()
+    assert 0 < row["seconds_per_move"] < 1
+    assert stored["suite"] == "quick-v1"
+    assert {"durak-env", "numpy", "numba", "python"} <= set(stored["software"])
+    assert [match["seed"] for match in stored["matches"]] == [match.seed for match in small]
+    assert len((tmp_path / "matches.csv").read_text().splitlines()) == 1 + len(small)
+
+
+def test_rules_that_an_agent_refuses_are_skipped_and_it_gets_no_overall_figure(small):
+    with pytest.warns(UserWarning, match="two players only"):
+        result = benchmark([bots.TwoPlayersOnly(), "random"], "quick", time_limit=None)
+    assert [row["mean_reward"] is None for row in result.leaderboard] == [False, True]
+    assert {row["rules"]["players"] for row in result.skipped} == {4, 6}
+    assert "skipped some rules" in result.render("html")
+
+
+def test_forfeits_are_counted(small):
+    result = benchmark(bots.Faulty("raise"), "quick", time_limit=None)
+    assert result.forfeits[0]["games"] == sum(row["forfeits"] for row in result.matches) > 0
+
+
+def test_an_unknown_agent_or_suite_is_refused():
+    with pytest.raises(AgentError, match="did you mean 'greedy'"):
+        benchmark(["random", "gredy"], "quick")
+    with pytest.raises(SettingError, match="standard-v1"):
+        benchmark("greedy", "standard-v0")

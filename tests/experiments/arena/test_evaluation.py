@@ -1,0 +1,147 @@
+import json
+import threading
+import tracemalloc
+
+import pytest
+
+from durak_agents import load
+from durak_env import AgentError, Game, Rules, SettingError
+from durak_experiments.arena.evaluation import evaluate
+from durak_experiments.arena.sprt import sprt
+from durak_experiments.records import read_records
+from tests.experiments.arena import bots
+
+
+def figures(result):
+    return result.wins, result.losses, result.draws, result.truncated, result.interval
+
+
+@pytest.mark.parametrize("players", [2, 3, 6])
+def test_an_agent_against_itself_is_exactly_at_par(players):
+    result = evaluate("greedy", "greedy", Rules(players=players), games=301)
+    assert result.games == -(-301 // players) * players
+    assert result.wins + result.losses + result.draws + result.truncated == result.games
+    assert result.wins == result.losses * (players - 1)
+    assert result.durak_rate == pytest.approx(result.par)
+    assert result.mean_reward == pytest.approx(0)
+
+
+@pytest.mark.parametrize("purpose", ["evaluation", "validation"])
+def test_each_deal_is_played_from_every_seat_and_counted_as_it_ended(purpose, tmp_path):
+    rules, path = Rules(players=3), tmp_path / "games.jsonl"
+    result = evaluate("random", "greedy", rules, games=30, seed=4, purpose=purpose, records=path)
+    records = list(read_records(path))
+    for number, record in enumerate(records):
+        deal = Game(rules, 4, slot=number // 3, purpose=purpose)
+        assert record.game.rewound().to_dict() == deal.to_dict()
+        assert record.agents.index("random-v1") == number % 3
+        assert record.info == {"purpose": purpose, "seed": 4, "deal": number // 3}
+    assert len(records) == result.games
+    assert result.losses == sum(r.game.durak == k % 3 for k, r in enumerate(records))
+    assert result.draws == sum(r.game.durak is None for r in records)
+
+
+@pytest.mark.parametrize("rules", [Rules(players=3), Rules(deck=4, suits=2, hand_size=1)])
+def test_games_are_the_same_in_batches_and_one_at_a_time(rules, tmp_path):
+    games = []
+    for k, agent in enumerate([load("random"), bots.OneAtATime(load("random"))]):
+        evaluate(agent, "random", rules, games=30, records=tmp_path / str(k))
+        games.append([record.game.to_dict() for record in read_records(tmp_path / str(k))])
+    assert games[0] == games[1]
+
+
+def test_one_object_in_several_seats_is_copied_for_each():
+    agent, rules = bots.Seeded(), Rules(players=3)
+    apart = evaluate(bots.named("Seeded"), bots.named("Seeded"), rules, games=12)
+    assert figures(evaluate(agent, agent, rules, games=12)) == figures(apart)
+
+
+def test_truncated_games_count_half():
+    result = evaluate("greedy", "random", Rules(max_bouts=2), games=20)
+    assert (result.truncated, result.score, result.mean_reward) == (20, 0.5, 0)
+
+
+def test_the_json_has_the_promised_keys_and_the_agents_versions():
+    stored = json.loads(json.dumps(evaluate("greedy", "random", games=10).to_dict()))
+    promised = "games wins losses draws truncated score interval mean_reward durak_rate par version"
+    assert set(promised.split()) <= set(stored)
+    assert [agent["id"] for agent in stored["agents"]] == ["greedy-v1", "random-v1"]
+
+
+def test_memory_does_not_grow_with_the_games():
+    evaluate("greedy", "greedy", games=2)
+    peaks = []
+    for games in (4096, 40_960):
+        tracemalloc.start()
+        evaluate("greedy", "greedy", games=games)
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[1] < 1.3 * peaks[0]
+
+
+@pytest.mark.parametrize(
+    ("agent", "says"),
+    [
+        (bots.Faulty("raise"), r"deal 0, seat \d.*Faulty raised KeyError.*bots.py, line"),
+        (bots.Faulty("illegal"), "Faulty made an illegal move: .*cannot show"),
+        (bots.Faulty("nothing"), "None is not a move"),
+        (bots.Faulty("quit"), "raised SystemExit"),
+        (bots.BadReset(), "BadReset raised KeyError"),
+        (bots.BadWithAnAce(), "in act_batch, BadWithAnAce made an illegal move"),
+    ],
+)
+def test_a_failing_agent_stops_the_run_with_its_name_and_the_place(agent, says):
+    with pytest.raises(AgentError, match=says):
+        evaluate("greedy", agent, games=4)
+
+
+def test_an_agent_that_cannot_travel_to_a_worker_is_named():
+    agent = bots.First()
+    agent.lock = threading.Lock()
+    with pytest.raises(AgentError, match=r"First cannot be copied.*give it by name"):
+        evaluate(agent, "greedy", workers=2)
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        {"games": 0},
+        {"games": 10**10},
+        {"seed": -1},
+        {"workers": 0},
+        {"worker": 2},
+        {"purpose": "fun"},
+        {"time_limit": 0},
+        {"resume": True},
+        {"records": 3},
+        {"ray": True},
+    ],
+)
+def test_a_bad_setting_is_named(setting):
+    with pytest.raises(SettingError, match=next(iter(setting))):
+        evaluate("greedy", "random", **setting)
+
+
+@pytest.mark.parametrize("players", [2, 4])
+def test_the_sequential_test_stops_early_with_the_right_answer(players):
+    rules = Rules(players=players)
+    better, worse = sprt("greedy", "random", rules), sprt("random", "greedy", rules)
+    assert (better.verdict, worse.verdict) == ("better", "not better")
+    assert max(better.evaluation.games, worse.evaluation.games) < 1000
+    assert sprt("greedy", "greedy", rules).verdict == "not better"
+
+
+def test_the_sequential_test_reports_and_records_only_the_games_that_it_used(tmp_path):
+    options = {"records": tmp_path / "games.jsonl", "out": tmp_path / "run"}
+    result = sprt("greedy", "random", **options)
+    games = result.evaluation.games
+    assert result.evaluation == evaluate("greedy", "random", games=games)
+    assert sprt("greedy", "random", games=games - 2).verdict == "undecided"
+    assert sprt("greedy", "random", resume=True, **options) == result
+    assert len(list(read_records(options["records"]))) == games
+
+
+@pytest.mark.parametrize("setting", [{"elo1": 0}, {"alpha": 0}, {"beta": 0.9}, {"elo0": "x"}])
+def test_impossible_hypotheses_are_refused(setting):
+    with pytest.raises(SettingError, match=next(iter(setting))):
+        sprt("greedy", "random", **setting)

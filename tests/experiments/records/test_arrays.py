@@ -1,0 +1,66 @@
+import json
+
+import numpy as np
+import pytest
+
+from durak_env import Rules, env
+from durak_experiments.records import RecordError, export_arrays, to_arrays
+from tests.experiments.records.games import played
+
+RULES = Rules(players=3, variant="perevodnoy")
+RECORDS = [played(RULES, seed) for seed in range(3)]
+
+
+@pytest.mark.parametrize("forced", [False, True])
+def test_the_arrays_are_what_the_environment_shows_in_the_same_games(forced):
+    arrays, row = to_arrays(RECORDS, history=2, forced=forced), 0
+    aec = env(rules=RULES, history=2, skip_forced=not forced)
+    for index, record in enumerate(RECORDS):
+        aec.reset(options={"game": record.game.rewound()})
+        rows = slice(row, row + np.count_nonzero(arrays["games"] == index))
+        for row in range(rows.start, rows.stop):
+            seen = aec.last()[0]
+            assert aec.agent_selection == f"player_{arrays['seats'][row]}"
+            assert (seen["observation"] == arrays["observations"][row]).all()
+            assert (seen["action_mask"] == arrays["masks"][row]).all()
+            aec.step(arrays["actions"][row])
+        assert all(aec.terminations.values())
+        seats = arrays["seats"][rows].tolist()
+        assert arrays["outcomes"][rows].tolist() == [aec.rewards[f"player_{s}"] for s in seats]
+        assert arrays["last"][rows].tolist() == [
+            s not in seats[k + 1 :] for k, s in enumerate(seats)
+        ]
+        row += 1
+
+
+def test_one_agents_decisions_can_be_kept():
+    every, own = to_arrays(RECORDS), to_arrays(RECORDS, agent="Аня")
+    assert (own["actions"] == every["actions"][every["seats"] == 0]).all()
+    assert set(own["agent_names"][own["agents"]]) == {"Аня"}
+
+
+def test_an_unfinished_game_has_no_outcome():
+    arrays = to_arrays([played(moves=0), played(moves=9)])
+    assert len(arrays["outcomes"])
+    assert np.isnan(arrays["outcomes"]).all()
+
+
+def test_the_file_holds_the_same_arrays_and_needs_no_pickle(tmp_path):
+    records = [*RECORDS, played(RULES, moves=0)]
+    arrays = to_arrays(records)
+    assert export_arrays(tmp_path / "a.npz", iter(records)) == len(arrays["actions"])
+    with np.load(tmp_path / "a.npz", allow_pickle=False) as stored:
+        assert set(stored) == set(arrays)
+        for name, array in arrays.items():
+            np.testing.assert_array_equal(stored[name], array, strict=True)
+        assert json.loads(stored["about"].item())["rules"] == RULES.to_dict()
+
+
+@pytest.mark.parametrize(
+    ("records", "agent", "says"),
+    [([], None, "no games"), (RECORDS, "bib", "'bob'"), ([*RECORDS, played()], None, "game 4 has")],
+)
+def test_a_refused_export_leaves_no_file(records, agent, says, tmp_path):
+    with pytest.raises(RecordError, match=says):
+        export_arrays(tmp_path / "a.npz", records, agent=agent)
+    assert not list(tmp_path.iterdir())
