@@ -11,7 +11,7 @@ from durak_agents.seeded import SeededAgent, moves_to_choose
 from durak_env import Card, Move, View, checks
 from durak_env.engine.randomness import derive
 
-ITERATIONS = 2000
+ITERATIONS = 1000
 MAX_ITERATIONS = 10**9
 _MAX_NODES = 2**22  # 128 MB, touched only as the tree grows
 _SLICE = 64
@@ -25,11 +25,9 @@ class _Verdict(NamedTuple):
 class IsmctsAgent(SeededAgent):
     """Searches one tree over many deals of the hidden cards, and plays its most visited move.
 
-    A move gets `iterations` playouts or `seconds` of time, whichever ends first; 2,000 playouts
+    A move gets `iterations` playouts or `seconds` of time, whichever ends first; 1,000 playouts
     if neither is given. Without `seconds`, the move is a fixed function of the seed and the view.
     """
-
-    tune = (0.7, 1.0, 5)
 
     def __init__(self, iterations: int | None = None, seconds: float | None = None) -> None:
         super().__init__()
@@ -72,7 +70,7 @@ class IsmctsAgent(SeededAgent):
         tree, size = np.empty(min(8 * left + 1024, _MAX_NODES), NODE), 1
         tree[ROOT] = 0
         while left:
-            size = grow(tree, size, worlds, view._clues, min(left, _SLICE), *self.tune)
+            size = grow(tree, size, worlds, view._clues, min(left, _SLICE))
             left = 0 if deadline.has_passed() else max(left - _SLICE, 0)
 
         verdicts, child = {}, tree[ROOT]["child"]

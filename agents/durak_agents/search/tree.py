@@ -35,14 +35,19 @@ Tree = Any  # An array of NODE.
 ROOT = NO_NODE = 0  # The root is nobody's child.
 # Playouts can go round in circles, so one that lasts this many bouts counts as a draw.
 PLAYOUT_BOUTS = 100
+_RANDOM_PERCENT = 5
+_EXPLORATION = 0.7
+# A bonus for the expert's move, which fades with visits. Without it, young nodes play at random
+# and make the moves above them look worse than they are.
+_TRUST = 1.0
 
 
 @compiled_apart
-def play_out(state: State, noise: int) -> None:
-    """Finish the game with the expert's moves, and a random one `noise` times in a hundred."""
+def play_out(state: State) -> None:
+    """Finish the game with the expert's moves, and now and then a random one."""
     last_bout = state.bouts + PLAYOUT_BOUTS
     while not is_over(state) and state.bouts < last_bout:
-        if roll(state, 100) < noise:
+        if roll(state, 100) < _RANDOM_PERCENT:
             advance(state, nth_legal(state, roll(state, legal_count(state))), True)
         else:
             advance(state, expert_action(state), True)
@@ -77,9 +82,7 @@ def add_child(tree: Tree, node: int, child: int, action: int, seat: int) -> None
 
 
 @compiled
-def best_child(
-    tree: Tree, node: int, state: State, advice: int, exploration: float, trust: float
-) -> tuple[int, int]:
+def best_child(tree: Tree, node: int, state: State, advice: int) -> tuple[int, int]:
     """The legal child with the highest upper confidence bound, and how many are legal."""
     best, highest, legal = NO_NODE, -np.inf, 0
     child = tree[node].child + 0
@@ -88,8 +91,8 @@ def best_child(
         if is_legal(state, move.action + 0):
             legal += 1
             move.available += 1
-            bonus = exploration * math.sqrt(math.log(move.available))
-            bonus += trust * (move.action == advice)
+            bonus = _EXPLORATION * math.sqrt(math.log(move.available))
+            bonus += _TRUST * (move.action == advice)
             bound = move.rewards / move.visits + bonus / math.sqrt(move.visits)
             if bound > highest:
                 best, highest = child, bound
@@ -98,23 +101,14 @@ def best_child(
 
 
 @kernel
-def grow(
-    tree: Tree,
-    size: int,
-    worlds: States,
-    clues: Any,
-    iterations: int,
-    exploration: float,
-    trust: float,
-    noise: int,
-) -> int:
+def grow(tree: Tree, size: int, worlds: States, clues: Any, iterations: int) -> int:
     """Run `iterations` on a tree of `size` nodes; return its new size. A full tree only learns."""
     for _ in range(iterations):
         next_world(worlds, clues[0])
         state, node = snapshot(worlds[0]), ROOT
         while not is_over(state):
             moves, advice = legal_count(state), expert_action(state)
-            child, tried = best_child(tree, node, state, advice, exploration, trust)
+            child, tried = best_child(tree, node, state, advice)
             if tried < moves:
                 if size == len(tree):
                     break
@@ -126,7 +120,7 @@ def grow(
             advance(state, tree[node].action + 0, False)
             if tried < moves and moves > 1:
                 break
-        play_out(state, noise)
+        play_out(state)
         worlds[0].random = state.random
         while node != ROOT:
             tree[node].visits += 1
