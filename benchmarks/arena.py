@@ -11,6 +11,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from durak_env import Rules
 from durak_experiments.arena.evaluation import evaluate
 from durak_experiments.records import read_records, write_records
 
@@ -56,9 +57,15 @@ def workers() -> None:
     print("  target: 1.8 times")
 
 
-def records(games: int = 10_000) -> None:
+def records() -> None:
+    for players in (2, 6):
+        _records(Rules(players=players), games=6000)
+    print("  target: 2,000 a second each way")
+
+
+def _records(rules: Rules, games: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        evaluate("expert", "greedy", games=games, records=Path(folder, "played.jsonl"))
+        evaluate("expert", "greedy", rules, games=games, records=Path(folder, "played.jsonl"))
         played = list(read_records(Path(folder, "played.jsonl")))
         for path in (Path(folder, "games.jsonl"), Path(folder, "games.jsonl.gz")):
             start = time.process_time()
@@ -66,11 +73,11 @@ def records(games: int = 10_000) -> None:
             middle = time.process_time()
             assert sum(1 for _ in read_records(path)) == games
             print(
-                f"{path.name}: {games / (middle - start):,.0f} written and "
+                f"{rules.players} players, {path.name}: "
+                f"{games / (middle - start):,.0f} written and "
                 f"{games / (time.process_time() - middle):,.0f} read a CPU second, "
                 f"{path.stat().st_size / games:,.0f} bytes each"
             )
-    print("  target: 2,000 a second each way")
 
 
 def statistics(trials: int = 4000) -> None:

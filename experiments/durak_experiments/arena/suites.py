@@ -27,8 +27,8 @@ _RULES = [
 
 # Each opponent's games by each of the rules, in the quick, the standard and the long suite.
 _OPPONENTS_V1 = {
-    "greedy-v1": (36, 240, 6000),
-    "expert-v1": (36, 240, 6000),
+    "greedy-v1": (24, 180, 6000),
+    "expert-v1": (24, 180, 6000),
     "ismcts-v1:iterations=200": (12, 120, 1200),
 }
 

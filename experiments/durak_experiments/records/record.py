@@ -6,12 +6,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from durak_env import DurakError, Game, Rules
+from durak_env import DurakError, Game
+from durak_experiments.records.replaying import replay
 
 FORMAT_VERSION = 1
 MAX_LINE = 2_000_000  # characters: some 150,000 moves
-
-_CARDS = {str(card): card for card in Rules(deck=52).cards}
 
 
 class RecordError(DurakError, ValueError):
@@ -88,7 +87,7 @@ class Record:
             raise RecordError(f"longer than a record may be ({MAX_LINE:,} characters)")
         stored = _parse(line)
         try:
-            game = Game.from_dict(_with_cards(stored["game"]))
+            game = replay(stored["game"])
         except DurakError as error:
             raise RecordError(_shortened(str(error))) from None
         record = cls(game, stored["agents"], stored.get("info") or {})
@@ -121,17 +120,6 @@ def _parse(line: str) -> dict[str, Any]:
         if name not in stored:
             raise RecordError(f"not a record: it has no {name!r}")
     return stored
-
-
-def _with_cards(game: Any) -> Any:
-    """A stored game with its cards looked up. Lenient parsing would take half of the reading."""
-    try:
-        *hands, talon = (
-            [_CARDS[word] for word in cards.split()] for cards in game["hands"] + [game["talon"]]
-        )
-    except (AttributeError, KeyError, TypeError):
-        return game
-    return game | {"hands": hands, "talon": talon}
 
 
 def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

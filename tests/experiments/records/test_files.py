@@ -45,6 +45,9 @@ def test_every_kind_of_game_reads_back_as_it_was_written(name, tmp_path):
     assert write_records(tmp_path / name, iter(records)) == 5
     assert (tmp_path / name).read_bytes().startswith(b"\x1f\x8b" if ".gz" in name else b"{")
     assert lines_of(tmp_path / name) == [record.to_line() for record in records]
+    assert [r.game.history for r in read_records(tmp_path / name)] == [
+        record.game.history for record in records
+    ]
     ends = [record.result["end"] for record in read_records(tmp_path / name)]
     assert ends == ["durak", "truncated", "unfinished", "forfeit", "draw"]
 
@@ -100,6 +103,7 @@ def test_a_cut_gzip_yields_its_whole_games_and_a_warning():
     [
         (edited(lambda s: s["game"]["moves"].insert(4, "show")), "move 5: .*cannot show"),
         (edited(lambda s: s["game"]["moves"].insert(0, ["x"])), "move 1"),
+        (edited(lambda s: s["game"]["moves"].append("pass")), "the game is over"),
         (edited(lambda s: s["game"]["moves"].clear()), "after move 0 it is .*unfinished"),
         (edited(lambda s: s["result"].update(durak=7)), "the result is given as"),
         (edited(lambda s: s["game"].update(talon="6S 6S")), "6S is listed"),
@@ -114,7 +118,7 @@ def test_a_cut_gzip_yields_its_whole_games_and_a_warning():
         (LINES[0].encode() + b"\xff\xfe\x00", "not UTF-8"),
         (LINES[0].encode() + b"{" * 3_000_000, "longer than a record may be"),
     ],
-    ids=range(15),
+    ids=range(16),
 )
 def test_a_wrong_record_names_the_file_the_line_and_the_fault(data, says, tmp_path):
     (tmp_path / "bad.jsonl").write_bytes(data)
