@@ -96,7 +96,7 @@ def _middle(card: Card) -> list[Part]:
         return [Placed(mark, x, y, 0.17, 180 * (y > 70)) for x, y in spots]
     half = _courtier(card)
     belt = Shape(box(13, 67.5, 74, 5, 2), GOLD, INK, 0.7)
-    medal = [Shape(disc(50, 70, 9.5), PAPER, INK, 0.7), Placed(mark, 50, 70, 0.125)]
+    medal: list[Part] = [Shape(disc(50, 70, 9.5), PAPER, INK, 0.7), Placed(mark, 50, 70, 0.125)]
     return [Placed(half, 50, 35), Placed(half, 50, 105, angle=180), belt, *medal]
 
 

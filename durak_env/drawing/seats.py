@@ -24,9 +24,10 @@ def visible_hands(table: PublicState) -> list[Hand]:
     else:
         raise SettingError(f"only a Game or a View can be drawn, not {table!r}")
     order = _SUIT_ORDER[table.trump]
+    held = [sorted(hand, key=lambda card: (order.index(card.suit), card.rank)) for hand in hands]
     return [
-        [None] * (size - len(hand)) + sorted(hand, key=lambda c: (order.index(c.suit), c.rank))
-        for hand, size in zip(hands, table.hand_sizes, strict=True)
+        [*[None] * (size - len(hand)), *hand]
+        for hand, size in zip(held, table.hand_sizes, strict=True)
     ]
 
 

@@ -99,7 +99,7 @@ class DurakVectorEnv(VectorEnv[Any, Any, Any]):
 
     def render(self) -> Any:
         """Each table, as its learner sees it unless `render_view` is a seat or `open`."""
-        seats = enumerate(self._batch.seats)
+        seats = enumerate(self._batch.seats.tolist())
         tables = [conventions.shown(self.game(i), self._render_view, seat) for i, seat in seats]
         return conventions.render_many(self.render_mode, tables)
 

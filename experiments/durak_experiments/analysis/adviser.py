@@ -2,6 +2,7 @@
 
 import math
 import os
+import statistics
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,6 +10,8 @@ from durak_agents.loading import builtin
 from durak_agents.loading.code import describe_failure
 from durak_env import AgentError, Card, DurakError, Move, Rules, View, checks
 from durak_env.batch.players import AgentLike, another
+
+OPINIONS = 5
 
 
 def strongest() -> str:
@@ -40,8 +43,17 @@ class Adviser:
             )
 
     def values(self, view: View) -> dict[Move, float]:
-        """The seat's expected reward after each legal move."""
-        given = self._ask("values", view)
+        """The seat's expected reward after each legal move: the median of a few opinions.
+
+        A search may drop a sound move after a few unlucky playouts, and call it a blunder.
+        """
+        opinions = [self._opinion(view, number) for number in range(2)]
+        if opinions[0] != opinions[1]:
+            opinions += [self._opinion(view, number) for number in range(2, OPINIONS)]
+        return {move: statistics.median(o[move] for o in opinions) for move in opinions[0]}
+
+    def _opinion(self, view: View, number: int) -> dict[Move, float]:
+        given = self._ask("values", view, number)
         try:
             by_action = {view.rules.action(move): float(value) for move, value in given.items()}
             values = {move: by_action[view.rules.action(move)] for move in view.legal_moves()}
@@ -55,11 +67,11 @@ class Adviser:
         """For each card that the seat cannot place: the chance of each seat, then of the talon."""
         return self._ask("belief", view)
 
-    def _ask(self, method: str, view: View) -> Mapping[Any, Any]:
+    def _ask(self, method: str, view: View, number: int = 0) -> Mapping[Any, Any]:
         self.require(method)
         try:
             if hasattr(self._agent, "reset"):
-                self._agent.reset(self._seed)
+                self._agent.reset((self._seed * OPINIONS + number) % checks.MAX_SEED)
             return dict(getattr(self._agent, method)(view))
         except DurakError:
             raise

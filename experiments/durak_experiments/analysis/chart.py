@@ -30,10 +30,10 @@ def figure(analysis: "Analysis") -> Figure:
     for verdict in analysis.costliest():
         at, best, played = verdict.number - 1, verdict.best.chance, verdict.played.chance
         axes.plot([at, at], [best, played], ":v", color=f"C{verdict.seat}", markevery=[1])
-        place = {"xytext": (5, 2), "textcoords": "offset points", "fontsize": 8}
-        axes.annotate(str(verdict.played.move), (at, played), **place)  # type: ignore[arg-type]
+        place = {"xytext": (4, 5), "textcoords": "offset points", "fontsize": 8}
+        axes.annotate(str(verdict.number), (at, played), **place)  # type: ignore[arg-type]
     axes.plot([], [], "s", color="grey", ms=5, label="proved")
-    axes.plot([], [], ":v", color="grey", label="costly move")
+    axes.plot([], [], ":v", color="grey", label="costly move, by number")
     axes.set(xlabel="moves made", ylabel="chance of not being the durak", ylim=(-0.04, 1.04))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.grid(alpha=0.25)

@@ -73,7 +73,10 @@ def position_view(
     attacker, defender = _roles(rules, others, pairs, attacker, checks.flag("taken", taken))
     if not sizes[defender]:
         raise PositionError(f"the defender, seat {defender}, has no cards; check the counts")
-    held[attacker] += [attack for attack, _ in pairs]
+    # Who laid which card no longer matters, so the attacker is given all but an open volley.
+    adding = defender != 0 and not taken and any(defence is None for _, defence in pairs)
+    for attack, defence in pairs:
+        held[0 if adding and defence is None else attacker].append(attack)
     held[defender] += [defence for _, defence in pairs if defence]
 
     suit = suit_or_card.suit if isinstance(suit_or_card, Card) else suit_or_card
@@ -81,7 +84,7 @@ def position_view(
     # As if these cards had been picked up before the position.
     game._states["seen"] |= sum(1 << numbering(rules).indices[card] for card in seen)
     game._states["still_in"] |= sum(1 << seat for seat in others)
-    _lay_table(game, pairs, taken)
+    _lay_table(game, pairs, taken, adding)
     return game.view(0)
 
 
@@ -162,27 +165,39 @@ def _roles(
     return attacker, defender
 
 
-def _lay_table(game: Game, pairs: Pairs, taken: bool) -> None:
-    """Play the bout as if the attacker had laid every card, and on until seat 0 must decide."""
-    attacks, defences = [attack for attack, _ in pairs], [card for _, card in pairs if card]
-    moves: list[Move] = []
-    # One card at a time makes the most ranks available, where the rules allow more volleys.
-    alone = 0 if game.rules.throwers == "none" else len(defences)
-    for attack, defence in zip(attacks[:alone], defences, strict=False):
-        moves += [Move("attack", attack), Move("pass"), Move("defend", defence)]
-    moves += [Move("attack", card) for card in attacks[alone:]]
-    # If seat 0 attacks and a card is neither beaten nor taken, its volley must still be open.
-    if attacks[alone:] and (taken or game.attacker != 0 or defences[alone:]):
-        moves += [Move("pass"), *(Move("defend", card) for card in defences[alone:])]
-    _play(game, moves + [Move("take")] * taken, pairs)
+def _lay_table(game: Game, pairs: Pairs, taken: bool, adding: bool) -> None:
+    """Play the bout on until seat 0 must decide. If it is `adding`, its volley is still open."""
+    beaten = [(attack, defence) for attack, defence in pairs if defence]
+    unbeaten = [Move("attack", attack) for attack, defence in pairs if not defence]
+    volley = [Move("attack", attack) for attack, _ in beaten]
+    answers = [Move("defend", defence) for _, defence in beaten]
+    if game.rules.throwers != "none":
+        # One card at a time makes the most ranks available.
+        for attack, answer in zip(volley, answers, strict=True):
+            _play(game, [attack, Move("pass"), answer], pairs)
+        volley, answers = [], []
+    if adding:
+        _pass_to_seat_0(game)
+    if volley := volley + unbeaten:
+        closing = [Move("pass")] * bool(answers or not adding)
+        _play(game, volley + closing + answers + [Move("take")] * taken, pairs)
+    _pass_to_seat_0(game)
 
 
 def _play(game: Game, moves: Sequence[Move], pairs: Pairs) -> None:
-    written = " ".join(f"{attack}/{defence or '--'}" for attack, defence in pairs)
     for move in moves:
-        if game.bouts or move not in game.legal_moves():
-            raise PositionError(f"the table {written} cannot arise: {_fault(game, move)}")
-        game.play(move)
+        if game.bouts:
+            fault = "the bout would have ended before its last card"
+        elif move not in game.legal_moves():
+            fault = f"{move}: {_reason(game, game.hands[game.to_play or 0], move)}"
+        else:
+            game.play(move)
+            continue
+        written = " ".join(f"{attack}/{defence or '--'}" for attack, defence in pairs)
+        raise PositionError(f"the table {written} cannot arise; {fault}")
+
+
+def _pass_to_seat_0(game: Game) -> None:
     while not game.bouts and game.to_play != 0 and Move("pass") in game.legal_moves():
         game.play("pass")
     if game.bouts or game.to_play != 0:
@@ -190,9 +205,3 @@ def _play(game: Game, moves: Sequence[Move], pairs: Pairs) -> None:
             "seat 0 has no move to make in this position; check the attacker, the table, "
             "and whether the defender has taken"
         )
-
-
-def _fault(game: Game, move: Move) -> str:
-    if game.bouts:
-        return "the bout would have ended before its last card"
-    return f"{move.card or move}: {_reason(game, game.hands[game.to_play or 0], move)}"

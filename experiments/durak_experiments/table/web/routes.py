@@ -21,7 +21,7 @@ from durak_experiments.table.web import replies
 from durak_experiments.table.web.lobby import MAX_UPLOAD, FullError, GoneError, Lobby, Review
 from durak_experiments.table.web.replies import Reply
 
-_STATUSES = {GoneError: 404, StaleError: 409, FullError: 429, OpponentError: 502}
+_STATUSES: dict[type, int] = {GoneError: 404, StaleError: 409, FullError: 429, OpponentError: 502}
 
 api = APIRouter(prefix="/api")
 

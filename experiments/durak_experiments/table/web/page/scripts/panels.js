@@ -12,12 +12,17 @@ export const worthOf = (ranked) =>
 
 export const told = (state, seat, words) => [html("b", {}, state.seats[seat].name), " ", withChips(words)];
 
-/** With `onMove`, each line is a button that is given its move's number. */
+/** Only the lines that changed are made. With `onMove`, each is a button given its move's number. */
 export function drawLog(state, onMove) {
-  fill($("log"), state.log.map((entry, i) => {
+  const lines = $("log").children;
+  const mark = (entry) => `${state.key} ${entry?.move}`;
+  const stale = [...lines].findIndex((line, i) => line.dataset.mark !== mark(state.log[i]));
+  while (stale >= 0 && lines.length > stale) $("log").lastChild.remove();
+  const kept = lines.length;
+  $("log").append(...state.log.slice(kept).map((entry, i) => {
     const look = classes("line", entry.move === "pass" && "quiet", endsVolley(entry) && "slight");
-    const button = onMove && { onclick: () => onMove(i + 1), tabindex: -1 };
-    return html("li", {},
+    const button = onMove && { onclick: () => onMove(kept + i + 1), tabindex: -1 };
+    return html("li", { "data-mark": mark(entry) },
       html(button ? "button" : "p", { class: look, ...button }, told(state, entry.seat, entry.words)),
       entry.ending && html("p", { class: "ending" }, told(state, entry.ending.defender, entry.ending.words)));
   }));

@@ -65,6 +65,7 @@ export class Play {
     // A second click, made before the first was answered, finds nothing legal.
     if (!this.#shown.legal.includes(move)) return;
     this.#shown = { ...this.#shown, legal: [] };
+    $("felt").ariaBusy = "true";
     this.#act("move", { move });
   }
 
@@ -140,6 +141,7 @@ export class Play {
   #show(state, animate = true) {
     const hasFocus = !document.activeElement.closest("aside, header, dialog");
     [this.#shown, this.#ranking, $("advice").hidden] = [state, [], true];
+    $("felt").ariaBusy = null;
     this.#draw(animate);
     drawLog(state);
     const entry = state.log.at(-1);

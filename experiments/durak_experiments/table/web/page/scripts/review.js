@@ -34,6 +34,7 @@ export class Review {
     $("last").onclick = () => this.#go(Infinity);
     $("run").onclick = () => this.#go(this.#wanted + ($("run").textContent === "Play"), $("run").textContent === "Play");
     $("run").textContent = "Play";
+    fill($("log"));
     drawLog(state, (number) => this.#go(number));
     this.redraw();
     this.#analyse(adviser);

@@ -1,0 +1,111 @@
+"""How quickly the page answers a move, alone and while another tab's opponent searches.
+
+    python benchmarks/web.py
+
+It plays whole four-player games against `greedy`, whose thinking takes microseconds, in headless
+Chromium. A move's time runs from the click until the page has laid out the new table. It needs
+the [web] extra, Playwright, and a `chromium` on the PATH. It fails if a target is missed.
+"""
+
+import json
+import shutil
+import subprocess
+import sys
+import threading
+from typing import Any
+from urllib.request import ProxyHandler, Request, build_opener
+
+import numpy as np
+from playwright.sync_api import Page, sync_playwright
+
+TARGET_MS = 100
+GAMES = 3
+SEARCHER = "ismcts:seconds=2"
+FLAGS = (
+    "--disable-gpu --disable-quic --no-first-run --disable-background-networking "
+    "--disable-component-update --disable-sync"
+)
+
+# Makes the first legal move at every turn. Returns each move's time, and its request's.
+PLAY = """async () => {
+  const change = () => new Promise((done) => {
+    const watcher = new MutationObserver(() => (watcher.disconnect(), done()));
+    watcher.observe(document.getElementById("bout"), { childList: true });
+  });
+  const [moves, requests] = [[], []];
+  const note = (list) => requests.push(...list.getEntries());
+  new PerformanceObserver(note).observe({ type: "resource" });
+  while (!document.querySelector(".result")) {
+    const [choice, changed] = [document.querySelector(".legal, #actions [data-move]"), change()];
+    const start = performance.now();
+    choice?.click();
+    await changed;
+    document.body.getBoundingClientRect();
+    if (choice) moves.push(performance.now() - start);
+    // A person lets the cards settle before the next click.
+    if (choice || document.querySelector(".legal, #actions [data-move]")) {
+      await new Promise((done) => setTimeout(done, 400));
+    }
+  }
+  return [moves, requests.filter((r) => r.name.endsWith("/move")).map((r) => r.duration)];
+}"""
+
+
+def post(url: str, body: dict[str, Any]) -> dict[str, Any]:
+    request = Request(url, json.dumps(body).encode(), {"Content-Type": "application/json"})
+    with build_opener(ProxyHandler({})).open(request) as reply:
+        return json.load(reply)
+
+
+def keep_searching(url: str, enough: threading.Event) -> None:
+    key = ""
+    while not enough.is_set():
+        new = {"opponents": [SEARCHER], "rules": {"first_attacker": 1}, "replaces": key}
+        key = post(f"{url}api/games", new)["key"]
+        post(f"{url}api/games/{key}/advance", {"revision": 0})
+
+
+def measure(page: Page, url: str, label: str) -> bool:
+    moves, requests = [], []
+    for _ in range(GAMES):
+        key = post(f"{url}api/games", {"opponents": ["greedy"], "rules": {"players": 4}})["key"]
+        page.goto("about:blank")
+        page.goto(f"{url}#game={key}")
+        page.wait_for_selector(".plate")
+        clicked, asked = page.evaluate(PLAY)
+        moves, requests = moves + clicked, requests + asked
+    for name, times in (("click to table", moves), ("request alone", requests)):
+        median, high, worst = np.percentile(times, [50, 95, 100])
+        print(
+            f"{label:16}{name:16}{len(times):4} moves: median {median:.0f} ms, "
+            f"95% {high:.0f} ms, worst {worst:.0f} ms"
+        )
+    return bool(np.percentile(moves, 95) <= TARGET_MS)
+
+
+def main() -> int:
+    command = (
+        f"-m durak_experiments play {SEARCHER} --web --port 0 --no-browser --seed 0 --pace 0.05"
+    )
+    with subprocess.Popen([sys.executable, *command.split()], stdout=subprocess.PIPE) as server:
+        assert server.stdout
+        try:
+            url = server.stdout.readline().decode().strip()
+            with sync_playwright() as driver:
+                path = shutil.which("chromium")
+                page = driver.chromium.launch(executable_path=path, args=FLAGS.split()).new_page()
+                met = [measure(page, url, "alone")]
+                enough = threading.Event()
+                searching = threading.Thread(target=keep_searching, args=(url, enough), daemon=True)
+                searching.start()
+                met.append(measure(page, url, "beside a search"))
+                enough.set()
+                searching.join()
+        finally:
+            server.terminate()
+    print(f"target, 95% within {TARGET_MS} ms: {'met' if all(met) else 'missed'}")
+    return int(not all(met))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

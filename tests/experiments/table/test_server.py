@@ -1,0 +1,244 @@
+import gzip
+import json
+import re
+import signal
+import socket
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from urllib.request import ProxyHandler, build_opener
+
+import pytest
+
+from durak_agents.loading.builtin import NEWEST
+from durak_env import Game, Rules
+from durak_experiments.cli.main import main
+from durak_experiments.records import read_records
+from durak_experiments.table.sitting import Sitting
+from durak_experiments.table.web import lobby
+from tests.experiments.table.games import Cheat, Stuck, recorded
+
+SEED = 7_340_219_865_113
+NEW = {"opponents": ["greedy"]}
+
+
+def cards_in(text):
+    return set(re.findall(r"\b(?:10|[2-9JQKA])[SHDC]\b", text))
+
+
+def position(attacker=0):
+    return Game.from_position(hands=["7H 9D", "8H 6C AD"], talon="KD 6S", attacker=attacker)
+
+
+@pytest.mark.parametrize("rules", [{}, {"players": 4, "variant": "perevodnoy", "show_trump": True}])
+def test_no_reply_holds_a_hidden_card_or_the_seed_before_the_end(serve, rules):
+    site = serve(seed=SEED)
+    assert str(SEED) not in site.raw("api/offer")[1]
+    state = site.call("games", NEW | {"rules": rules})
+    path, sitting = f"api/games/{state['key']}", site.lobby.find(state["key"], Sitting)
+    while not state["result"]:
+        game, now = sitting.record().game, {"revision": state["revision"]}
+        seen = {*game.hands[0], *game.discards, game.trump_card, *sum(game.known_cards, ())}
+        seen |= {card for pair in game.table for card in pair}
+        replies = [
+            site.raw(path),
+            site.raw(f"{path}/record"),
+            site.raw(f"{path}/review", {}),
+            site.raw(f"api/reviews/{state['key']}"),
+            site.raw(f"{path}/hint?revision={state['revision']}"),
+            # Refused for one reason or another, whoever is to play.
+            site.raw(f"{path}/move", now | {"move": "take", "revision": -1}),
+            site.raw(f"{path}/move", now | {"move": "pass" if game.defender == 0 else "take"}),
+        ]
+        assert [reply[0] for reply in replies[1:4] + replies[5:]] == [422, 422, 404, 409, 422]
+        text = json.dumps(state) + "".join(f"{body}{headers}" for _, body, headers in replies)
+        assert cards_in(text) <= set(map(str, seen))
+        assert str(SEED) not in text and "seed" not in text
+        move = {"move": state["legal"][0]} if state["legal"] else {}
+        state = site.step(state, "move" if move else "advance", **move)
+    (saved,) = read_records(site.raw(f"{path}/record")[1].encode())
+    assert saved.game.rewound().hands == Game(Rules(**rules), SEED).hands
+    assert saved.game.is_over and saved.agents[:2] == ("human", "greedy-v1")
+
+
+def test_state_hint_and_belief_are_the_same_whatever_the_hidden_cards_are(serve):
+    site, whole = serve(), recorded(Rules(players=3), seed=1).game
+    game = next(g for n in range(15, 60) if (g := whole.rewound(n)).to_play == 0)
+    other, told = game.view(0).sample_game(seed=5), []
+    assert other.hands != game.hands
+    for world in (game, other):
+        state = site.sit(world)
+        path = f"games/{state.pop('key')}"
+        told.append(
+            json.dumps([state, site.call(f"{path}/hint?revision=0"), site.call(f"{path}/belief")])
+        )
+    assert told[0] == told[1]
+
+
+def test_a_failing_opponent_does_not_show_its_cards_to_the_browser(serve, capsys):
+    site = serve()
+    state = site.sit(position(attacker=1), Cheat())
+    assert not cards_in(site.step(state, "advance", 502)["error"])
+    assert "illegal move" in capsys.readouterr().err
+    assert site.call(f"games/{state['key']}") == state
+
+
+@pytest.mark.parametrize(
+    ("verb", "body", "status", "words"),
+    [
+        ("move", {"move": "attack AD"}, 422, "holds only 7H 9D"),
+        ("move", {"move": "pass"}, 422, "must lead a card"),
+        ("move", {"move": "dance"}, 422, "unknown kind of move"),
+        ("move", {"move": 3}, 422, "move: Input should be a valid string"),
+        ("move", {"move": "attack 7H", "revision": 1}, 409, "nothing was changed"),
+        ("move", {"move": "attack 7H", "revision": None}, 422, "revision"),
+        ("advance", {}, 422, "no opponent is to play"),
+        ("undo", {}, 422, "no choice of yours"),
+    ],
+)
+def test_a_bad_request_is_refused_and_changes_nothing(serve, verb, body, status, words):
+    site = serve()
+    state = site.sit(position())
+    assert words in site.step(state, verb, status, **body)["error"]
+    assert site.call(f"games/{state['key']}") == state
+
+
+def test_a_doubled_move_is_made_once(serve):
+    site = serve()
+    key = site.sit(position())["key"]
+    with ThreadPoolExecutor(6) as pool:
+        move = f"api/games/{key}/move", {"move": "attack 7H", "revision": 0}
+        statuses = sorted(reply[0] for reply in pool.map(lambda _: site.raw(*move), range(6)))
+    assert statuses == [200, *[409] * 5]
+    assert len(site.call(f"games/{key}")["log"]) == 1
+
+
+def test_a_search_stalls_neither_another_game_nor_its_own_page(serve):
+    site, stuck = serve(), Stuck()
+    slow = site.step(site.sit(position(), stuck), "move", move="attack 7H")
+    slow = site.step(slow, "move", move="pass")
+    with ThreadPoolExecutor(1) as pool:
+        thinking = pool.submit(site.step, slow, "advance", 409)
+        assert stuck.thinking.wait(60)
+        assert site.step(site.sit(position(attacker=1)), "advance")["table"] == [["6C", None]]
+        assert site.call(f"games/{slow['key']}") == slow
+        undone = site.step(slow, "undo")
+        assert not thinking.done()
+        stuck.released.set()
+        thinking.result()
+    assert undone["log"] == [] and site.call(f"games/{slow['key']}") == undone
+
+
+def test_the_page_can_name_only_the_agents_offered_at_the_start(serve, tmp_path):
+    bot, ran = tmp_path / "bot.py", tmp_path / "ran"
+    bot.write_text(f"open({str(ran)!r}, 'w').close()")
+    site = serve("ismcts:iterations=9")
+    assert site.call("offer")["agents"] == [*NEWEST, "ismcts:iterations=9"]
+    for name in (f"{bot}:Bot", str(tmp_path), "json:JSONDecoder", "ismcts:iterations=10"):
+        assert "not on offer" in site.call("games", {"opponents": [name]}, 422)["error"]
+    assert "adviser" in site.call("games", NEW | {"adviser": f"{bot}:Bot"}, 422)["error"]
+    assert not ran.exists()
+
+
+@pytest.mark.parametrize("rules", [{"players": 8}, {"players": [2]}, {"sed": 1}, {"trump": 5}])
+def test_impossible_rules_are_refused_and_the_old_game_stays(serve, rules):
+    site = serve()
+    old = site.call("games", NEW)
+    assert (
+        next(iter(rules))
+        in site.call("games", NEW | {"rules": rules, "replaces": old["key"]}, 422)["error"]
+    )
+    assert site.call(f"games/{old['key']}") == old
+
+
+def test_foreign_hosts_and_origins_are_refused(serve):
+    site = serve()
+    assert site.url.startswith("http://127.0.0.1:")
+    for headers in (
+        {"Host": "other.example"},
+        {"Host": "127.0.0.1.other.example", "Origin": "http://127.0.0.1.other.example"},
+        {"Host": ""},
+        {"Origin": "http://other.example"},
+        {"Origin": "http://127.0.0.1:1"},
+        {"Origin": "null"},
+    ):
+        site.call("games", NEW, 403, headers)
+        assert site.raw("", headers=headers)[0] == 403
+    for host in ("localhost:9", "[::1]:9"):
+        site.call("games", NEW, 200, {"Host": host, "Origin": f"http://{host}"})
+    assert "default-src 'self'" in site.raw("")[2]["Content-Security-Policy"]
+
+
+def test_open_games_are_limited_and_only_idle_ones_make_way(serve, monkeypatch):
+    site = serve()
+    keys = [site.call("games", NEW)["key"] for _ in range(lobby.MAX_OPEN)]
+    assert "32 games are open" in site.call("games", NEW, 429)["error"]
+    site.call("games", NEW | {"replaces": keys[5]})
+    site.call(f"games/{keys[0]}")
+    monkeypatch.setattr(lobby, "IDLE_MINUTES", 0)
+    site.call("games", NEW)
+    assert [key for key in keys if site.raw(f"api/games/{key}")[0] == 404] == [keys[1], keys[5]]
+
+
+def test_an_upload_opens_the_chosen_game_for_any_seat(serve):
+    site, records = serve(), [recorded(seed=seed) for seed in (0, 1)]
+    packed = gzip.compress("".join(record.to_line() for record in records).encode())
+    key = site.call("reviews?game=2", packed)["key"]
+    hands = [{*map(str, hand)} for hand in records[1].game.rewound(9).hands]
+    assert [{*seat["cards"]} for seat in site.call(f"reviews/{key}?at=9")["seats"]] == hands
+    mine = site.call(f"reviews/{key}?seat=1")
+    assert mine["bottom"] == 1 and mine["seats"][0]["cards"] == [None] * 6
+    assert "at must be" in site.call(f"reviews/{key}?at=-1", status=422)["error"]
+    assert "seat must be" in site.call(f"reviews/{key}?seat=2", status=422)["error"]
+    assert "ends with game 2" in site.call("reviews?game=3", packed, 422)["error"]
+
+
+def test_wrong_and_oversized_uploads_are_refused(serve):
+    site = serve()
+    assert "holds no game" in site.call("reviews", b"", 422)["error"]
+    assert "line 1" in site.call("reviews", b"\x89PNG\xff", 422)["error"]
+    blanks = gzip.compress((b" " * 999 + b"\n") * 3000)
+    assert "2,000,000 bytes" in site.call("reviews", blanks, 422)["error"]
+    # Refused on the stated length alone: the body is never sent.
+    assert "2,000,000" in site.call("reviews", b"", 413, {"Content-Length": "2000001"})["error"]
+    assert "10,000" in site.call("games", b"", 413, {"Content-Length": "10001"})["error"]
+    site.call("reviews", b"0\r\n\r\n", 411, {"Transfer-Encoding": "chunked"})
+
+
+def test_a_port_in_use_gets_one_line_with_the_remedy(capsys):
+    pytest.importorskip("fastapi")
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        assert main(["play", "greedy", "--web", "--port", str(taken.getsockname()[1])]) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert "is in use" in line and "--port 0" in line
+
+
+def test_a_missing_extra_is_named(monkeypatch, capsys):
+    monkeypatch.delitem(sys.modules, "durak_experiments.table.web.server", raising=False)
+    monkeypatch.setitem(sys.modules, "uvicorn", None)
+    assert main(["play", "--web"]) == 2
+    assert "[web] extra" in capsys.readouterr().err
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")
+def test_the_command_prints_its_address_serves_a_record_and_stops_on_ctrl_c(tmp_path):
+    pytest.importorskip("fastapi")
+    (tmp_path / "game.jsonl").write_text(recorded().to_line())
+    words = "-m durak_experiments replay game.jsonl --web --port 0 --no-browser --seat 1"
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    # A test run in the background would hand down an ignored SIGINT.
+    listening = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
+    with subprocess.Popen(
+        [sys.executable, *words.split()], cwd=tmp_path, **pipes, **listening
+    ) as server:
+        try:
+            url, key = re.fullmatch(
+                r"(.*)#review=(\w+)&seat=1\n", server.stdout.readline()
+            ).groups()
+            with build_opener(ProxyHandler({})).open(f"{url}api/reviews/{key}") as reply:
+                assert len(json.load(reply)["log"]) == len(recorded().game.history)
+            server.send_signal(signal.SIGINT)
+            assert server.wait(30) == 130
+            assert "Traceback" not in server.stderr.read()
+        finally:
+            server.kill()
