@@ -77,7 +77,9 @@ def _lines(unpacked: "_Unpacked") -> Iterator[tuple[int, str]]:
         if len(line) > MAX_LINE + 1:
             yield number, line  # as it is, to be refused
             return
-        if (line := line.strip(_PADDING)) and not line.startswith(("#", "//")):
+        # The brackets and commas are those of a JSON list with one record to a line.
+        line = line.strip(_PADDING).removesuffix(",")
+        if line not in ("", "[", "]") and not line.startswith(("#", "//", "```")):
             yield number, line
 
 

@@ -12,17 +12,17 @@ _HEAD = """<!doctype html>
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <style>
-:root { color-scheme: light dark; font: 15px/1.45 system-ui, sans-serif }
-body { max-width: 62rem; margin: 2rem auto; padding: 0 1rem }
+:root { color-scheme: light dark; font: 14px/1.45 system-ui, sans-serif }
+body { max-width: 76rem; margin: 2rem auto; padding: 0 1rem }
 h1 { font-size: 1.6rem; margin: 0 }
 h2 { font-size: 1.15rem; margin: 2rem 0 0 }
 p { margin: .2rem 0 .6rem; opacity: .75; overflow-wrap: anywhere }
 .wide { overflow-x: auto }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums }
-th, td { padding: .35rem .75rem; text-align: right; white-space: nowrap }
+th, td { padding: .35rem .6rem; text-align: right; white-space: nowrap }
 th { border-bottom: 2px solid #8888 }
 td { border-bottom: 1px solid #8884 }
-.words { text-align: left; white-space: normal; overflow-wrap: anywhere; min-width: 7rem }
+.words { text-align: left; white-space: normal; overflow-wrap: anywhere; min-width: 9rem }
 svg { width: 11rem; height: .8rem; margin-left: .9rem; overflow: visible; vertical-align: middle }
 line { stroke: #3b82f6; stroke-width: 3; opacity: .55 }
 circle { fill: #3b82f6 }

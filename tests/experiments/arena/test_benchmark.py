@@ -32,6 +32,13 @@ def test_a_suite_pins_its_opponents_and_covers_both_variants_at_three_table_size
     assert len({match.seed for match in matches}) == len(matches)
 
 
+def test_the_first_suites_keep_their_matches():
+    assert [suites.SUITES[f"{name}-v1"][17] for name in ("quick", "standard", "long")] == [
+        ("ismcts-v1:iterations=200", Rules(6, "perevodnoy"), games, 36_205)
+        for games in (12, 120, 1200)
+    ]
+
+
 def test_each_match_can_be_repeated_by_evaluate_and_the_overall_figure_is_their_mean(small):
     result = benchmark(["random", "expert", "greedy"], "quick")
     for row in result.matches:

@@ -71,8 +71,9 @@ def test_a_record_of_version_1_stays_readable():
         b"".join(line.encode("utf-8-sig") for line in LINES),
         b"".join(gzip.compress(line.encode()) for line in LINES),
         "\n".join(json.dumps(json.loads(x), ensure_ascii=False) for x in LINES).encode(),
+        ("```json\n[\n" + ",".join(LINES).replace("\n,", ",\n") + "]\n```").encode(),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_file_as_people_save_it_reads_like_a_clean_one(data):
     assert lines_of(data) == lines_of(io.BytesIO(data)) == LINES

@@ -2,18 +2,25 @@
 
 import time
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from durak_env import ViewBatch
+from durak_experiments.arena.playing.entrants import Entrant
 
 
 class Clock:
     """How long each entrant has thought, and which was asked last."""
 
-    def __init__(self) -> None:
+    def __init__(self, entrants: Sequence[Entrant]) -> None:
+        # Our own agents think in this thread, whose CPU time a busy machine does not stretch.
+        self.readers = [
+            time.thread_time if entrant.kind in ("built-in", "model") else time.perf_counter
+            for entrant in entrants
+        ]
         self.decisions: Counter[int] = Counter()
         self.seconds: defaultdict[int, float] = defaultdict(float)
         self.last: int | None = None
@@ -35,9 +42,9 @@ class Clocked:
         return self._timed(self.agent.act_batch, views, len(views))
 
     def _timed(self, method: Any, argument: Any, decisions: int) -> Any:
-        clock, start = self._clock, time.perf_counter()
-        clock.last = self._entrant
+        clock, now = self._clock, self._clock.readers[self._entrant]
+        clock.last, start = self._entrant, now()
         answer = method(argument)
-        clock.seconds[self._entrant] += time.perf_counter() - start
+        clock.seconds[self._entrant] += now() - start
         clock.decisions[self._entrant] += decisions
         return answer

@@ -35,6 +35,6 @@ class Conduct:
         ]
 
     def seconds_per_move(self) -> list[float | None]:
-        """For each entrant, the mean wall-clock time of a move that was not forced."""
+        """For each entrant, the mean time of a move that was not forced."""
         pairs = zip(self._seconds, self._decisions, strict=True)
         return [seconds / decisions if decisions else None for seconds, decisions in pairs]

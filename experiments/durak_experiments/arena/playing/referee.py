@@ -63,7 +63,7 @@ class Referee:
 
     def play(self, chunk: Chunk) -> Played:
         if self.admit(chunk.table):
-            clock = Clock()
+            clock = Clock(self._terms.entrants)
             try:
                 return self._play_together(chunk, clock)
             except (Exception, SystemExit) as error:
@@ -75,7 +75,7 @@ class Referee:
                     name = self._terms.entrants[clock.last].name
                     raise AgentError(f"in act_batch, {name} {failure}") from error
                 # A batch does not say which game failed. One game at a time, only that is lost.
-        return self._play_in_turn(chunk, Clock())
+        return self._play_in_turn(chunk, Clock(self._terms.entrants))
 
     def _play_together(self, chunk: Chunk, clock: Clock) -> Played:
         table, numbers = chunk.table, chunk.numbers()
