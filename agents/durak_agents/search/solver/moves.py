@@ -11,17 +11,16 @@ It leaves out a move when another is at least as good against every reply, with 
 from typing import Any
 
 from durak_agents.baselines.expert import can_beat_all
-from durak_env.engine.bitboards import Cards, count, lowest
+from durak_agents.search.solver import ordering
+from durak_env.engine.bitboards import Cards, lowest
 from durak_env.engine.compiler import compiled, compiled_apart
-from durak_env.engine.legal import beaters, legal_moves, same_rank
+from durak_env.engine.legal import legal_moves
 from durak_env.engine.state import (
     ANSWERING,
     DEFEND,
     MAX_CARDS,
     NONE,
-    PASS,
     SHOW,
-    TAKE,
     TRANSFER,
     State,
 )
@@ -69,97 +68,47 @@ def offer(moves: Moves, size: int, action: int, cost: int) -> int:
 
 
 @compiled
-def card_cost(state: State, card: int, W) -> int:
-    return 4 * (card % state.ranks - state.ranks + 9) + W[0] * (state.trumps >> card & 1)
-
-
-@compiled
-def attack_cost(state: State, card: int, W) -> int:
-    mine, theirs = state.hands[state.attacker], state.hands[state.defender]
-    cost, rank = card_cost(state, card, W), same_rank(state, card)
-    answers = theirs & beaters(state, card)
-    if state.taken:
-        return (
-            cost
-            + W[1]
-            + W[2] * count(theirs & rank)
-            + W[3] * count(mine & rank)
-            + W[17] * (count(mine) <= state.limit - state.attack_count)
-        )
-    if state.attack_count:
-        return (
-            cost
-            + W[4]
-            + W[5] * (answers == 0)
-            + W[6] * (answers & ~state.trumps == 0)
-            + W[20] * count(answers)
-        )
-    return (
-        cost
-        + W[7] * count(mine & rank)
-        + W[8] * (answers == 0)
-        + W[9] * (answers & ~state.trumps == 0)
-        + W[10] * (theirs & rank != 0)
-        + W[18] * count(answers)
-        + W[21] * (state.transfers and theirs & rank != 0)
-        + W[22]
-        * count(
-            theirs
-            & (~beaters(state, card))
-            & (((1 << state.ranks) - 1) << card // state.ranks * state.ranks)
-        )
-    )
-
-
-@compiled
-def defence_cost(state: State, card: int, W) -> int:
-    rank = same_rank(state, card)
-    opened = state.hands[state.attacker] & rank & ~state.table_ranks
-    return (
-        card_cost(state, card, W)
-        + W[11] * count(opened)
-        + W[12] * count(state.hands[state.defender] & rank)
-        + W[19] * (opened & ~state.trumps != 0)
-    )
+def useful_moves(state: State, previous: int) -> tuple[Cards, Cards, Cards, int]:
+    """`legal_moves`, less those that another move stands for."""
+    attacks, defences, transfers, words = legal_moves(state)
+    if state.phase == ANSWERING:
+        defences = without_twins(state, defences) if can_beat_all(state) else 0
+        if defences and DEFEND * state.cards <= previous < TRANSFER * state.cards:
+            words = 0
+    elif not state.attack_count:
+        attacks = without_twins(state, attacks)
+    elif state.volley_open and can_wait(state):
+        attacks = 0
+    elif 0 <= previous < state.cards:
+        attacks &= -(1 << previous)
+    return attacks, defences, transfers, words
 
 
 @compiled_apart
-def list_moves(state: State, previous: int, moves: Moves, W) -> int:
+def list_moves(state: State, previous: int, moves: Moves) -> int:
     """Write the moves worth trying, the most promising last; return how many.
 
     `previous` is the action that led here, or NO_MOVE if the search did not choose it.
     """
     n, size = state.cards + 0, 0
-    attacks, defences, transfers, words = legal_moves(state)
-    if state.phase == ANSWERING:
-        has_begun = DEFEND * n <= previous < TRANSFER * n
-        defences = without_twins(state, defences) if can_beat_all(state) else 0
-        if not (has_begun and defences):
-            size = offer(
-                moves, size, 3 * n + TAKE, W[13] + W[23] * count(state.hands[state.attacker])
-            )
-        elif not defences:
-            pass
-        if words >> SHOW & 1:
-            size = offer(moves, size, 3 * n + SHOW, -50)
-    elif not state.attack_count:
-        attacks = without_twins(state, attacks)
-    else:
-        size = offer(moves, size, 3 * n + PASS, 40)
-        if state.volley_open and can_wait(state):
-            attacks = 0
-        elif 0 <= previous < n:
-            attacks &= -(1 << previous)
+    attacks, defences, transfers, words = useful_moves(state, previous)
+    if words >> SHOW & 1:
+        size = offer(moves, size, 3 * n + SHOW, 0)
+        words ^= 1 << SHOW
+    cards, first = attacks | defences, DEFEND * n if defences else 0
+    if not cards | transfers:
+        return offer(moves, size, 3 * n + lowest(words), 0)
 
-    while attacks:
-        size = offer(moves, size, lowest(attacks), attack_cost(state, lowest(attacks), W))
-        attacks &= attacks - 1
-    while defences:
-        card = lowest(defences)
-        size = offer(moves, size, DEFEND * n + card, defence_cost(state, card, W))
-        defences &= defences - 1
+    kind, hands = ordering.kind_of_choice(state), ordering.survey(state)
+    if words:
+        size = offer(moves, size, 3 * n + lowest(words), ordering.stop_cost(state, hands, kind))
+    while cards:
+        card = lowest(cards)
+        size = offer(moves, size, first + card, ordering.card_cost(state, hands, card, kind))
+        cards &= cards - 1
     while transfers:
         card = lowest(transfers)
-        size = offer(moves, size, TRANSFER * n + card, card_cost(state, card, W) + W[14])
+        cost = ordering.card_cost(state, hands, card, ordering.PASS_ON)
+        size = offer(moves, size, TRANSFER * n + card, cost)
         transfers &= transfers - 1
     return size

@@ -1,16 +1,20 @@
 """`solve`: the value of a game under best play, with all cards open."""
 
+import functools
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from durak_agents.search.budget import checked_seconds
-from durak_agents.search.solver.proof import MAX_BOUTS
-from durak_agents.search.solver.prover import Answer, Prover, UndecidedError
+from durak_agents.search.solver.proof import MAX_BOUTS, UNLIMITED
+from durak_agents.search.solver.prover import SLACKS, Answer, Prover, UndecidedError
 from durak_env import Game, Move, checks
 from durak_env.engine import single
+from durak_env.engine.compiler import kernel
+from durak_env.engine.legal import NO_ACTION, forced_action
 from durak_env.engine.state import States, copy_states
 from durak_env.errors import PositionError
-from durak_env.game.rules import bits
+from durak_env.game.rules import bits, numbering
 
 NODES = 50_000_000
 MAX_NODES = 10**15
@@ -21,9 +25,18 @@ class Solution:
     """What `solve` proved. Values are +1, 0 or -1 for the seat to play, or None if unknown."""
 
     value: int | None
-    values: dict[Move, int | None]  # after each legal move
     line: tuple[Move, ...]  # best play by both, forced moves included; empty if `value` is None
-    nodes: int  # the positions searched
+    nodes: int  # the positions searched for these two
+    _find_values: Callable[[], dict[Move, int | None]] = field(repr=False, compare=False)
+
+    @functools.cached_property
+    def values(self) -> dict[Move, int | None]:
+        """The value of each legal move.
+
+        A bad move is often far harder to judge than the best one, so these are worked out when
+        first read, with the same budget again.
+        """
+        return self._find_values()
 
 
 def solve(game: Game, *, nodes: int = NODES, seconds: float | None = None) -> Solution:
@@ -35,21 +48,17 @@ def solve(game: Game, *, nodes: int = NODES, seconds: float | None = None) -> So
 
     >>> solution = solve(Game.from_position(hands=["7H AS", "8H 6C"], trump="S"))
     >>> solution.value, solution.values
-    (1, {Move('attack AS'): 0, Move('attack 7H'): 1})
+    (1, {Move('attack AS'): 1, Move('attack 7H'): 0})
     """
     nodes, seconds = checks.integer("nodes", nodes, 1, MAX_NODES), checked_seconds(seconds)
     _check(game)
-    analysis = _Analysis(game, Prover(nodes, seconds))
-    value, line = None, ()
-    values: dict[Move, int | None] = dict.fromkeys(game.legal_moves())
+    duel, prover = _Duel(game.copy()), Prover(nodes, seconds)
+    value: int | None = None
+    line: tuple[Move, ...] = ()
     with suppress(UndecidedError):
-        value, line = analysis.best_play()
-        for move in values:
-            values[move] = value if value == -1 or move == line[0] else None
-        for move in values:
-            if values[move] is None:
-                values[move] = analysis.value_after(move, at_most=value)
-    return Solution(value, values, line, analysis.prover.nodes)
+        value, line = duel.best_play(prover)
+    find_values = functools.partial(duel.values, value, line, nodes, seconds)
+    return Solution(value, line, prover.nodes, find_values)
 
 
 def _check(game: Game) -> None:
@@ -67,43 +76,78 @@ def _check(game: Game) -> None:
         )
 
 
-class _Analysis:
-    """Values and lines, from a prover's answers about who can win."""
+@kernel
+def _only_action(states: States) -> int:
+    return forced_action(states[0])
 
-    def __init__(self, game: Game, prover: Prover) -> None:
-        self.prover = prover
-        self._rules, self._now, self._last_bout = game.rules, game._now, game.rules.max_bouts
+
+class _Duel:
+    """Values and lines of one game, from a prover's answers about who can win."""
+
+    def __init__(self, game: Game) -> None:
+        self._game, self._last_bout = game, game.rules.max_bouts
         self._seat = int(game._fields["to_play"])
         (self._other,) = bits(int(game._fields["still_in"]) ^ 1 << self._seat)
 
-    def best_play(self) -> tuple[int, tuple[Move, ...]]:
-        for value, seat in (1, self._seat), (-1, self._other):
-            answer = self.prover.can_win(self._now, seat, self._last_bout)
-            if answer.wins:
-                return value, self._winning_line(seat, answer)
-        return 0, self._drawing_line()
+    def best_play(self, prover: Prover) -> tuple[int, tuple[Move, ...]]:
+        # The smaller hand has fewer moves, so its question is the quicker to answer.
+        seats = sorted((self._seat, self._other), key=self._game.hand_sizes.__getitem__)
+        win = prover.find_win(self._game._now, seats, self._last_bout)
+        actions = self._winning_line(prover, win) if win else self._drawing_line(prover)
+        moves = numbering(self._game.rules).moves
+        return self._value(win.seat) if win else 0, tuple(moves[action] for action in actions)
 
-    def value_after(self, move: Move, at_most: int) -> int:
-        after = copy_states(self._now)
-        if single.step(after, self._rules.action(move), False) == single.OVER:
-            return {self._other: 1, self._seat: -1}.get(int(after["durak"][0]), 0)
-        if at_most == 1 and self.prover.can_win(after, self._seat, self._last_bout).wins:
-            return 1
-        return -1 if self.prover.can_win(after, self._other, self._last_bout).wins else 0
+    def values(
+        self, best: int | None, line: tuple[Move, ...], nodes: int, seconds: float | None
+    ) -> dict[Move, int | None]:
+        values: dict[Move, int | None] = dict.fromkeys(self._game.legal_moves())
+        if best is None or best == -1:
+            return dict.fromkeys(values, best)
+        values[line[0]] = best
+        open_moves = {}
+        for move in values:
+            after = copy_states(self._game._now)
+            if single.step(after, self._game.rules.action(move), False) == single.OVER:
+                values[move] = {self._other: 1, self._seat: -1}.get(int(after["durak"][0]), 0)
+            elif move != line[0]:
+                open_moves[move] = after
 
-    def _winning_line(self, winner: int, answer: Answer) -> tuple[Move, ...]:
-        states, actions = copy_states(self._now), [answer.action]
-        while single.step(states, answer.action, False) != single.OVER:
-            # Holding the winner to the bout that it promised keeps it from going in circles.
-            answer = self.prover.can_win(states, winner, answer.bout)
-            actions.append(answer.action)
-        return tuple(map(self._rules.move, actions))
+        prover = Prover(nodes, seconds)
+        with suppress(UndecidedError):
+            # All moves get a little slack before any gets more, so a hard one starves no other.
+            for slack in SLACKS:
+                for move, after in open_moves.items():
+                    if values[move] is None:
+                        values[move] = self._value_within(prover, after, slack, best)
+        return values
 
-    def _drawing_line(self) -> tuple[Move, ...]:
-        states: States = copy_states(self._now)
-        mover, stop, actions = self._seat, int(states["bouts"][0]) + MAX_BOUTS, []
-        while mover != single.OVER and states["bouts"][0] < stop:
+    def _value(self, winner: int) -> int:
+        return 1 if winner == self._seat else -1
+
+    def _value_within(self, prover: Prover, states: States, slack: int, best: int) -> int | None:
+        is_proved = True
+        for seat in (self._seat, self._other) if best == 1 else (self._other,):
+            wins = prover.can_win(states, seat, self._last_bout, slack).wins
+            if wins:
+                return self._value(seat)
+            is_proved &= wins is not None
+        return 0 if is_proved else None
+
+    def _winning_line(self, prover: Prover, win: Answer) -> Iterator[int]:
+        states, action = copy_states(self._game._now), win.action
+        yield action
+        while single.step(states, action, False) != single.OVER:
+            if (action := _only_action(states)) == NO_ACTION:
+                # Holding the winner to the bout that it promised keeps it from going in circles.
+                found = prover.find_win(states, [win.seat], win.bout)
+                assert found is not None
+                win, action = found, found.action
+            yield action
+
+    def _drawing_line(self, prover: Prover) -> Iterator[int]:
+        states, mover = copy_states(self._game._now), self._seat
+        while mover != single.OVER and states["bouts"][0] < self._game.bouts + MAX_BOUTS:
             opponent = self._seat + self._other - mover
-            actions.append(self.prover.can_win(states, opponent, self._last_bout).action)
-            mover = single.step(states, actions[-1], False)
-        return tuple(map(self._rules.move, actions))
+            action = prover.can_win(states, opponent, self._last_bout, UNLIMITED).action
+            yield action
+            mover = single.step(states, action, False)

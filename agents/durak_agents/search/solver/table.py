@@ -15,21 +15,23 @@ ENTRY = np.dtype(
         ("assumption", "i4", 2),  # where the search assumes that a side cannot win, or 0
         ("cannot_within", "i2", 2),  # bouts in which a side cannot force a win
         ("wins_within", "i2"),  # bouts in which the attacker can; negative for the defender
-        ("work", "i2"),  # the nodes that this took, up to MAX_WORK; 0 marks an empty slot
+        ("slack_needed", "i1"),  # at least, for the attacker to win; negative for the defender
+        ("work", "u1"),  # grows with the nodes that this took; 0 marks an empty slot
     ],
     align=True,
 )
 Table = Any  # An array of ENTRY, whose length is a power of two.
 
 FOR_EVER = 2**15 - 1  # as a number of bouts
-MAX_WORK = 2**15 - 1
+MAX_WORK = 255
 _BUCKET = 4
 
 
 @compiled
 def has_key(state: State) -> bool:
     """Whether the attacker is to lead, or to throw in with all beaten: where lines of play meet."""
-    return state.phase == THROWING and not state.unbeaten
+    may_throw = state.hands[state.attacker] & state.table_ranks != 0 or not state.attack_count
+    return state.phase == THROWING and not state.unbeaten and may_throw
 
 
 @compiled
@@ -94,6 +96,7 @@ def claim(table: Table, first: int, second: int) -> int:
             break
     entry = table[cheapest]
     entry.key[0], entry.key[1], entry.work, entry.wins_within = first, second, 1, 0
+    entry.slack_needed = 0
     for side in range(2):
         entry.assumption[side] = entry.cannot_within[side] = 0
     return cheapest
