@@ -16,11 +16,6 @@ def document(figure: Figure) -> str:
     return f"{_OPENING} {size}>{_definitions(used)}{''.join(map(_element, figure.parts))}</svg>"
 
 
-def library(figures: Iterable[Figure]) -> str:
-    """A file from which a page can use each figure as `#durak-NAME`."""
-    return f"{_OPENING}>{_definitions(figures)}</svg>"
-
-
 def _definitions(figures: Iterable[Figure]) -> str:
     groups: dict[str, str] = {}
     waiting = list(figures)

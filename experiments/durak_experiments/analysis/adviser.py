@@ -65,7 +65,18 @@ class Adviser:
 
     def belief(self, view: View) -> Mapping[Card, tuple[float, ...]]:
         """For each card that the seat cannot place: the chance of each seat, then of the talon."""
-        return self._ask("belief", view)
+        given, places = self._ask("belief", view), view.rules.players + 1
+        try:
+            # In the deck's order, whatever the adviser's.
+            belief = {c: tuple(map(float, given[c])) for c in view.rules.cards if c in given}
+        except (TypeError, ValueError):
+            belief = {}
+        if len(belief) < len(given) or not all(
+            len(chances) == places and all(map(math.isfinite, chances))
+            for chances in belief.values()
+        ):
+            raise AgentError(f"{self.name}'s belief(view) must map Cards to {places} numbers each")
+        return belief
 
     def _ask(self, method: str, view: View, number: int = 0) -> Mapping[Any, Any]:
         self.require(method)

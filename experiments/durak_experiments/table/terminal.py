@@ -87,7 +87,12 @@ def play(
 def _new_file(path: Path) -> Path:
     if path.exists():
         raise SettingError(f"{path} exists already; choose another name for the record")
-    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise SettingError(
+            f"cannot keep the record in {path.parent} ({error.strerror}); give --record a place"
+        ) from None
     return path
 
 

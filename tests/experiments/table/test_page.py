@@ -53,7 +53,7 @@ def page(serve, browser):
     yield page
     page.close()
     assert page.errors == []
-    assert all(url.startswith("http://127.0.0.1:") for url in asked)
+    assert all(url.removeprefix("blob:").startswith("http://127.0.0.1:") for url in asked)
 
 
 def sit(page, site, game, opponents="greedy"):
@@ -119,13 +119,25 @@ def test_a_card_that_could_beat_or_transfer_asks_which(page, serve):
     expect(page.locator("#log")).to_contain_text("You transferred with 7")
 
 
-def test_an_illegal_card_says_why_and_a_double_click_moves_once(page, serve):
+def test_an_illegal_card_says_why_and_two_clicks_at_once_move_once(page, serve):
     sit(page, serve(pace=10), under_attack())
     card(page, "8C").click(force=True)
     expect(page.locator("#toast")).to_contain_text("does not beat")
     card(page, "9H").evaluate("slot => { slot.click(); slot.click(); }")
     expect(page.locator("#log > li")).to_have_count(3)
     assert on_table(page) == ["7H", "9H"]
+
+
+def test_a_double_click_does_not_play_the_card_that_slides_under_it(page, serve):
+    sit(page, serve(), Game.from_position(hands=["7H 7C 7D", "8H 6C 9D"], trump="S"))
+    card(page, "7C").hover()
+    for count in (1, 2):
+        page.mouse.down(click_count=count)
+        page.mouse.up(click_count=count)
+        expect(page.locator("#hand .legal")).to_have_count(2)
+    page.get_by_role("button", name="Done").click()
+    expect(page.locator("#log")).to_contain_text("You ended the volley")
+    assert "added" not in page.locator("#log > li").nth(1).text_content()
 
 
 def test_the_keyboard_gives_hints_and_beliefs_moves_and_undoes(page, serve):
@@ -187,6 +199,22 @@ def test_each_of_24_cards_can_be_clicked_at_a_table_of_six(page, serve, size):
     }) && document.documentElement.scrollWidth <= innerWidth""")
 
 
+@pytest.mark.parametrize("size", [DESKTOP, PHONE], ids=["desktop", "phone"])
+def test_a_full_bout_leaves_the_hand_in_sight(page, serve, size):
+    game = Game.from_position(
+        hands=["7H 7D 7C 8S 8D 9C", "6H 6D 6C 6S 7S 8H"], trump="S", attacker=1
+    )
+    volley = [f"attack 6{suit}" for suit in "HDCS"]
+    answers = [f"defend {card}" for card in ("7H", "7D", "7C", "8S")]
+    for move in (*volley, "pass", *answers, "attack 7S", "attack 8H", "pass"):
+        game.play(move)
+    page.set_viewport_size(size)
+    sit(page, serve(), game)
+    assert on_table(page) == ["6H", "7H", "6D", "7D", "6C", "7C", "6S", "8S", "7S", "8H"]
+    hand = page.locator("#hand").bounding_box()
+    assert hand["y"] + hand["height"] <= size["height"] - 20
+
+
 def test_an_uploaded_record_is_stepped_through_and_its_names_stay_text(page, serve, tmp_path):
     name = "<img src=x onerror=alert(1)> AS"
     record = recorded(Rules(deck=12), names=[name, "bot"])
@@ -199,7 +227,7 @@ def test_an_uploaded_record_is_stepped_through_and_its_names_stay_text(page, ser
     expect(page.locator("#mine b")).to_have_text(name)
     expect(page.locator(".legend")).to_contain_text(name)
     expect(page.locator(".fan [data-card]")).to_have_count(12)
-    assert page.locator("img").count() == 0
+    assert page.locator("img[onerror]").count() == 0
 
     page.keyboard.press("ArrowRight")
     expect(page.locator("#prompt")).to_contain_text(re.compile("^1/"))

@@ -1,3 +1,4 @@
+import contextlib
 import gzip
 import json
 import re
@@ -6,7 +7,6 @@ import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from urllib.request import ProxyHandler, build_opener
 
 import pytest
 
@@ -17,9 +17,24 @@ from durak_experiments.records import read_records
 from durak_experiments.table.sitting import Sitting
 from durak_experiments.table.web import lobby
 from tests.experiments.table.games import Cheat, Stuck, recorded
+from tests.experiments.table.site import Site
 
 SEED = 7_340_219_865_113
 NEW = {"opponents": ["greedy"]}
+SLEEPER = """
+import time
+
+class Bot:
+    seated = False
+
+    def reset(self, seed):
+        self.seated = True
+
+    def act(self, view):
+        if self.seated:
+            print("thinking", flush=True)
+            time.sleep(600)
+"""
 
 
 def cards_in(text):
@@ -101,6 +116,13 @@ def test_a_bad_request_is_refused_and_changes_nothing(serve, verb, body, status,
     state = site.sit(position())
     assert words in site.step(state, verb, status, **body)["error"]
     assert site.call(f"games/{state['key']}") == state
+
+
+def test_an_adviser_without_values_or_beliefs_is_named(serve):
+    site = serve(adviser="greedy")
+    path = f"games/{site.sit(position())['key']}"
+    for question in ("hint?revision=0", "belief"):
+        assert "greedy cannot advise" in site.call(f"{path}/{question}", status=422)["error"]
 
 
 def test_a_doubled_move_is_made_once(serve):
@@ -220,25 +242,43 @@ def test_a_missing_extra_is_named(monkeypatch, capsys):
     assert "[web] extra" in capsys.readouterr().err
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")
-def test_the_command_prints_its_address_serves_a_record_and_stops_on_ctrl_c(tmp_path):
+@contextlib.contextmanager
+def command(words, folder):
+    """The address that a `durak` command prints. It must then stop cleanly on Ctrl-C."""
     pytest.importorskip("fastapi")
-    (tmp_path / "game.jsonl").write_text(recorded().to_line())
-    words = "-m durak_experiments replay game.jsonl --web --port 0 --no-browser --seat 1"
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    # A test run in the background would hand down an ignored SIGINT.
-    listening = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
+    if sys.platform == "win32":
+        pytest.skip("sends SIGINT")
     with subprocess.Popen(
-        [sys.executable, *words.split()], cwd=tmp_path, **pipes, **listening
+        [sys.executable, *f"-m durak_experiments {words} --web --port 0 --no-browser".split()],
+        cwd=folder,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        # A test run in the background would hand down an ignored SIGINT.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as server:
         try:
-            url, key = re.fullmatch(
-                r"(.*)#review=(\w+)&seat=1\n", server.stdout.readline()
-            ).groups()
-            with build_opener(ProxyHandler({})).open(f"{url}api/reviews/{key}") as reply:
-                assert len(json.load(reply)["log"]) == len(recorded().game.history)
+            yield server, server.stdout.readline().strip()
             server.send_signal(signal.SIGINT)
             assert server.wait(30) == 130
             assert "Traceback" not in server.stderr.read()
         finally:
             server.kill()
+
+
+def test_replay_prints_an_address_that_opens_the_record(tmp_path):
+    (tmp_path / "game.jsonl").write_text(recorded().to_line())
+    with command("replay game.jsonl --seat 1", tmp_path) as (_, address):
+        url, key = re.fullmatch(r"(.*)#review=(\w+)&seat=1", address).groups()
+        assert len(Site(None, url).call(f"reviews/{key}")["log"]) == len(recorded().game.history)
+
+
+def test_ctrl_c_does_not_wait_for_a_search(tmp_path):
+    (tmp_path / "bot.py").write_text(SLEEPER)
+    with ThreadPoolExecutor(1) as pool:
+        with command("play bot.py:Bot --first-attacker 1", tmp_path) as (server, url):
+            site = Site(None, url)
+            state = site.call("games", {"opponents": ["bot.py:Bot"]})
+            thinking = pool.submit(site.step, state, "advance", 503)
+            assert server.stdout.readline() == "thinking\n"
+        assert "was stopped" in thinking.result()["error"]

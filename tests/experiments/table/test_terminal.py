@@ -129,6 +129,7 @@ def test_leaving_keeps_the_record_so_far(typing, monkeypatch, ending, status):
         ("greedy --port 9", "add --web"),
         ("greedy --web --record new.jsonl", "leave out --record"),
         ("greedy --record old.jsonl", "exists already"),
+        ("greedy --record old.jsonl/new.jsonl", "cannot keep the record"),
     ],
 )
 def test_a_mistake_gets_one_line_and_writes_nothing(typing, tmp_path, capsys, words, message):

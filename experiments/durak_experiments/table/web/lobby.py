@@ -9,15 +9,15 @@ from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 
 from durak_agents.loading import builtin
-from durak_env import AgentError, DurakError, Game, Rules, SettingError, checks
-from durak_env.batch.players import AgentLike, as_agent
+from durak_env import DurakError, Game, Rules, SettingError, checks
+from durak_env.batch.players import AgentLike, another, as_agent
 from durak_env.game.rules import resolve_rules
 from durak_experiments.analysis import Analysis, analyse
 from durak_experiments.analysis.adviser import name_of, strongest
 from durak_experiments.analysis.review import check_length
 from durak_experiments.records import Record
 from durak_experiments.table.pace import DEFAULT_PACE, checked_pace
-from durak_experiments.table.sitting import YOU, Sitting, seat_opponents
+from durak_experiments.table.sitting import Sitting, seat_opponents
 from durak_experiments.table.story import labels_for, story_of
 
 MAX_OPEN = 32
@@ -86,17 +86,14 @@ class Lobby:
         return name
 
     def warm_up(self) -> None:
-        """Play the start of a game, so that no move of the page waits for the compiler."""
-        seated = [self.offered[name] for name in self.proposed]
-        sitting = Sitting(Game(self.rules, 0), seated, self.adviser, 0)
-        # An agent that fails here will fail again on the page, which says so.
-        with contextlib.suppress(AgentError):
-            for _ in range(4 * self.rules.players):
-                if (table := sitting.moment().table).to_play == YOU:
-                    sitting.play(table.legal_moves()[0])
-                elif not table.is_over:
-                    sitting.advance()
-            sitting.belief()
+        """Ask each proposed opponent once, so that no move of the page waits for the compiler."""
+        game = Game(self.rules, 0)
+        view = game.view(game.to_play)
+        game.play(view.legal_moves()[0])
+        for name in set(self.proposed):
+            # An agent that fails here will fail again on the page, which says so.
+            with contextlib.suppress(Exception):
+                another(self.offered[name], self.rules).act(view)
 
     def deal(self, fields: Mapping[str, Any], opponents: Sequence[str], replaces: str = "") -> str:
         """Open a new game, in the place of any other that the page had open."""

@@ -1,4 +1,4 @@
-"""The addresses of the server. Handlers run in threads, and searches release the GIL."""
+"""The addresses of the server."""
 
 import mimetypes
 import sys
@@ -11,7 +11,7 @@ from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel, ConfigDict, Field
 
-from durak_env import DurakError, IllegalMoveError, Move, Rules
+from durak_env import DurakError, IllegalMoveError, Move, Rules, Suit
 from durak_env.drawing import cards, svg
 from durak_env.engine.state import MAX_PLAYERS
 from durak_experiments.records import Record
@@ -20,8 +20,15 @@ from durak_experiments.table.sitting import OpponentError, Sitting, StaleError
 from durak_experiments.table.web import replies
 from durak_experiments.table.web.lobby import MAX_UPLOAD, FullError, GoneError, Lobby, Review
 from durak_experiments.table.web.replies import Reply
+from durak_experiments.table.web.thinking import StoppedError, think
 
-_STATUSES: dict[type, int] = {GoneError: 404, StaleError: 409, FullError: 429, OpponentError: 502}
+_STATUSES: dict[type, int] = {
+    GoneError: 404,
+    StaleError: 409,
+    FullError: 429,
+    OpponentError: 502,
+    StoppedError: 503,
+}
 
 api = APIRouter(prefix="/api")
 
@@ -65,10 +72,10 @@ def offer(lobby: TheLobby) -> Reply:
     return replies.offer(lobby)
 
 
-@api.get("/cards.svg")
-def card_faces() -> Response:
-    faces = [cards.back(), *map(cards.face, Rules(deck=52).cards)]
-    return Response(svg.library(faces), media_type="image/svg+xml")
+@api.get("/deck")
+def deck() -> Reply:
+    figures = [cards.back(), *map(cards.face, Rules(deck=52).cards), *map(cards.pip, Suit)]
+    return {figure.name: svg.document(figure) for figure in figures}
 
 
 @api.post("/games")
@@ -89,8 +96,8 @@ def move(key: str, body: Choice, sitting: TheSitting) -> Reply:
 
 
 @api.post("/games/{key}/advance")
-def advance(key: str, body: Step, sitting: TheSitting) -> Reply:
-    sitting.advance(body.revision)
+async def advance(key: str, body: Step, sitting: TheSitting) -> Reply:
+    await think(sitting.advance, body.revision)
     return replies.game(key, sitting)
 
 
@@ -101,16 +108,14 @@ def undo(key: str, body: Step, sitting: TheSitting) -> Reply:
 
 
 @api.get("/games/{key}/hint")
-def hint(revision: int, sitting: TheSitting) -> Reply:
-    return {"moves": [ranked.to_dict() for ranked in sitting.hint(revision)]}
+async def hint(revision: int, sitting: TheSitting) -> Reply:
+    return {"moves": [ranked.to_dict() for ranked in await think(sitting.hint, revision)]}
 
 
 @api.get("/games/{key}/belief")
-def belief(sitting: TheSitting) -> Reply:
-    believed = sitting.belief()
-    # In the deck's order, whatever the adviser's.
-    unseen = [card for card in sitting.rules.cards if card in believed]
-    return {"cards": {str(card): [round(float(p), 3) for p in believed[card]] for card in unseen}}
+async def belief(sitting: TheSitting) -> Reply:
+    believed = await think(sitting.belief)
+    return {"cards": {str(card): chances for card, chances in believed.items()}}
 
 
 @api.get("/games/{key}/record")
@@ -144,8 +149,8 @@ def frame(key: str, lobby: TheLobby, at: int = 0, seat: int | None = None) -> Re
 
 
 @api.get("/reviews/{key}/analysis")
-def analysis(key: str, lobby: TheLobby) -> Reply:
-    return replies.analysis(lobby.find(key, Review))
+async def analysis(key: str, lobby: TheLobby) -> Reply:
+    return await think(replies.analysis, lobby.find(key, Review))
 
 
 async def _refuse(request: Request, error: Exception) -> Response:

@@ -1,6 +1,7 @@
 // Cards as pictures, as chips in a line of text, and in words.
 
-import { html, svg } from "./dom.js";
+import { get } from "./api.js";
+import { html } from "./dom.js";
 
 export const SUITS = { S: "spades", H: "hearts", D: "diamonds", C: "clubs" };
 export const RANKS = ["2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K", "A"];
@@ -10,18 +11,33 @@ const CARD = /\b((?:10|[2-9JQKA])[SHDC])\b/;
 export const cardOf = (move) => move.split(" ")[1];
 export const kindOf = (move) => move.split(" ")[0];
 
-/** Fetch the drawings that every card on the page refers to. */
-export async function loadDeck() {
-  const text = await (await fetch("api/cards.svg")).text();
-  const deck = new DOMParser().parseFromString(text, "image/svg+xml").documentElement;
-  document.body.append(html("div", { class: "unseen", "aria-hidden": "true" }, deck));
+const FOUR_COLOURS = { D: "#1560c4", C: "#17803a" };
+const images = new Map(); // An image that is held stays decoded.
+let drawings;
+
+/** Turn the server's drawings into images, which cost the browser far less than inline SVG. */
+export async function loadDeck(fourColours) {
+  drawings ??= await get("deck");
+  const colours = fourColours ? FOUR_COLOURS : {};
+  const { style } = document.documentElement;
+  for (const suit of Object.keys(FOUR_COLOURS)) style.setProperty(`--${SUITS[suit]}-ink`, colours[suit] ?? "");
+  await Promise.all(Object.entries(drawings).map(async ([name, text]) => {
+    const drawing = new DOMParser().parseFromString(text, "image/svg+xml");
+    for (const [suit, colour] of Object.entries(colours)) {
+      const inked = name === SUITS[suit] ? "path" : `#durak-${SUITS[suit]} path, [id$="${suit}"] > text`;
+      for (const part of drawing.querySelectorAll(inked)) part.setAttribute("fill", colour);
+    }
+    const image = new Image();
+    const file = new Blob([new XMLSerializer().serializeToString(drawing)], { type: "image/svg+xml" });
+    image.src = URL.createObjectURL(file);
+    await image.decode();
+    images.set(name, image);
+  }));
 }
 
-const drawing = (name, height) =>
-  svg("svg", { viewBox: `0 0 100 ${height}`, "aria-hidden": "true" },
-    svg("use", { href: `#durak-${name}` }));
+const drawing = (name) => html("img", { src: images.get(name).src, alt: "", draggable: "false" });
 
-export const pip = (suit) => drawing(SUITS[suit], 100);
+export const pip = (suit) => drawing(SUITS[suit]);
 
 export function spoken(card) {
   const rank = card.slice(0, -1);
@@ -31,7 +47,7 @@ export function spoken(card) {
 /** A card, face down if it is null. */
 export function picture(card, attributes = {}) {
   const named = card ? { "data-card": card, role: "img", "aria-label": spoken(card) } : {};
-  return html("span", { class: "card", ...named, ...attributes }, drawing(card ?? "back", 140));
+  return html("span", { class: "card", ...named, ...attributes }, drawing(card ?? "back"));
 }
 
 /** A card, or a suit alone, the size of a word. */

@@ -6,9 +6,9 @@ import { setUpNewGame, setUpOpening } from "./dialogs.js";
 import { $, isForTable, letterOf } from "./dom.js";
 import { Play } from "./play.js";
 import { Review } from "./review.js";
-import { setUpSettings } from "./settings.js";
+import { setUpSettings, settings } from "./settings.js";
 
-const [offer] = await Promise.all([get("offer"), loadDeck()]);
+const offer = await get("offer");
 let screen = null;
 
 const place = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
@@ -46,12 +46,20 @@ setUpOpening(offer, async (file, number) => {
   location.hash = `review=${key}${game ? `&game=${game}` : ""}`;
 });
 
-setUpSettings(offer.pace, () => screen?.redraw());
+setUpSettings(offer.pace, async () => {
+  await loadDeck(settings.fourColours);
+  screen?.redraw();
+});
+await loadDeck(settings.fourColours);
 $("adviser").textContent = `Adviser: ${offer.adviser}`;
 
 addEventListener("hashchange", follow);
 addEventListener("resize", () => screen?.redraw());
 addEventListener("click", ({ target }) => target.closest("[data-close]")?.closest("dialog").close());
+// By a double click's second half, another card may have slid under the pointer.
+$("felt").addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.closest(".slot, [data-move]")) event.stopPropagation();
+}, { capture: true });
 addEventListener("keydown", (event) => {
   if (!isForTable(event)) return;
   if (letterOf(event) !== "n") return screen?.press(event);

@@ -72,15 +72,18 @@ export function drawBelief(state, cards, adviser) {
   $("belief").hidden = !cards;
   if (!cards) return;
 
-  const holders = [...state.seats.map((seat) => seat.name), "the talon"];
-  if (believedSeat >= holders.length) believedSeat = 1;
+  const holders = [
+    ...state.seats.map(({ name, cards: held }, seat) => seat > 0 && held.length > 0 && name),
+    state.talon > 0 && "the talon",
+  ];
+  if (!holders[believedSeat]) believedSeat = holders.findIndex(Boolean);
   const grid = html("table", {}, beliefRows(state, cards));
   const choose = (event) => {
     believedSeat = Number(event.target.value);
     fill(grid, beliefRows(state, cards));
   };
   const options = holders.map((name, seat) =>
-    seat > 0 && html("option", { value: seat, selected: seat === believedSeat }, `With ${name}`));
+    name && html("option", { value: seat, selected: seat === believedSeat }, `With ${name}`));
   fill($("belief"),
     html("h2", {}, "Hidden cards"),
     html("select", { "aria-label": "Whose cards", onchange: choose }, options),

@@ -91,7 +91,9 @@ export class Play {
         await this.#present(state, current);
       }
     } catch (error) {
-      if (current()) await this.#recover(error, current);
+      if (!current()) return;
+      if (verb && error.status === 409) toast(error.message);
+      await this.#recover(error, current);
     }
   }
 

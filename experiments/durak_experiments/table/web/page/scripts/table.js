@@ -123,7 +123,7 @@ function drawPiles({ talon, trump, trump_card: trumpCard, discards }) {
 function drawBout(state, result) {
   const defender = state.seats[defenderOf(state)];
   const next = defender?.role === "defends" && cardToBeat(state);
-  $("bout").className = state.table.length > 4 ? "full" : "";
+  $("bout").style.setProperty("--pairs", state.table.length);
   if (state.result) {
     fill($("bout"), html("div", { class: "result" }, html("h2", {}, state.result), html("div", {}, result)));
     return;
