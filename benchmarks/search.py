@@ -1,0 +1,103 @@
+"""Speed of the expert, the solver and ismcts on one core: `python benchmarks/search.py`."""
+
+import argparse
+import resource
+import time
+
+import numpy as np
+
+from durak_agents import load, solve
+from durak_agents.baselines.expert import expert_action
+from durak_agents.baselines.greedy import greedy_action
+from durak_env import Game, Rules
+from durak_env.engine.bitboards import count
+from durak_env.engine.compiler import kernel
+from durak_env.engine.deal import deal
+from durak_env.engine.forced import advance
+from durak_env.engine.randomness import PURPOSES, game_key
+from durak_env.engine.state import States, is_over, talon_size
+from durak_env.game.rules import blank_states
+from durak_experiments import evaluate
+
+VARIANTS = ("podkidnoy", "perevodnoy")
+NODES = 6_000_000  # a little over a second
+
+
+@kernel
+def next_deal(states: States, purpose: int, slot: int, cards: int) -> int:
+    """The next deal in which expert (seat 0) and greedy hold `cards` as the talon runs out."""
+    state = states[0]
+    while True:
+        slot += 1
+        deal(state, game_key(purpose, 0, slot, 0))
+        while talon_size(state) and not is_over(state):
+            advance(state, greedy_action(state) if state.to_play else expert_action(state), False)
+        if count(state.hands[0] | state.hands[1]) == cards and not is_over(state):
+            return slot
+
+
+def endgames(rules: Rules, cards: int, number: int, purpose: str = "evaluation") -> list[Game]:
+    players, slot, games = (load("expert"), load("greedy")), -1, []
+    for _ in range(number):
+        slot = next_deal(blank_states(rules), PURPOSES[purpose], slot, cards)
+        game = Game(rules, 0, slot=slot, purpose=purpose)
+        while game.talon_size:
+            game.play(players[game.to_play].act(game.view(game.to_play)))
+        assert sum(game.hand_sizes) == cards
+        games.append(game)
+    return games
+
+
+def time_expert() -> None:
+    evaluate("expert", "expert", games=2)
+    start = time.process_time()
+    games = evaluate("expert", "expert", games=200_000).games
+    print(f"expert against itself: {games / (time.process_time() - start):,.0f} games a second")
+
+
+def time_solver(number: int) -> None:
+    solve(Game.from_position(hands=["7H AS", "8H 6C"], trump="S"))
+    for variant in VARIANTS:
+        for cards in (12, 16, 20):
+            seconds, solved, every_move = [], [], []
+            for game in endgames(Rules(variant=variant), cards, number):
+                start = time.process_time()
+                solution = solve(game, nodes=NODES)
+                seconds.append(time.process_time() - start)
+                solved.append(solution.value is not None and seconds[-1] <= 1)
+                if cards == 12:
+                    assert None not in solution.values.values()
+                    every_move.append(time.process_time() - start)
+            print(
+                f"solve, {variant}, {cards} cards: median {np.median(seconds) * 1000:.2f} ms; "
+                f"{np.mean(solved):.0%} within 1 s"
+            )
+            if every_move:
+                print(f"  with every move's value: median {np.median(every_move) * 1000:.2f} ms")
+    print(f"peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB")
+
+
+def time_ismcts(number: int) -> None:
+    agent, other = load("ismcts", seed=0), load("greedy")
+    agent.values(Game(seed=0).view(Game(seed=0).to_play))
+    for rules in (*(Rules(variant=variant) for variant in VARIANTS), Rules(players=6)):
+        seconds = []
+        for slot in range(number):
+            game = Game(rules, 0, slot=slot, purpose="evaluation")
+            while (seat := game.to_play) is not None:
+                view, start = game.view(seat), time.process_time()
+                game.play((other if seat else agent).act(view))
+                if seat == 0 and view.legal_moves()[1:]:
+                    seconds.append(time.process_time() - start)
+        mean, longest = np.mean(seconds) * 1000, max(seconds) * 1000
+        print(f"ismcts, {rules}: mean {mean:.1f} ms a choice, longest {longest:.1f} ms")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--endgames", type=int, default=100, help="of each size and variant")
+    parser.add_argument("--games", type=int, default=30, help="for ismcts, under each of its rules")
+    arguments = parser.parse_args()
+    time_expert()
+    time_solver(arguments.endgames)
+    time_ismcts(arguments.games)
