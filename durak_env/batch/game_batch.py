@@ -3,8 +3,9 @@
 import copy
 import itertools
 import os
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -22,6 +23,8 @@ from durak_env.game.layout import Layout
 from durak_env.game.rules import Rules, resolve_rules
 
 MAX_THREADS = 256
+
+Result = TypeVar("Result")
 
 
 class BatchStep(NamedTuple):
@@ -119,7 +122,7 @@ class GameBatch:
         out, games = self._buffers(out), self._tables
         checked = games.as_actions(actions, games.all)
         if not self._forfeits:
-            games.check_legal(games.all, checked)
+            self._in_threads(lambda a, b: games.check_legal(games.all[a:b], checked[a:b]))
         observation = out.observation
         if self._observer.features is not None:
             observation = np.empty((self.size, self.layout.size), np.int8)
@@ -131,23 +134,24 @@ class GameBatch:
             checked,
             (observation, *out[1:]),
         )
-        games.make_room(self._step_in_threads(arguments))
+        games.make_room(max(self._in_threads(lambda a, b: many.step_all(*arguments, a, b))))
         return self._finish(observation, out)
 
-    def _step_in_threads(self, arguments: tuple[Any, Any, Any, Any]) -> int:
+    def _in_threads(self, work: Callable[[int, int], Result]) -> list[Result]:
+        """`work(first, stop)` for each thread's share of the games, in their order."""
         if self._threads == 1:
-            return many.step_all(*arguments, 0, self.size)
+            return [work(0, self.size)]
         # A forked process inherits the pool but not its threads.
         if self._pool is None or self._pool[0] != os.getpid():
             self._pool = os.getpid(), ThreadPoolExecutor(self._threads - 1)
         edges = (self.size * part // self._threads for part in range(self._threads + 1))
         mine, *others = itertools.pairwise(edges)
-        jobs = [self._pool[1].submit(many.step_all, *arguments, *part) for part in others]
+        jobs = [self._pool[1].submit(work, *part) for part in others]
         try:
-            longest = many.step_all(*arguments, *mine)
+            first = work(*mine)
         finally:
             wait(jobs)
-        return max(longest, *(job.result() for job in jobs))
+        return [first, *(job.result() for job in jobs)]
 
     def _finish(self, observation: Bytes, out: BatchStep) -> BatchStep:
         if self._shaper:

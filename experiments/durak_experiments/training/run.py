@@ -55,11 +55,12 @@ class Run:
             raise SettingError("features must return the same number of columns at every table")
         self._feature_width = widths.pop()
         self.encoders = [Encoder(r, settings.history, self._feature_width) for r in self.rules]
-        if self.reward is not None:  # A few steps show whether the function works at all.
-            trial = GameBatch(self.rules[0], 8, 0, history=settings.history, reward=self.reward)
-            out = trial.reset()
-            for _ in range(4):
-                out = trial.step(out.action_mask.argmax(axis=1))
+
+        # A few steps try the user's reward, and compile the engine before the clock starts.
+        trial = GameBatch(self.rules[0], 8, 0, history=settings.history, reward=self.reward)
+        out = trial.reset()
+        for _ in range(4):
+            out = trial.step(out.action_mask.argmax(axis=1))
 
     def initial_weights(self, like: Weights) -> Weights:
         """The weights of the `init` model, which must be `like` these; or else these."""
@@ -103,11 +104,10 @@ class Run:
                     yield spent
             return
         with self._claiming_folder(), self._catching_signals(), self._logging():
-            started = time.monotonic() - self.progress.seconds
             if not self.progress.curve:
                 self._add_curve_point()
-                started = time.monotonic()  # The first evaluation is mostly compiling.
             saved = time.monotonic()
+            started = saved - self.progress.seconds
             while (spent := self._spent()) < 1 and not self.interrupted:
                 yield self.team.follow(spent)
                 self.progress.seconds = time.monotonic() - started

@@ -18,23 +18,17 @@ FORMAT_VERSION = 1
 BY_ALGO: dict[str, dict[str, Any]] = {
     "sb3": {
         "opponents": ("greedy",),
-        "games": 512,
-        "minibatch": 1024,
+        "rollout": 32,
         "learning_rate": 1e-3,
         "gae_lambda": 0.85,
         "entropy": 0.02,
-        "width": 128,
-        "depth": 2,
     },
     "selfplay": {
         "opponents": (),
-        "games": 1024,
-        "minibatch": 2048,
-        "learning_rate": 1e-3,
-        "gae_lambda": 0.8,
+        "rollout": 16,
+        "learning_rate": 2e-3,
+        "gae_lambda": 0.7,
         "entropy": 0.12,
-        "width": 256,
-        "depth": 3,
     },
 }
 DEFAULT_STEPS = 2_000_000
@@ -50,8 +44,8 @@ def _setting(default: Any, kind: Any, text: str, low: float = 0, high: float = 0
 class TrainSettings:
     """The settings of `train`. Those left at None get the default of the `algo`.
 
-    >>> TrainSettings(algo="selfplay", minutes=5).depth
-    3
+    >>> TrainSettings(algo="selfplay", minutes=5).rollout
+    16
     """
 
     algo: str = _setting("sb3", tuple(BY_ALGO), "MaskablePPO against opponents, or self-play PPO")
@@ -71,17 +65,17 @@ class TrainSettings:
     reward: str | Callable[..., Any] | None = _setting(None, Callable, "your own shaped reward")
     init: str | None = _setting(None, str, "a model whose weights to start from")
 
-    games: int = _setting(None, int, "games played at once", 1, 2**16)
-    rollout: int = _setting(32, int, "decisions in each game between updates", 2, 2**12)
-    minibatch: int = _setting(None, int, "decisions in one gradient step", 2, 2**21)
+    games: int = _setting(512, int, "games played at once", 1, 2**16)
+    rollout: int = _setting(None, int, "decisions in each game between updates", 2, 2**12)
+    minibatch: int = _setting(1024, int, "decisions in one gradient step", 2, 2**21)
     epochs: int = _setting(1, int, "passes over each rollout", 1, 100)
     learning_rate: float = _setting(None, float, "at the start; it falls to 0", 1e-9, 1e3)
     gamma: float = _setting(1.0, float, "the discount for each of a seat's decisions", 0, 1)
     gae_lambda: float = _setting(None, float, "trust in later results over the critic", 0, 1)
     clip: float = _setting(0.2, float, "PPO's limit on a change of probability", 1e-3, 10)
     entropy: float = _setting(None, float, "weight of exploring; it falls to a fifth", 0, 10)
-    width: int = _setting(None, int, "units in a layer", 1, 4096)
-    depth: int = _setting(None, int, "hidden layers", 1, 16)
+    width: int = _setting(128, int, "units in a layer", 1, 4096)
+    depth: int = _setting(2, int, "hidden layers", 1, 16)
 
     device: str = _setting("cpu", ("cpu", "cuda"), "where the networks train")
     threads: int | None = _setting(None, int, "for torch; by default it chooses", 1, 1024)
@@ -122,12 +116,13 @@ class TrainSettings:
             if (rules.deck, rules.suits) != (self.rules.deck, self.rules.suits):
                 raise SettingError("one network plays one deck: set deck and suits under [rules]")
 
-    def games_by_rules(self) -> list[tuple[Rules, int]]:
+    def games_by_rules(self, games: int | None = None) -> list[tuple[Rules, int]]:
         """Each set of rules to train on, and how many of the `games` it gets."""
+        games = games or self.games
         tables = [dict(table) for table in self.tables] or [{}]
         shares = [checks.number("share", table.pop("share", 1), 1e-6, 1e6) for table in tables]
         return [
-            (resolve_rules(self.rules, table), max(1, round(self.games * share / sum(shares))))
+            (resolve_rules(self.rules, table), max(1, round(games * share / sum(shares))))
             for table, share in zip(tables, shares, strict=True)
         ]
 

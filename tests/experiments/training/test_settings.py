@@ -21,7 +21,7 @@ def test_settings_survive_toml():
         features="mine.py:f",
     )
     assert TrainSettings.from_dict(tomllib.loads(tomli_w.dumps(settings.to_dict()))) == settings
-    assert [games for _, games in settings.games_by_rules()] == [683, 341]
+    assert [games for _, games in settings.games_by_rules()] == [341, 171]
 
 
 def test_later_layers_win_and_a_new_budget_replaces_the_old():

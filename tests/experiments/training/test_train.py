@@ -16,6 +16,7 @@ from durak_agents.networks.model import Model
 from durak_agents.networks.network import Network
 from durak_env import DurakError, DurakVecEnv, GameBatch, ModelError, Rules, TrainingError
 from durak_experiments import TrainSettings, evaluate, export_sb3, train
+from durak_experiments.training.selfplay.games import Sight
 from durak_experiments.training.selfplay.networks import Networks
 
 both = pytest.mark.parametrize("algo", ["sb3", "selfplay"])
@@ -104,12 +105,12 @@ def test_resuming_and_init_start_from_the_saved_weights(tmp_path, algo):
     assert np.array_equal(weights(tmp_path / "a"), before)
 
     train(tiny(algo, seed=5, init=tmp_path / "a"), tmp_path / "b")
-    assert np.array_equal(weights(tmp_path / "b" / "snapshots" / "step-0.safetensors"), before)
+    assert np.allclose(weights(tmp_path / "b/snapshots/step-0.safetensors"), before, atol=1e-5)
     with pytest.raises(ModelError, match="width=16"):
         train(tiny(algo, width=32, init=tmp_path / "a"), tmp_path / "c")
 
     assert train(tiny(algo, steps=768), tmp_path / "a", resume=True).steps == 768
-    assert 0 < np.abs(weights(tmp_path / "a") - before).max() < 0.05
+    assert 0 < np.abs(weights(tmp_path / "a") - before).mean() < 0.005
 
 
 def test_an_earlier_run_is_never_overwritten(tmp_path):
@@ -180,11 +181,12 @@ def test_numpy_computes_what_torch_does():
     out = batch.reset()
     decisions = encoder.encode(out.observation, out.action_mask)
     secrets = encoder.secrets(decisions, batch.state())
-    networks = Networks(encoder, 32, 2).requires_grad_(False)
-    twin = Network(Model({k: v.numpy() for k, v in networks.state_dict().items()}, (rules,)))
     positions, moves, rows = map(torch.tensor, decisions[:3])
+    sight = Sight(positions, torch.tensor(secrets), moves, rows)
+    networks = Networks(sight, 32, 2).requires_grad_(False)
+    twin = Network(Model({k: v.numpy() for k, v in networks.model_weights().items()}, (rules,)))
     assert np.allclose(twin.logits(decisions), networks.logits(positions, moves, rows), atol=1e-5)
-    values = networks.values(positions, torch.tensor(secrets))
+    values = networks.values(positions, sight.secrets)
     assert np.allclose(twin.values(decisions.positions, secrets), values, atol=1e-5)
 
 

@@ -1,7 +1,5 @@
 """The inputs that describe a position: for the policy, and what the critic sees besides."""
 
-import numpy as np
-
 from durak_agents.networks.inputs.cards import (
     SUMMARY,
     answer,
@@ -38,7 +36,7 @@ def secrets_size(cards: int) -> int:
 def write_position(form: Form, row: Row, sight: Sight, out: Row) -> None:
     """Fill the zeroed `out`."""
     n, ranks, table = form.cards, form.ranks, sight.unbeaten | sight.answered
-    at = np.int64(0)
+    at = 0
     for cards in (sight.hand, sight.exposed, sight.to_beat, sight.unbeaten, table):
         at = write_plane(out, at, cards, n)
     for cards in (sight.rivals, sight.others, sight.unseen):
@@ -124,8 +122,8 @@ def write_secrets(form: Form, row: Row, sight: Sight, out: Row) -> None:
         next_hand |= (0 < depth <= form.hand_size) << card
     next_hand = reorder(form, sight, next_hand)
 
-    write_summary(form, out, np.int64(0), rivals)
-    at = write_summary(form, out, np.int64(MAX_PLAYERS * SUMMARY), reorder(form, sight, next_three))
+    write_summary(form, out, 0, rivals)
+    at = write_summary(form, out, MAX_PLAYERS * SUMMARY, reorder(form, sight, next_three))
     at = write_summary(form, out, at, next_hand)
     for cards in (rivals, others, next_hand):
         at = write_plane(out, at, cards, n)

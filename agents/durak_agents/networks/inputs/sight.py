@@ -48,7 +48,9 @@ SIGHT = np.dtype(
     ]
 )
 
-Form = Sight = Row = Any
+Form = Any  # One FORM record.
+Sight = Any  # One SIGHT record.
+Row = Any  # One row of an array.
 
 
 def form_of(layout: Layout) -> Any:
@@ -69,7 +71,7 @@ def form_of(layout: Layout) -> Any:
 def read_cards(form: Form, row: Row, at: int) -> Cards:
     cards = 0
     for card in range(form.cards):
-        cards |= np.int64(row[np.uint64(at + card)]) << card
+        cards |= (row[np.uint64(at + card)] != 0) << card
     return cards
 
 

@@ -25,7 +25,7 @@ class Sight(NamedTuple):
 class Games:
     """The games of one process. Arrays by seat have MAX_PLAYERS columns at any table."""
 
-    def __init__(self, run: Run, seed: int, dtype: torch.dtype) -> None:
+    def __init__(self, run: Run, games: int, seed: int, dtype: torch.dtype) -> None:
         settings = run.settings
         self._encoders, self._device, self._dtype = run.encoders, run.team.device, dtype
         self._batches = [
@@ -37,7 +37,7 @@ class Games:
                 features=run.features,
                 reward=run.reward,
             )
-            for table, (rules, size) in enumerate(settings.games_by_rules())
+            for table, (rules, size) in enumerate(settings.games_by_rules(games))
         ]
         self._outs = [batch.reset() for batch in self._batches]
         self._edges = np.cumsum([0, *map(len, self._batches)])
@@ -76,6 +76,18 @@ class Games:
             batch.step(actions[games], out=out)
             rewards[games, : batch.rules.players] = out.rewards
         return rewards, np.concatenate([out.terminated | out.truncated for out in self._outs])
+
+
+def typical_sight(run: Run) -> Sight:
+    """Decisions from all stages of some random games, the same in every process."""
+    games, sights = Games(run, 64, run.settings.seed, torch.float32), []
+    random = np.random.default_rng(run.settings.seed)
+    for _ in range(120):
+        sight, rows, actions, _ = games.look()
+        sights.append(sight)
+        counts = np.bincount(rows)
+        games.step(actions[counts.cumsum() - 1 - random.integers(counts)])
+    return join(sights)
 
 
 def join(sights: list[Sight]) -> Sight:

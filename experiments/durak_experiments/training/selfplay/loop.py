@@ -9,7 +9,7 @@ import torch
 from durak_agents.networks import choice
 from durak_env.engine.state import MAX_PLAYERS
 from durak_experiments.training.run import Run
-from durak_experiments.training.selfplay.games import Games, join
+from durak_experiments.training.selfplay.games import Games, join, typical_sight
 from durak_experiments.training.selfplay.networks import Networks, fastest_dtype, log_softmax
 from durak_experiments.training.selfplay.returns import seat_returns
 
@@ -22,12 +22,13 @@ def learn(run: Run) -> None:
 
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(settings.seed)
-        networks = Networks(run.encoders[0], settings.width, settings.depth).to(device)
-    networks.load_state_dict(run.initial_weights(networks.state_dict()))
+        networks = Networks(typical_sight(run), settings.width, settings.depth)
+    networks.load_model_weights(run.initial_weights(networks.model_weights()))
+    networks.to(device)
     optimiser = torch.optim.Adam(networks.parameters(), betas=(0.9, 0.99), eps=1e-6, fused=True)
-    seed = run.begin(networks, optimiser, networks.state_dict)
+    seed = run.begin(networks, optimiser, networks.model_weights)
     random = np.random.default_rng(seed)
-    games = Games(run, seed, dtype)
+    games = Games(run, settings.games, seed, dtype)
     seated = tensor(np.arange(MAX_PLAYERS) < games.players[:, None])
 
     for spent in run.rounds():
@@ -87,7 +88,9 @@ def learn(run: Run) -> None:
                 entropy = -(logs.exp() * logs).sum() / size
                 errors = (predicted.view_as(targets[steps]) - targets[steps]) * seated
                 value_loss = errors.square().sum() / (len(steps) * seated.sum())
-                loss = policy_loss - entropy_weight * entropy + value_loss
+                # Nothing else holds the logits near zero, and bfloat16 blurs large ones.
+                drift = (scores - logs).square().mean()
+                loss = policy_loss - entropy_weight * entropy + value_loss + 1e-3 * drift
 
                 optimiser.zero_grad()
                 loss.backward()

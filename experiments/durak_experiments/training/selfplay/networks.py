@@ -1,55 +1,84 @@
 """The policy and the critic in torch. `durak_agents.networks.network` is their twin in NumPy."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import pad
 
-from durak_agents.networks.inputs.encoder import Encoder
 from durak_env.engine.state import MAX_PLAYERS
+from durak_experiments.training.selfplay.games import Sight
 
 MOVE_WIDTH = 64
 
 
 class Stack(nn.ModuleList):
-    """Linear layers of these sizes, with ReLU between them."""
+    """Linear layers of these sizes, with ReLU between them, that read `values - centre`."""
 
-    def __init__(self, sizes: Sequence[int], last_gain: float = 1.0) -> None:
+    def __init__(
+        self, sizes: Sequence[int], last_gain: float = 1.0, centre: Tensor | None = None
+    ) -> None:
         layers = [nn.Linear(*pair) for pair in itertools.pairwise(sizes)]
         for layer in layers:
             nn.init.orthogonal_(layer.weight, last_gain if layer is layers[-1] else 2**0.5)
             nn.init.zeros_(layer.bias)
         super().__init__(layers)
+        self.centre: Tensor | None
+        self.register_buffer("centre", centre)
 
     def forward(self, values: Tensor) -> Tensor:
+        if self.centre is not None:
+            values = values - self.centre.to(values.dtype)
         for depth, layer in enumerate(self):
             values = layer(values.relu_() if depth else values)
         return values
 
 
 class Networks(nn.Module):
-    """The policy judges each legal move with the same weights. Only the critic gets `secrets`."""
+    """The policy judges each legal move with the same weights. Only the critic gets `secrets`.
 
-    def __init__(self, encoder: Encoder, width: int, depth: int) -> None:
+    Inputs are centred on a `typical` sight. They are all positive otherwise, and then a few steps
+    of Adam can push a unit below zero for good.
+    """
+
+    def __init__(self, typical: Sight, width: int, depth: int) -> None:
         super().__init__()
         hidden = [width] * depth
-        self.trunk = Stack([encoder.position_size, *hidden])
+        position, secrets, move = (part.float().mean(0).cpu() for part in typical[:3])
+        everything = torch.cat([position, secrets])
+        self.trunk = Stack([len(position), *hidden], centre=position)
         self.context = Stack([width, MOVE_WIDTH])
-        self.move = Stack([encoder.move_size, MOVE_WIDTH])
+        self.move = Stack([len(move), MOVE_WIDTH], centre=move)
         self.judge = Stack([MOVE_WIDTH, MOVE_WIDTH, 1], last_gain=0.01)
-        seen = encoder.position_size + encoder.secrets_size
-        self.critic = Stack([seen, *hidden, MAX_PLAYERS], last_gain=0.1)
+        self.critic = Stack([len(everything), *hidden, MAX_PLAYERS], 0.1, centre=everything)
 
     def logits(self, positions: Tensor, moves: Tensor, rows: Tensor) -> Tensor:
         """One for each of the `moves`, which belongs to the position in its row."""
         context = self.context(self.trunk(positions).relu_())
-        joint = self.move(moves) + context.index_select(0, rows)
-        return self.judge(joint.relu_())[:, 0].float()
+        # The CPU library compiles a routine for each new shape, which costs more than padding.
+        spare = -len(rows) % 256
+        joint = self.move(pad(moves, (0, 0, 0, spare)))
+        joint += context.index_select(0, pad(rows, (0, spare)))
+        return self.judge(joint.relu_())[: len(rows), 0].float()
 
     def values(self, positions: Tensor, secrets: Tensor) -> Tensor:
         """The expected reward of each seat, clockwise from the one to play."""
         return self.critic(torch.cat([positions, secrets], dim=1)).float()
+
+    def model_weights(self) -> dict[str, Tensor]:
+        """The weights as a model stores them, with the centring folded into the biases."""
+        return self._fold({name: p.detach() for name, p in self.named_parameters()}, -1)
+
+    def load_model_weights(self, weights: Mapping[str, Tensor]) -> None:
+        self.load_state_dict(self._fold(dict(weights), +1), strict=False)
+
+    def _fold(self, weights: dict[str, Tensor], sign: int) -> dict[str, Tensor]:
+        for name, centre in self.named_buffers():
+            layer = name.replace("centre", "0")
+            shift = weights[f"{layer}.weight"] @ centre
+            weights[f"{layer}.bias"] = weights[f"{layer}.bias"] + sign * shift
+        return weights
 
 
 def log_softmax(logits: Tensor, rows: Tensor, size: int) -> Tensor:
