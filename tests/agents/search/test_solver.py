@@ -225,3 +225,11 @@ def test_what_cannot_be_solved_is_refused_with_the_reason():
 def test_a_senseless_budget_is_refused(name, value):
     with pytest.raises(SettingError, match=f"{name} must be"):
         solve(Game(seed=0), **{name: value})
+
+
+def test_play_without_end_has_the_value_of_a_draw():
+    hands = ["KS QD QC AC", "QS QH KD AD KC"]
+    game = Game.from_position(Rules(show_trump=True, **TRANSFERS), hands=hands, trump="D")
+    solution = solve(game)
+    assert solution.value == 0
+    assert after(game, *solution.line).truncated
