@@ -71,7 +71,7 @@ def _checked(agent: Agent, view: View, moves: list[Move], policy: Any) -> list[f
     chances = dict.fromkeys(moves, 0.0)
     for given, chance in policy.items():
         move = given if isinstance(given, Move) else _parsed(agent, view, given)
-        if not isinstance(chance, float | Real) or not 0 <= chance <= 1 + TOLERANCE:
+        if not isinstance(chance, float | Real) or not 0 <= float(chance) <= 1 + TOLERANCE:
             problem = f"gives {move} the probability {chance!r:.80}, not a number from 0 to 1"
             raise _refusal(agent, view, problem)
         if chance:
