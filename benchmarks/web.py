@@ -19,7 +19,7 @@ import numpy as np
 from playwright.sync_api import Page, sync_playwright
 
 TARGET_MS = 100
-GAMES = 3
+GAMES = 2
 SEARCHER = "ismcts:seconds=2"
 FLAGS = (
     "--disable-gpu --disable-quic --no-first-run --disable-background-networking "

@@ -3,7 +3,7 @@
 import threading
 
 import durak_agents
-from durak_env import Game
+from durak_env import Game, Rules
 from durak_experiments.records import Record
 
 ADVISER = "ismcts:iterations=40"
@@ -14,6 +14,15 @@ def recorded(rules=None, seed=0, names=None, agent="greedy"):
     while not game.is_over:
         game.play(player.act(game.view(game.to_play)))
     return Record(game, names or [agent] * game.rules.players)
+
+
+def under_attack():
+    """Seat 0 may beat the seven of hearts with its trump seven, or transfer with it."""
+    rules = Rules(variant="perevodnoy")
+    game = Game.from_position(rules, hands=["7S 8C 9H", "7H 9D KD"], talon="AD 6S", attacker=1)
+    game.play("attack 7H")
+    game.play("pass")
+    return game
 
 
 class Stuck:

@@ -9,7 +9,7 @@ import pytest
 
 from durak_env import Game, Rules
 from durak_experiments.records import read_records
-from tests.experiments.table.games import Cheat, recorded
+from tests.experiments.table.games import Cheat, recorded, under_attack
 
 playwright = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed")
 expect = playwright.expect
@@ -67,15 +67,6 @@ def card(page, name):
 
 def on_table(page):
     return page.eval_on_selector_all("#bout [data-card]", "all => all.map(c => c.dataset.card)")
-
-
-def under_attack():
-    """Seat 0 may beat the seven of hearts with its trump seven, or transfer with it."""
-    rules = Rules(variant="perevodnoy")
-    game = Game.from_position(rules, hands=["7S 8C 9H", "7H 9D KD"], talon="AD 6S", attacker=1)
-    game.play("attack 7H")
-    game.play("pass")
-    return game
 
 
 @pytest.mark.parametrize(("variant", "players"), [("podkidnoy", 2), ("perevodnoy", 4)])

@@ -11,7 +11,7 @@ from durak_experiments.cli.main import main
 from durak_experiments.records import read_records
 from durak_experiments.table import play, terminal
 from durak_experiments.table.sitting import Sitting
-from tests.experiments.table.games import ADVISER
+from tests.experiments.table.games import ADVISER, under_attack
 
 
 @pytest.fixture
@@ -19,14 +19,6 @@ def typing(monkeypatch, tmp_path):
     """Sets what will be typed, and then the end of the input."""
     monkeypatch.chdir(tmp_path)
     return lambda *lines: monkeypatch.setattr(sys, "stdin", io.StringIO("\n".join(lines) + "\n"))
-
-
-def under_attack():
-    rules = Rules(variant="perevodnoy")
-    game = Game.from_position(rules, hands=["7S 8C 9H", "7H 9D KD"], talon="AD 6S", attacker=1)
-    game.play("attack 7H")
-    game.play("pass")
-    return game
 
 
 def test_a_game_is_played_to_its_end_against_a_bot_from_a_file(typing, tmp_path, capsys):
