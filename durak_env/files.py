@@ -1,4 +1,4 @@
-"""Writing files so that a crash or a full disk never leaves half of one."""
+"""Users' paths, and writing files so that a crash or a full disk never leaves half of one."""
 
 import contextlib
 import os
@@ -6,6 +6,11 @@ import secrets
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
+
+
+def user_path(path: str | os.PathLike[str]) -> Path:
+    """`path` with any `~` expanded. `Path.expanduser` would raise on an unknown user."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 @contextlib.contextmanager

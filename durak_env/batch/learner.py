@@ -157,6 +157,9 @@ class LearnerBatch:
         where = f"game {i}: " if self.tables.size > 1 else ""
         return f"{where}action {action} is illegal: {reason}"
 
+    def close(self) -> None:
+        self._lineup.close()
+
     def require_reset(self) -> None:
         if not self._ready:
             raise ResetNeededError(

@@ -14,6 +14,8 @@ from durak_env.engine.seating import CALLER
 from durak_env.errors import AgentError, IllegalMoveError
 from durak_env.game.rules import Rules
 
+MAX_OPEN_AGENTS = 64  # of those that hold something to `close`, such as a process
+
 
 def seeds_for(seed: int, numbers: Indices, episodes: Indices, players: int) -> Indices:
     """(games, seats): what each agent is `reset` with, in the games with these `numbers`."""
@@ -45,11 +47,22 @@ class Lineup:
         self._decisions = np.zeros(shape, np.int64)
         # An agent that acts one view at a time may keep state, so it cannot be in two seats.
         self._unbatched = [not hasattr(agent, "act_batch") for agent in self._agents]
+        seats = tables.size * (tables.rules.players - 1)
+        for agent, unbatched in zip(self._agents, self._unbatched, strict=True):
+            if unbatched and hasattr(agent, "close") and seats > MAX_OPEN_AGENTS:
+                raise AgentError(
+                    f"each of {seats} seats would open its own {type(agent).__name__}, and at "
+                    f"most {MAX_OPEN_AGENTS} may be open; play fewer games at once"
+                )
         self._in_seat: dict[tuple[int, int], tuple[int, Agent]] = {}
-        self._spare: list[list[Agent]] = [
-            [] if any(agent is other for other in self._agents[:k]) else [agent]
-            for k, agent in enumerate(self._agents)
-        ]
+        self._spare: list[list[Agent]] = [[] for _ in agents]
+        for k, agent in enumerate(self._agents):
+            # The caller's own object plays only in a lone game: in many, it would be one of a crowd
+            # of copies, and the one that another environment might also hold.
+            is_lent = agent is self._given[k]
+            repeated = any(agent is other for other in self._agents[:k])
+            if not (is_lent and (tables.size > 1 or repeated)):
+                self._spare[k].append(agent)
 
     def seat(self, which: Indices, seated: Indices, numbers: Indices) -> None:
         """Start these games with `seated[k, seat]`, an index of the agents or CALLER.
@@ -117,6 +130,13 @@ class Lineup:
         except IllegalMoveError as error:
             raise AgentError(f"{type(agent).__name__}.act_batch: {error}") from None
         return actions
+
+    def close(self) -> None:
+        """Close the agents that were loaded here by name. The caller's objects are its own."""
+        idle = [(index, agent) for index, agents in enumerate(self._spare) for agent in agents]
+        for index, agent in [*idle, *self._in_seat.values()]:
+            if self._given[index] is not self._agents[index] and hasattr(agent, "close"):
+                agent.close()
 
     def __getstate__(self) -> tuple[list[_LoadFirst], dict[str, Any]]:
         files = [name for name in self._given if isinstance(name, str) and ".py:" in name.lower()]

@@ -27,6 +27,8 @@ from durak_env.game.view import View
 
 Observation = dict[str, NDArray[Any]]
 
+_NO_GAME = "no game is in progress; call reset() to start one"
+
 
 class _AfterReset:
     """Stands in for an attribute until `reset` sets it, at no cost to the steps after that."""
@@ -104,7 +106,7 @@ class DurakAECEnv(AECEnv[str, Observation, Any]):
         self._start: Game | None = None
         self._choices: list[int] = []
         self._over = True
-        self.agents = []
+        self.agents: list[str] = []
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
         return self.observation_spaces[self.possible_agents[self._seat(agent)]]
@@ -133,7 +135,7 @@ class DurakAECEnv(AECEnv[str, Observation, Any]):
         self._cumulative_rewards = self.rewards.copy()
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = self.terminations.copy()
-        self.infos = {agent: {} for agent in self.agents}
+        self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
         if self._shaper:
             self._shaper.forget(np.zeros(1, np.int64))
             self._give_rewards([seat])
@@ -165,6 +167,12 @@ class DurakAECEnv(AECEnv[str, Observation, Any]):
         if self.render_mode == "human":
             self.render()
 
+    def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        """The observation, reward since its last move, flags and info of `agent_selection`."""
+        if not self.agents:
+            raise ResetNeededError(_NO_GAME)
+        return super().last(observe)
+
     def agent_iter(self, max_iter: int = 2**63) -> Any:
         """Yields `agent_selection` until every agent has left. Step once for each."""
         if self._start is None:
@@ -191,7 +199,7 @@ class DurakAECEnv(AECEnv[str, Observation, Any]):
 
     def _retire(self, action: Any) -> None:
         if not self.agents:
-            raise ResetNeededError("no game is in progress; call reset() to start one")
+            raise ResetNeededError(_NO_GAME)
         if action is not None:
             raise ResetNeededError(
                 f"the game is over, so the action must be None, not {action!r}; "
@@ -248,7 +256,7 @@ class DurakAECEnv(AECEnv[str, Observation, Any]):
         return vars(self) | ({} if self._start is None else {"_now": self.game})
 
     def __setstate__(self, stored: dict[str, Any]) -> None:
-        vars(self).update(stored)
+        self.__dict__.update(stored)
         if self._start is not None:
             self._now = copy_states(stored["_now"]._now)
 

@@ -32,11 +32,11 @@ def observation_box(observer: Observer) -> spaces.Box:
 
 
 def as_action(rules: Rules, action: Any) -> int:
-    """One action in range, from an integer, an array that holds just one, or a `Move`."""
+    """One action in range, from an integer, an array or tensor of just one, or a `Move`."""
     if isinstance(action, Move):
         return rules.action(action)
-    if isinstance(action, np.ndarray) and action.ndim == 0:
-        action = action[()]
+    if getattr(action, "ndim", None) == 0:
+        action = action.item()
     return checks.integer("an action", action, 0, rules.num_actions - 1, IllegalMoveError)
 
 

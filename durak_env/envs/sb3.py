@@ -1,5 +1,6 @@
 """The native Stable-Baselines3 `VecEnv`."""
 
+import copy
 from collections.abc import Sequence
 from typing import Any
 
@@ -100,3 +101,6 @@ class DurakVecEnv(VecEnv):
 
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
         return [False for _ in self._get_indices(indices)]
+
+    def __copy__(self) -> "DurakVecEnv":
+        return copy.deepcopy(self)

@@ -63,10 +63,10 @@ class DurakEnv(gymnasium.Env[NDArray[Any], Any]):
         if self._over:
             raise ResetNeededError("the game is over; call reset() to start another")
         outcome = self._batch.step([conventions.as_action(self.rules, action)])
-        reward, result, terminated, truncated = (values.item() for values in outcome)
+        terminated, truncated = bool(outcome.terminated[0]), bool(outcome.truncated[0])
         self._over = terminated or truncated
-        observation, info = self._report(result)
-        return observation, reward, terminated, truncated, info
+        observation, info = self._report(float(outcome.results[0]))
+        return observation, float(outcome.rewards[0]), terminated, truncated, info
 
     def _report(self, result: float) -> tuple[NDArray[Any], dict[str, Any]]:
         if self.render_mode == "human":
@@ -99,7 +99,8 @@ class DurakEnv(gymnasium.Env[NDArray[Any], Any]):
         return conventions.render(self.render_mode, table)
 
     def close(self) -> None:
-        """Close the window of the `human` mode."""
+        """Close the opponents that were loaded by name, and the window of the `human` mode."""
+        self._batch.close()
         conventions.close_window(self.render_mode)
 
     def __copy__(self) -> "DurakEnv":

@@ -1,5 +1,6 @@
 """The native Gymnasium vector environment."""
 
+import copy
 from typing import Any
 
 import gymnasium
@@ -104,7 +105,11 @@ class DurakVectorEnv(VectorEnv[Any, Any, Any]):
         return conventions.render_many(self.render_mode, tables)
 
     def close_extras(self, **kwargs: Any) -> None:
+        self._batch.close()
         conventions.close_window(self.render_mode)
+
+    def __copy__(self) -> "DurakVectorEnv":
+        return copy.deepcopy(self)
 
 
 def _with_presence(present: NDArray[np.bool_], **entries: Any) -> dict[str, Any]:

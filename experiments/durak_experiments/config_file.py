@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from durak_env.errors import SettingError
+from durak_env.files import user_path
 
 MAX_BYTES = 1_000_000
 
@@ -22,7 +23,7 @@ def read_config(path: str | os.PathLike[str]) -> dict[str, Any]:
     The text may have a byte order mark, be UTF-16, and end its lines in any way. `True`, `False`
     and a bare `none` are read as they are meant.
     """
-    text = _read_text(Path(path).expanduser())
+    text = _read_text(user_path(path))
     try:
         try:
             tables = tomllib.loads(text)
@@ -59,13 +60,15 @@ def _mend(text: str) -> str:
     return _LOOSE_WORD.sub(lambda m: m[1] + m[2].lower().replace("none", '"none"'), text)
 
 
-def _plain_keys(table: dict[str, Any], path: object) -> dict[str, Any]:
+def _plain_keys(table: Any, path: object) -> Any:
+    if not isinstance(table, dict):
+        return [_plain_keys(item, path) for item in table] if isinstance(table, list) else table
     plain: dict[str, Any] = {}
     for key, value in table.items():
         name = key.strip().lower().replace("-", "_")
         if name in plain:
             raise SettingError(f"{path} sets {name} twice")
-        plain[name] = _plain_keys(value, path) if isinstance(value, dict) else value
+        plain[name] = _plain_keys(value, path)
     return plain
 
 

@@ -7,11 +7,9 @@ Published figures depend on its moves: to change them, add a version.
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from durak_agents.baselines import expert_weights as weights
-from durak_agents.seeded import SeededAgent, moves_to_choose
-from durak_env import Move, View, ViewBatch
+from durak_agents.baselines.rule_agent import RuleAgent
 from durak_env.engine.bitboards import Cards, count, lowest
 from durak_env.engine.compiler import compiled, compiled_apart, kernel
 from durak_env.engine.legal import beaters, legal_moves, same_rank
@@ -178,21 +176,7 @@ def _expert_actions(states: States, actions: Any) -> None:
         actions[i] = expert_action(states[i])
 
 
-class ExpertAgent(SeededAgent):
+class ExpertAgent(RuleAgent):
     """Counts cards, leads from pairs and at weak suits, and saves its trumps for the end."""
 
-    def act(self, view: View) -> Move:
-        moves_to_choose(view)
-        return view.rules.move(self._actions(view._now)[0])
-
-    def act_batch(self, views: ViewBatch) -> NDArray[np.int64]:
-        return self._actions(views._states)
-
-    def policy(self, view: View) -> dict[Move, float]:
-        chosen = self.act(view)
-        return {move: float(move == chosen) for move in view.legal_moves()}
-
-    def _actions(self, states: States) -> NDArray[np.int64]:
-        actions = np.empty(len(states), np.int64)
-        _expert_actions(states, actions)
-        return actions
+    _rule = staticmethod(_expert_actions)

@@ -2,11 +2,7 @@
 
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
-from durak_agents.seeded import SeededAgent, moves_to_choose
-from durak_env import Move, View, ViewBatch
+from durak_agents.baselines.rule_agent import RuleAgent
 from durak_env.engine.bitboards import Cards, lowest
 from durak_env.engine.compiler import compiled, kernel
 from durak_env.engine.legal import legal_moves
@@ -54,25 +50,11 @@ def _greedy_actions(states: States, actions: Any) -> None:
         actions[i] = greedy_action(states[i])
 
 
-class GreedyAgent(SeededAgent):
+class GreedyAgent(RuleAgent):
     """Plays its cheapest legal card, and a transfer before a defence with the same card.
 
     It never shows, and takes or passes only when it has no card to play, except that it adds no
     trump to a bout while the talon lasts.
     """
 
-    def act(self, view: View) -> Move:
-        moves_to_choose(view)
-        return view.rules.move(self._actions(view._now)[0])
-
-    def act_batch(self, views: ViewBatch) -> NDArray[np.int64]:
-        return self._actions(views._states)
-
-    def policy(self, view: View) -> dict[Move, float]:
-        chosen = self.act(view)
-        return {move: float(move == chosen) for move in view.legal_moves()}
-
-    def _actions(self, states: States) -> NDArray[np.int64]:
-        actions = np.empty(len(states), np.int64)
-        _greedy_actions(states, actions)
-        return actions
+    _rule = staticmethod(_greedy_actions)

@@ -3,7 +3,6 @@
 import functools
 import hashlib
 import importlib
-import os
 import re
 import sys
 import traceback
@@ -14,6 +13,7 @@ from typing import Any
 
 from durak_env import checks
 from durak_env.errors import DurakError, SettingError
+from durak_env.files import user_path
 
 _REFERENCE = re.compile(r"(?P<source>.+\.py|[A-Za-z_][\w.]*):(?P<name>[A-Za-z_]\w*)", re.IGNORECASE)
 
@@ -29,7 +29,7 @@ def import_object(reference: str, error: type[DurakError] = SettingError) -> Any
         raise error(f"{reference!r} names no code; write file.py:name or package.module:name")
     source, name = match["source"], match["name"]
     is_file = source.lower().endswith(".py")
-    path = Path(os.path.expanduser(source))  # noqa: PTH111 - Path's raises on an unknown ~user
+    path = user_path(source)
     if is_file and not path.is_file():
         raise error(f"there is no file {source}; give its path from {Path.cwd()}")
     try:

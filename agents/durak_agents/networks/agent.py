@@ -81,8 +81,7 @@ class NetworkAgent(SeededAgent):
             )
         if differences:
             warnings.warn(f"{mismatch}; it may play badly", stacklevel=1)
-        encoder = Encoder(rules, model.history, model.feature_width, model.encoding)
-        self._readers[rules] = observer, encoder
+        self._readers[rules] = observer, model.encoder(rules)
 
     def act(self, view: View) -> Move:
         moves_to_choose(view)

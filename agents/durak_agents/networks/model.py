@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from durak_agents.networks import tensor_file
-from durak_agents.networks.inputs.encoder import RAW, STANDARD
+from durak_agents.networks.inputs.encoder import RAW, STANDARD, Encoder
 from durak_env import Layout, Rules, checks
 from durak_env.engine.state import MAX_HISTORY
 from durak_env.errors import DurakError, ModelError
@@ -52,7 +52,7 @@ class Model:
         weights, about = tensor_file.read(path, FORMAT, VERSION)
         try:
             return cls._checked(weights, about)
-        except (DurakError, KeyError, TypeError) as error:
+        except (DurakError, KeyError, TypeError, ValueError) as error:
             problem = f"it lacks {error}" if isinstance(error, KeyError) else error
             raise ModelError(f"cannot use the model {path}: {problem}") from None
 
@@ -73,7 +73,7 @@ class Model:
             history=checks.integer("history", about["history"], 0, MAX_HISTORY),
             features=None if about["features"] is None else str(about["features"]),
             feature_width=checks.integer("feature_width", about["feature_width"], 0, 10**6),
-            training=about["training"],
+            training=dict(about["training"]),
         )
 
     def differences(self, rules: Rules) -> dict[str, Any]:
@@ -84,6 +84,10 @@ class Model:
             for own in self.rules
         )
         return min(each, key=len)
+
+    def encoder(self, rules: Rules) -> Encoder:
+        """What makes its inputs in games by `rules`."""
+        return Encoder(rules, self.history, self.feature_width, self.encoding)
 
     def can_read(self, rules: Rules) -> bool:
         """Whether its inputs have the right shape under `rules`."""

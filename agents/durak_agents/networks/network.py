@@ -6,6 +6,7 @@ import numpy as np
 
 from durak_agents.networks.inputs.encoder import Decisions, Floats
 from durak_agents.networks.model import Model
+from durak_env import ModelError
 
 Layers = list[tuple[Floats, Floats]]
 
@@ -35,6 +36,8 @@ class Network:
 
     def values(self, positions: Floats, secrets: Floats) -> Floats:
         """(games, 8): the critic's estimates for the seats clockwise from the one to play."""
+        if not self._stacks["critic"]:
+            raise ModelError("only a self-play model has a critic that sees the hidden cards")
         return self._run("critic", np.concatenate([positions, secrets], axis=1))
 
     def _run(self, stack: str, values: Floats) -> Floats:

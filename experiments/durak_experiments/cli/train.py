@@ -12,12 +12,14 @@ from collections.abc import Callable
 from typing import Any
 
 from durak_agents.loading.names import parse_value
+from durak_agents.networks.model import Model
 from durak_env.errors import SettingError
+from durak_env.files import user_path
 from durak_experiments.cli.main import INTERRUPTED
 from durak_experiments.cli.rule_flags import add_rule_flags, given_rules
 from durak_experiments.config_file import read_config
 from durak_experiments.training.folder import RunFolder
-from durak_experiments.training.settings import BY_ALGO, TrainSettings, overlay
+from durak_experiments.training.settings import BY_ALGO, TrainSettings, overlay, shape_of
 from durak_experiments.training.train import train
 
 _SETTINGS = [setting for setting in dataclasses.fields(TrainSettings) if setting.metadata]
@@ -70,6 +72,8 @@ def run(args: argparse.Namespace) -> int:
         read_config(args.config) if args.config else {},
         flags | given_rules(args),
     ]
+    if not args.resume and isinstance(init := overlay(layers).get("init"), str):
+        layers.insert(0, shape_of(Model.read(user_path(init))))
     settings = TrainSettings.from_dict(overlay(layers))
     result = train(settings, out, resume=bool(args.resume), progress=True)
 

@@ -1,7 +1,7 @@
 """The measurements behind `durak bench`."""
 
 import contextlib
-import multiprocessing
+import json
 import os
 import statistics
 import subprocess
@@ -10,7 +10,6 @@ import tempfile
 import time
 import tracemalloc
 from collections.abc import Callable, Mapping
-from concurrent.futures import ProcessPoolExecutor
 
 from durak_env import GameBatch, Rules, env
 from durak_experiments.speed import loops
@@ -47,8 +46,9 @@ for agent in env.agent_iter():
 def one_core_rates(seconds: float) -> dict[str, float]:
     """Steps a second of each loop. A peer that is not installed is left out."""
     # JAX sizes its thread pool as it starts, so the pinning needs a process of its own.
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(_pinned_rates, seconds).result()
+    script = f"import json, {__name__} as m; print(json.dumps(m._pinned_rates({seconds})))"
+    done = subprocess.run([sys.executable, "-c", script], stdout=subprocess.PIPE, check=True)
+    return json.loads(done.stdout.splitlines()[-1])
 
 
 def _pinned_rates(seconds: float) -> dict[str, float]:

@@ -1,12 +1,12 @@
 """`RunFolder`: where a run keeps its files."""
 
-import itertools
 import os
 from pathlib import Path
 from typing import Any
 
 from durak_agents.networks.model import FILE_NAME
 from durak_env.errors import TrainingError
+from durak_env.files import user_path
 from durak_experiments.config_file import read_config
 from durak_experiments.training.settings import TrainSettings
 
@@ -27,7 +27,7 @@ class RunFolder:
     """The paths of one run."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
-        self.path = Path(path).expanduser()
+        self.path = user_path(path)
         self.settings = self.path / "settings.toml"
         self.model = self.path / FILE_NAME
         self.checkpoint = self.path / "checkpoint.safetensors"
@@ -38,10 +38,19 @@ class RunFolder:
         self.lock = self.path / ".lock"
 
     @classmethod
-    def fresh(cls, algo: str) -> "RunFolder":
-        """The first of `runs/ALGO-1`, `runs/ALGO-2` and so on that does not exist."""
-        paths = (Path("runs", f"{algo}-{number}") for number in itertools.count(1))
-        return cls(next(path for path in paths if not path.exists()))
+    def create_numbered(cls, algo: str) -> "RunFolder":
+        """Make the first of `runs/ALGO-1`, `runs/ALGO-2` and so on that nobody else has made."""
+        Path("runs").mkdir(exist_ok=True)
+        number = 1
+        while True:
+            try:
+                (path := Path("runs", f"{algo}-{number}")).mkdir()
+                return cls(path)
+            except FileExistsError:
+                number += 1
+
+    def snapshot(self, steps: int) -> Path:
+        return self.snapshots / f"step-{steps}.safetensors"
 
     def require_unused(self) -> None:
         if self.settings.exists():
@@ -60,6 +69,11 @@ class RunFolder:
             raise TrainingError(
                 f"there is no run to resume in {self.path}: it has no settings.toml"
             )
+        if self.model.exists() and not self.checkpoint.exists():
+            raise TrainingError(
+                f"{self.path} has lost its {self.checkpoint.name}, so it cannot be resumed; "
+                f"start a new run from its model with --init {self.path}"
+            )
         return read_config(self.settings)
 
 
@@ -73,3 +87,15 @@ def require_same_run(saved: dict[str, Any], settings: TrainSettings, source: Pat
                 f"{source} is from a run with {name}={old.get(name)!r}, not {new.get(name)!r}; "
                 "resume with its own settings, or start a new run from it with --init"
             )
+
+
+def require_same_budget(
+    folder: RunFolder, settings: TrainSettings, steps: int, seconds: float
+) -> None:
+    """A finished run may be scored again, but a new budget that is already spent is a mistake."""
+    saved = folder.saved_settings()
+    if (saved.get("steps"), saved.get("minutes")) != (settings.steps, settings.minutes):
+        raise TrainingError(
+            f"{folder.path} has already had {steps:,} steps and {seconds / 60:.1f} minutes; "
+            "a budget counts from the start of the run, so give a larger one"
+        )

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from durak_agents.networks.model import Model
 from durak_env import Rules, checks
 from durak_env.engine.state import MAX_HISTORY
 from durak_env.errors import SettingError
@@ -57,8 +58,8 @@ class TrainSettings:
     )
     seed: int = _setting(0, int, "of the deals and the first weights", 0, 2**32 - 1)
 
-    steps: int | None = _setting(None, int, "stop after this many decisions", 1, 10**15)
-    minutes: float | None = _setting(None, float, "stop after this long", 1e-4, 1e6)
+    steps: int | None = _setting(None, int, "stop at this many decisions in all", 1, 10**15)
+    minutes: float | None = _setting(None, float, "stop at this much time in all", 1e-4, 1e6)
 
     history: int = _setting(0, int, "public moves in the observation", 0, MAX_HISTORY)
     features: str | Callable[..., Any] | None = _setting(None, Callable, "your own features")
@@ -110,6 +111,8 @@ class TrainSettings:
             raise SettingError("algo sb3 needs at least one opponent, such as greedy")
         if self.algo == "sb3" and self.tables:
             raise SettingError("only self-play trains on several tables; use algo selfplay")
+        if self.algo == "selfplay" and self.minibatch < self.games:
+            raise SettingError(f"in self-play, minibatch must be at least games ({self.games})")
         if self.games * self.rollout > MAX_ROLLOUT_DECISIONS:
             raise SettingError(f"games times rollout may be at most {MAX_ROLLOUT_DECISIONS:,}")
         for rules, _ in self.games_by_rules():
@@ -148,6 +151,14 @@ class TrainSettings:
                 table[setting.name] = list(value) if isinstance(value, tuple) else value
         table["rules"] = _without_null(self.rules.to_dict())
         return table | ({"tables": list(map(_without_null, self.tables))} if self.tables else {})
+
+
+def shape_of(model: Model) -> dict[str, Any]:
+    """The settings that a run needs if it is to start from `model`."""
+    names = ("algo", "width", "depth")
+    return {name: model.training[name] for name in names if name in model.training} | {
+        "history": model.history
+    }
 
 
 def overlay(layers: Iterable[Mapping[str, Any]]) -> dict[str, Any]:

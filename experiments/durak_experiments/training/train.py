@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from durak_env.batch.players import as_agent
-from durak_env.errors import MissingExtraError, SettingError
+from durak_env.errors import MissingExtraError, SettingError, TrainingError
 from durak_env.files import write_atomically
 from durak_experiments.arena.evaluation import Evaluation
 from durak_experiments.training.folder import RunFolder, require_same_run
@@ -43,17 +43,17 @@ def train(
     """
     if settings is not None and not isinstance(settings, TrainSettings):
         raise SettingError(f"settings must be a TrainSettings, not {settings!r}")
+    folder = None if out is None else RunFolder(out)
     if resume:
-        if out is None:
+        if folder is None:
             raise SettingError("name the folder of the run to resume")
-        folder = RunFolder(out)
         saved = folder.saved_settings()
         settings = settings or TrainSettings.from_dict(saved)
         require_same_run(saved, settings, folder.settings)
     else:
         settings = settings or TrainSettings()
-        folder = RunFolder.fresh(settings.algo) if out is None else RunFolder(out)
-        folder.require_unused()
+        if folder is not None:
+            folder.require_unused()
     for opponent in settings.eval_against:
         as_agent(opponent, settings.games_by_rules()[0][0])
 
@@ -71,8 +71,13 @@ def train(
     torch.set_num_threads(settings.threads or threads)
     try:
         with Team(settings.device) as team:
-            run = Run(settings, team.follow(folder), team, resume=resume, bar=progress)
+            run = Run(settings, folder, team, resume, progress)
             trainer.learn(run)
+    except OSError as error:
+        raise TrainingError(
+            f"the run cannot write {error.filename or 'its files'}: {error.strerror or error}; "
+            "any checkpoint that it has saved is whole, and --resume continues from it"
+        ) from error
     finally:
         torch.set_num_threads(threads)
 
@@ -80,10 +85,10 @@ def train(
     if team.leads and not run.interrupted:
         for name in settings.eval_against:
             result = run.score(name, settings.eval_games, "evaluation")
-            scores[name] = dataclasses.replace(result, agent=str(folder.path))
+            scores[name] = dataclasses.replace(result, agent=str(run.folder.path))
         results = {"version": RESULTS_VERSION, **dataclasses.asdict(run.progress)}
         results["scores"] = {name: result.to_dict() for name, result in scores.items()}
-        write_atomically(folder.results, json.dumps(results, indent=2) + "\n")
+        write_atomically(run.folder.results, json.dumps(results, indent=2) + "\n")
     return TrainResult(
         run.folder.path, run.progress.steps, run.progress.seconds, run.interrupted, scores
     )

@@ -82,7 +82,7 @@ def test_a_game_does_not_depend_on_the_number_of_games(opponents):
 
 
 def test_environments_that_were_given_one_stateful_opponent_do_not_disturb_each_other():
-    # As with a training and an evaluation environment, or the copies in a SyncVectorEnv.
+    # As with a training and an evaluation environment.
     opponent = Moody()
     first, second = started(3, opponents=opponent), started(3, opponents=opponent)
     alone = run(started(3, opponents=Moody()), 20)

@@ -29,6 +29,26 @@ def test_flags_override_the_config_and_each_run_gets_a_new_folder(tmp_path, monk
     model = Model.read(tmp_path / "runs" / "sb3-2")
     assert (model.rules[0].players, model.training["seed"]) == (3, 4)
 
+    assert (
+        main(
+            [
+                "train",
+                "--init",
+                "runs/sb3-2",
+                "--games",
+                "8",
+                "--steps",
+                "1",
+                "--eval-games",
+                "2",
+                "--threads",
+                "1",
+            ]
+        )
+        == 0
+    )
+    assert Model.read(tmp_path / "runs" / "sb3-3").training["width"] == 16
+
 
 @pytest.mark.parametrize(
     ("algo", "how", "status"), [("sb3", signal.SIGINT, 130), ("selfplay", signal.SIGKILL, -9)]

@@ -2,6 +2,7 @@ import dataclasses
 import errno
 import json
 import os
+import random
 
 import numpy as np
 import pytest
@@ -130,6 +131,21 @@ def test_an_earlier_run_is_never_overwritten(tmp_path):
     (tmp_path / "b" / "checkpoint.safetensors").write_bytes(saved)
     with pytest.raises(TrainingError, match="seed=0, not 3"):
         train(None, tmp_path / "b", resume=True)
+    with pytest.raises(TrainingError, match="already had 512 steps"):
+        train(tiny(steps=100), tmp_path / "a", resume=True)
+    (tmp_path / "a" / "checkpoint.safetensors").unlink()
+    with pytest.raises(TrainingError, match="--init"):
+        train(None, tmp_path / "a", resume=True)
+
+
+@both
+def test_training_leaves_the_global_generators_as_they_were(tmp_path, algo):
+    def states():
+        return random.getstate(), np.random.get_state()[1].tolist(), torch.get_rng_state().tolist()  # noqa: NPY002
+
+    before = states()
+    train(tiny(algo, games=11, rollout=3, minibatch=16, steps=33), tmp_path)
+    assert states() == before
 
 
 @pytest.mark.parametrize(
@@ -169,7 +185,7 @@ def test_a_full_disk_leaves_the_last_checkpoint_whole(tmp_path, monkeypatch):
         real(descriptor)
 
     monkeypatch.setattr(os, "fsync", full)
-    with pytest.raises(OSError, match="No space left"):
+    with pytest.raises(TrainingError, match=r"No space left.*--resume"):
         train(tiny(steps=1024), tmp_path, resume=True)
     assert {path.name: path.read_bytes() for path in tmp_path.glob("*.safetensors")} == before
     assert not list(tmp_path.rglob("*.partial"))
@@ -194,8 +210,15 @@ def test_a_users_own_maskable_ppo_exports_and_plays_the_same_moves(tmp_path):
     games = DurakVecEnv(8, seed=0, history=1)
     ppo = MaskablePPO("MlpPolicy", games, n_steps=8, n_epochs=1, seed=0, device="cpu").learn(64)
     with pytest.raises(ModelError, match="history"):
-        export_sb3(ppo, tmp_path / "mine.safetensors")
-    export_sb3(ppo, tmp_path / "mine.safetensors", history=1)
+        export_sb3(ppo, tmp_path / "mine.safetensors", games.rules)
+    export_sb3(ppo, tmp_path / "mine.safetensors", games.rules, history=1)
+    train(
+        tiny("sb3", init=tmp_path / "mine.safetensors", width=64, depth=2, history=1),
+        tmp_path / "on",
+    )
+    start = tmp_path / "on/snapshots/step-0.safetensors"
+    assert np.array_equal(weights(start), weights(tmp_path / "mine.safetensors"))
+    assert (Model.read(start).encoding, Model.read(start).activation) == ("raw", "tanh")
     agent, observations = durak_agents.load(tmp_path / "mine.safetensors"), games.reset()
     for _ in range(20):
         actions, _ = ppo.predict(

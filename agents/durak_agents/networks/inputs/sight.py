@@ -22,7 +22,6 @@ _SIZES = [
     "history",
     "transfers",
     "lowest_rank",
-    "sort",
 ]
 
 # Where each field of a layout starts, and the sizes of the game.
@@ -63,7 +62,6 @@ def form_of(layout: Layout) -> Any:
     form["cards"], form["history"] = rules.deck, layout.history
     form["transfers"] = rules.variant == "perevodnoy"
     form["lowest_rank"] = sum(1 << suit * rules.ranks for suit in range(rules.suits))
-    form["sort"] = 1
     return form
 
 
@@ -110,7 +108,7 @@ def _sort_key(form: Form, sight: Sight, suit: int) -> int:
     key = key << 13 | hand
     key = key << 13 | in_suit(form, sight.unbeaten | sight.answered, suit)
     key = key << 13 | in_suit(form, sight.rivals | sight.others, suit)
-    return (key << 13 | in_suit(form, sight.discards, suit)) * form.sort
+    return key << 13 | in_suit(form, sight.discards, suit)
 
 
 @compiled_apart

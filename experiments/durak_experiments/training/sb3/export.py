@@ -1,7 +1,7 @@
 """From a Stable-Baselines3 policy to the project's model format."""
 
 import os
-from pathlib import Path
+import re
 from typing import Any
 
 from durak_agents.networks.inputs.encoder import RAW
@@ -9,6 +9,7 @@ from durak_agents.networks.model import Model
 from durak_env import Rules
 from durak_env.batch.features import FeatureFunction, Observer
 from durak_env.errors import ModelError
+from durak_env.files import user_path
 from durak_env.game.rules import resolve_rules
 from durak_experiments.training.settings import function_name
 
@@ -32,7 +33,7 @@ def named_weights(policy: Any) -> dict[str, Any]:
 def export_sb3(
     model: Any,
     path: str | os.PathLike[str],
-    rules: Rules | None = None,
+    rules: Rules,
     *,
     history: int = 0,
     features: FeatureFunction | None = None,
@@ -57,13 +58,16 @@ def export_sb3(
             f"the model reads observations of shape {found[0]}, and these settings give "
             f"({observer.size},); pass the rules, history and features that it was trained with"
         )
+    weights = {name: t.detach().cpu().numpy() for name, t in named_weights(policy).items()}
+    widths = [len(bias) for name, bias in weights.items() if re.fullmatch(r"trunk.*bias", name)]
+    shape = {"width": widths[0], "depth": len(widths)} if len(set(widths)) == 1 else {}
     Model(
-        {name: tensor.detach().cpu().numpy() for name, tensor in named_weights(policy).items()},
+        weights,
         (rules,),
         encoding=RAW,
         activation=activation,
         history=observer.history,
         features=None if features is None else function_name(features),
         feature_width=observer.width,
-        training={"algo": type(model).__name__, "steps_done": int(model.num_timesteps)},
-    ).write(Path(path))
+        training={"algo": "sb3", "steps_done": int(model.num_timesteps)} | shape,
+    ).write(user_path(path))

@@ -1,5 +1,9 @@
 """MaskablePPO on the native `VecEnv`."""
 
+import contextlib
+import random
+from collections.abc import Iterator
+
 import numpy as np
 import torch
 from sb3_contrib import MaskablePPO
@@ -12,6 +16,19 @@ from durak_experiments.training.sb3.encoded import EncodedGames
 from durak_experiments.training.sb3.export import named_weights
 
 
+@contextlib.contextmanager
+def _own_randomness() -> Iterator[None]:
+    """SB3 seeds and draws from the global generators, so put them back afterwards."""
+    python_state, numpy_state = random.getstate(), np.random.get_state()  # noqa: NPY002
+    try:
+        with torch.random.fork_rng(devices=[]):
+            yield
+    finally:
+        random.setstate(python_state)
+        np.random.set_state(numpy_state)  # noqa: NPY002
+
+
+@_own_randomness()
 def learn(run: Run) -> None:
     settings = run.settings
     if run.team.size > 1:
@@ -26,18 +43,21 @@ def learn(run: Run) -> None:
     )
     encoded = EncodedGames(games, run.encoders[0])
     steps = settings.games * settings.rollout
+    minibatch = min(settings.minibatch, steps)
+    while steps % minibatch == 1:  # SB3 would divide by the spread of a single advantage.
+        minibatch += 1
     ppo = MaskablePPO(
         "MlpPolicy",
         encoded,
         n_steps=settings.rollout,
-        batch_size=min(settings.minibatch, steps),
+        batch_size=minibatch,
         n_epochs=settings.epochs,
         gamma=settings.gamma,
         gae_lambda=settings.gae_lambda,
         clip_range=settings.clip,
         policy_kwargs={
             "net_arch": [settings.width] * settings.depth,
-            "activation_fn": torch.nn.ReLU,
+            "activation_fn": torch.nn.Tanh if run.blank.activation == "tanh" else torch.nn.ReLU,
         },
         seed=settings.seed,
         device=run.team.device,
@@ -62,3 +82,4 @@ def learn(run: Run) -> None:
             figures["mean_result"] = float(np.mean(encoded.results))
             encoded.results.clear()
         run.report(steps, figures)
+    games.close()
