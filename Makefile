@@ -5,23 +5,25 @@ BIN := $(VENV)/bin
 .PHONY: demo test lint bench
 
 # Trains a player, scores it against random and greedy, and leaves it in a new folder in runs/.
-demo: $(VENV)/.installed
+demo: $(VENV)/.train
 	$(BIN)/durak train --config experiments/configs/demo.toml
 
-test: $(VENV)/.installed
+test: $(VENV)/.dev
 	$(BIN)/pytest
 
-lint: $(VENV)/.installed
+lint: $(VENV)/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: $(VENV)/.installed
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[bench]"
+bench: $(VENV)/.bench
 	$(BIN)/durak bench
 
-$(VENV)/.installed: pyproject.toml constraints.txt
+$(VENV)/.train: EXTRAS = train,web
+$(VENV)/.dev: EXTRAS = train,web,render,openspiel,ray,dev
+$(VENV)/.bench: EXTRAS = bench
+$(VENV)/.train $(VENV)/.dev $(VENV)/.bench: pyproject.toml constraints.txt
 	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --constraint constraints.txt --editable ".[train,dev]"
+	$(BIN)/pip install --constraint constraints.txt --editable ".[$(EXTRAS)]"
 	touch $@

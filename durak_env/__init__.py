@@ -32,6 +32,7 @@ from durak_env.errors import (
 from durak_env.game.game import Game
 from durak_env.game.layout import Layout
 from durak_env.game.notation import Card, Move, Suit
+from durak_env.game.presets import preset
 from durak_env.game.rules import Rules
 from durak_env.game.view import View
 
@@ -66,6 +67,7 @@ __all__ = [
     "View",
     "ViewBatch",
     "env",
+    "preset",
 ]
 
 __version__ = version("durak-env")

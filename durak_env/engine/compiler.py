@@ -1,4 +1,4 @@
-"""The decorators `compiled` and `kernel`: Numba, with a disk cache that is never stale.
+"""The decorators `kernel` and `compiled`: Numba, with a disk cache that is never stale.
 
 Numba notices a change only in the file of a cached function, not in the files of what it calls.
 So each module is cached in a folder named for the contents of every source that it can reach.
@@ -23,6 +23,7 @@ from numba.core import config, event
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _ENGINE = Path(__file__).parent
+_IMPORT = re.compile(r"^(?:from|import) (\w[\w.]*)(?: import (\([^)]*|.*))?", re.MULTILINE)
 _UNUSED_SECONDS = 30 * 24 * 3600
 
 
@@ -92,10 +93,12 @@ def _cache_folder(module: str, source: Path) -> Path | None:
 
 
 def _imported_sources(module: str, source: Path) -> set[Path]:
-    """`source` and the files of its own package that it imports, however indirectly."""
-    package = module.partition(".")[0]
-    root = source.parents[min(module.count("."), len(source.parents) - 1)]
-    imports = re.compile(rf"^from ({package}[\w.]*) import (\([^)]*|.*)", re.MULTILINE)
+    """`source` and the files of its own package and of the agents that it imports at any depth."""
+    roots = {
+        module.partition(".")[0]: source.parents[min(module.count("."), len(source.parents) - 1)]
+    }
+    if agents := sys.modules.get("durak_agents"):
+        roots["durak_agents"] = Path(agents.__path__[0]).parent
     found: set[Path] = set()
     waiting = [source]
     while waiting:
@@ -103,10 +106,11 @@ def _imported_sources(module: str, source: Path) -> set[Path]:
         if path in found or not path.is_file():
             continue
         found.add(path)
-        for origin, names in imports.findall(path.read_text(encoding="utf-8")):
-            stem = root.joinpath(*origin.split("."))
-            waiting += [stem.with_suffix(".py"), stem / "__init__.py"]
-            waiting += [stem / f"{name}.py" for name in re.findall(r"\w+", names)]
+        for origin, names in _IMPORT.findall(path.read_text(encoding="utf-8")):
+            if root := roots.get(origin.partition(".")[0]):
+                stem = root.joinpath(*origin.split("."))
+                waiting += [stem.with_suffix(".py"), stem / "__init__.py"]
+                waiting += [stem / f"{name}.py" for name in re.findall(r"\w+", names)]
     return found
 
 

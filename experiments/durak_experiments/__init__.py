@@ -1,4 +1,5 @@
-"""The harness: all that the `durak` command does, as functions. The names in `__all__` are public.
+"""The harness: all that the `durak` command does, as functions. The names in `__all__` are public,
+as are those of `records`, `table` and `analysis`.
 
 Each is imported on first use, so that `durak --help` is quick and torch stays optional.
 """
@@ -7,15 +8,32 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from durak_experiments.arena.benchmark import Benchmark, benchmark
     from durak_experiments.arena.evaluation import Evaluation, evaluate
+    from durak_experiments.arena.playing.arena import RunOptions
+    from durak_experiments.arena.sprt import SprtResult, sprt
+    from durak_experiments.arena.tournament import Tournament, tournament
+    from durak_experiments.exploit.exact import Exploitability, exploitability
+    from durak_experiments.exploit.trained import Exploiter, train_exploiter
     from durak_experiments.speed.report import Speeds, bench
     from durak_experiments.training.sb3.export import export_sb3
     from durak_experiments.training.settings import TrainSettings
     from durak_experiments.training.train import TrainResult, train
 
 _HOMES = {
+    "Benchmark": "arena.benchmark",
+    "benchmark": "arena.benchmark",
     "Evaluation": "arena.evaluation",
     "evaluate": "arena.evaluation",
+    "SprtResult": "arena.sprt",
+    "sprt": "arena.sprt",
+    "Tournament": "arena.tournament",
+    "tournament": "arena.tournament",
+    "Exploitability": "exploit.exact",
+    "exploitability": "exploit.exact",
+    "Exploiter": "exploit.trained",
+    "train_exploiter": "exploit.trained",
+    "RunOptions": "arena.playing.arena",
     "Speeds": "speed.report",
     "bench": "speed.report",
     "export_sb3": "training.sb3.export",
@@ -25,14 +43,25 @@ _HOMES = {
 }
 
 __all__ = [
+    "Benchmark",
     "Evaluation",
+    "Exploitability",
+    "Exploiter",
+    "RunOptions",
     "Speeds",
+    "SprtResult",
+    "Tournament",
     "TrainResult",
     "TrainSettings",
     "bench",
+    "benchmark",
     "evaluate",
+    "exploitability",
     "export_sb3",
+    "sprt",
+    "tournament",
     "train",
+    "train_exploiter",
 ]
 
 

@@ -2,7 +2,6 @@
 
 import inspect
 import os
-from pathlib import Path
 from typing import Any
 
 from durak_agents.external.bot import ExternalBot, command_in
@@ -10,6 +9,7 @@ from durak_agents.loading import builtin, code
 from durak_agents.loading.names import split_settings
 from durak_env import Agent, checks
 from durak_env.errors import AgentError, DurakError, ModelError, SettingError
+from durak_env.files import user_path
 
 
 def load(name: str | os.PathLike[str], seed: int | None = None, **settings: Any) -> Agent:
@@ -69,9 +69,9 @@ def _users_agent(reference: str, settings: dict[str, Any]) -> Any:
 
 
 def _model_agent(name: str, settings: dict[str, Any]) -> Any:
-    path = Path(name).expanduser()
-    if path.suffix.lower() == ".py":
-        raise AgentError(f"name the class in the file too, as in {name}:MyBot")
+    path = user_path(name)
+    if name.lower().endswith((".py", ".py:")):
+        raise AgentError(f"name the class in the file too, as in {name.rstrip(':')}:MyBot")
     if builtin.versioned(name.partition(":")[0]) and ":" in name:
         raise SettingError(f"cannot read the settings in {name!r}; write them as name=value")
     if not (name and os.path.exists(path)):  # noqa: PTH110 - Path.exists raises on overlong names

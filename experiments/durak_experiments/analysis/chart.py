@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from durak_env import MissingExtraError, SettingError
 from durak_env.drawing.seats import printable
-from durak_env.files import replacing
+from durak_env.files import replacing, user_path
 from durak_experiments.analysis.report import seat_label
 
 try:
@@ -46,7 +46,7 @@ def figure(analysis: "Analysis") -> Figure:
 
 
 def check_path(path: str | os.PathLike[str]) -> Path:
-    path = Path(path).expanduser()
+    path = user_path(path)
     if path.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise SettingError(f"cannot write a chart to {path}; end its name in .png, .svg or .pdf")
     return path

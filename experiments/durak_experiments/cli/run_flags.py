@@ -10,7 +10,7 @@ from typing import Any
 
 from durak_agents.loading.names import parse_value
 from durak_env import Rules, SettingError
-from durak_env.files import write_atomically
+from durak_env.files import user_path, write_atomically
 from durak_experiments.arena.playing.arena import RunOptions
 from durak_experiments.arena.playing.journal import COMMAND, PLAN
 from durak_experiments.reports.files import FORMATS
@@ -56,7 +56,7 @@ def call(command: str, function: Callable[..., Any], arguments: dict[str, Any]) 
         if Path(arguments.get("out", folder)) != Path(folder):
             raise SettingError("--out and --resume name different folders; give just one")
         arguments = arguments | {"out": folder, "resume": True}
-    out = Path(arguments["out"]).expanduser() if isinstance(arguments.get("out"), str) else None
+    out = user_path(arguments["out"]) if isinstance(arguments.get("out"), str) else None
     if out and arguments.get("resume") and (out / COMMAND).exists():
         arguments = _merged(_recall(out, command), arguments)
     if not arguments.get("agents"):

@@ -7,7 +7,6 @@ import shutil
 import tempfile
 import zipfile
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,7 @@ from numpy.typing import NDArray
 from durak_env import Layout, Rules, checks
 from durak_env.engine import single
 from durak_env.engine.state import MAX_HISTORY
-from durak_env.files import replacing
+from durak_env.files import replacing, user_path
 from durak_experiments.records.record import Record, RecordError
 
 FORMAT_VERSION = 1
@@ -46,7 +45,7 @@ def export_arrays(
     forced: bool = False,
 ) -> int:
     """Write what `to_arrays` returns to a `.npz` file, in flat memory; return how many rows."""
-    path, rows, count = Path(path).expanduser(), _Rows(agent, history, forced), 0
+    path, rows, count = user_path(path), _Rows(agent, history, forced), 0
     with replacing(path) as file, contextlib.ExitStack() as stack:
         # An array's header holds its length, so each waits in a file until that is known.
         spools: dict[str, Any] = {}

@@ -9,10 +9,10 @@ import re
 import warnings
 import zlib
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any, BinaryIO
 
 from durak_env import checks
+from durak_env.files import user_path
 from durak_experiments.records.record import MAX_LINE, Record, RecordError, RecordWarning
 
 # Games shrink about tenfold and the most repetitive ones 200-fold; a gzip bomb, 1,000-fold.
@@ -41,7 +41,7 @@ def read_records(
         if isinstance(source, str | os.PathLike):
             name = name or os.fspath(source)
             try:
-                stream = stack.enter_context(Path(source).expanduser().open("rb"))
+                stream = stack.enter_context(user_path(source).open("rb"))
             except OSError as error:
                 raise RecordError(f"cannot read {name}: {error.strerror}") from None
         elif isinstance(stream, io.TextIOBase) or not hasattr(stream, "read"):

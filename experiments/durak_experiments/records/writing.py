@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from durak_env.files import replacing
+from durak_env.files import replacing, user_path
 from durak_experiments.records.record import Record, RecordError
 
 _BLOCK = 256  # records in one gzip member
@@ -17,7 +17,7 @@ def write_records(path: str | os.PathLike[str], records: Iterable[Record]) -> in
 
     The file takes the place of any other of that name only once it is whole.
     """
-    path, count = Path(path).expanduser(), 0
+    path, count = user_path(path), 0
     lines = map(_line, [records] if isinstance(records, Record) else records)
     with replacing(path) as file:
         while block := list(itertools.islice(lines, _BLOCK)):

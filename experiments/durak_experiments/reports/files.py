@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from durak_env import checks
-from durak_env.files import write_atomically
+from durak_env.files import user_path, write_atomically
 from durak_experiments.reports import text
 from durak_experiments.reports.page import page
 from durak_experiments.reports.report import Report
@@ -37,7 +37,7 @@ class Reportable(ABC):
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write results.json, report.html, report.md, report.tex and a CSV file for each table."""
-        folder, report = Path(folder).expanduser(), self._report()
+        folder, report = user_path(folder), self._report()
         folder.mkdir(parents=True, exist_ok=True)
         save_json(folder, self.to_dict())
         for suffix, format in (("html", "html"), ("md", "markdown"), ("tex", "latex")):

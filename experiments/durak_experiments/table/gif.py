@@ -2,12 +2,11 @@
 
 import os
 from collections.abc import Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from durak_env import Game, Rules, SettingError, checks
 from durak_env.drawing import to_image
-from durak_env.files import replacing
+from durak_env.files import replacing, user_path
 from durak_experiments.analysis.review import check_length
 from durak_experiments.records import Record
 from durak_experiments.table.pace import DEFAULT_PACE, checked_pace
@@ -30,7 +29,7 @@ def write_gif(
     check_length(record, MAX_MOVES)
     if seat is not None:
         checks.integer("seat", seat, 0, record.game.rules.players - 1)
-    path = Path(path).expanduser()
+    path = user_path(path)
     if path.suffix.lower() != ".gif":
         raise SettingError(f"cannot write a GIF to {path}; end its name in .gif")
     durations = [max(round(1000 * checked_pace(pace)), _SHORTEST_MS)] * len(record.game.history)

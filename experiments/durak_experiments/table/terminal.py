@@ -20,6 +20,7 @@ from durak_env import (
 )
 from durak_env.batch.players import AgentLike, as_agent
 from durak_env.drawing.seats import visible_hands
+from durak_env.files import user_path
 from durak_experiments.analysis.review import check_length
 from durak_experiments.records import Record, write_records
 from durak_experiments.table.console import Console
@@ -53,7 +54,7 @@ def play(
     sitting = Sitting(game or Game(rules, seed), opponents, adviser, seed)
     if adviser is not None:
         as_agent(adviser, sitting.rules)
-    path = None if record is None else _new_file(Path(record).expanduser())
+    path = None if record is None else _new_file(user_path(record))
     console = Console(sitting.labels)
 
     def save() -> None:

@@ -97,7 +97,7 @@ def test_an_unreadable_config_gets_a_message(tmp_path, data, words):
         read_config(tmp_path / "run.toml")
 
 
-@pytest.mark.parametrize("name", ["demo"])
+@pytest.mark.parametrize("name", ["demo", "all-tables"])
 def test_the_committed_configs_are_valid(name):
     path = Path(__file__).parents[3] / "experiments" / "configs" / f"{name}.toml"
-    assert TrainSettings.from_dict(read_config(path)).minutes
+    assert TrainSettings.from_dict(read_config(path)).steps

@@ -14,6 +14,7 @@ import durak_env
 from durak_agents.external.bot import seconds
 from durak_env import SettingError, checks
 from durak_env.engine.randomness import PURPOSES
+from durak_env.files import user_path
 from durak_experiments.arena.playing.entrants import Entrant
 from durak_experiments.arena.playing.journal import Journal
 from durak_experiments.arena.playing.referee import Referee
@@ -144,7 +145,7 @@ class Arena(contextlib.ExitStack):
 def _path(name: str, value: Any) -> Path | None:
     if value is not None and not (isinstance(value, str | os.PathLike) and os.fspath(value)):
         raise SettingError(f"{name} must be a path, not {value!r}")
-    return None if value is None else Path(value).expanduser()
+    return None if value is None else user_path(value)
 
 
 def _progress_bar(games: int, shown: bool) -> "tqdm[Any]":

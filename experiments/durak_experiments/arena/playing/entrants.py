@@ -6,7 +6,6 @@ import os
 import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from durak_agents.external.bot import ExternalBot, command_in, split_command
@@ -16,6 +15,7 @@ from durak_agents.networks.agent import NetworkAgent
 from durak_agents.networks.model import FILE_NAME
 from durak_env import SettingError
 from durak_env.batch.players import AgentLike
+from durak_env.files import user_path
 
 MAX_ENTRANTS, MAX_NAME = 64, 200
 
@@ -94,7 +94,7 @@ def _digest(words: list[str]) -> str | None:
     digest, found = hashlib.sha256(), False
     for word in words:
         with contextlib.suppress(OSError, RuntimeError, ValueError):
-            if (path := Path(word).expanduser()).is_file() and word != sys.executable:
+            if (path := user_path(word)).is_file() and word != sys.executable:
                 with path.open("rb") as file:
                     hashlib.file_digest(file, lambda: digest)
                 found = True

@@ -6,7 +6,7 @@ import pickle
 import sys
 from typing import Any
 
-import cloudpickle  # type: ignore[import-untyped]
+import cloudpickle
 
 from durak_agents.loading.code import describe_failure
 from durak_env import AgentError
