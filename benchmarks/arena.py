@@ -43,8 +43,8 @@ def workers() -> None:
     evaluate("ismcts", "ismcts", games=2)
     start = time.perf_counter()
     evaluate("ismcts", "ismcts", games=8)
-    # About 30 s for one worker, in chunks that two can share equally.
-    games = 16 * max(1, round(15 / (time.perf_counter() - start)))
+    # About two minutes for one worker, in chunks that two can share equally.
+    games = 16 * max(1, round(60 / (time.perf_counter() - start)))
     seconds = []
     for count in (1, 2):
         start = time.perf_counter()

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Any
 
 from durak_env import checks
 from durak_env.errors import NotationError
@@ -59,9 +60,31 @@ class Suit(StrEnum):
 SUITS = tuple(Suit)
 
 
-@dataclass(frozen=True, slots=True, repr=False)
-class Card:
-    """A card. `rank` runs from 2 to 14, the ace.
+class _Written:
+    """Equal to its own notation, as a `Suit` is, so that `"QS" in view.hand` is no trap."""
+
+    __slots__ = ("_text",)
+    _text: str
+
+    def __str__(self) -> str:
+        return self._text
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}('{self._text}')"
+
+    def __eq__(self, other: object) -> bool:
+        return self._text == str(other) if isinstance(other, _Written | str) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(self._text)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self).parse, (self._text,)  # type: ignore[attr-defined]
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Card(_Written):
+    """A card. `rank` runs from 2 to 14, the ace. It equals its notation as `str` writes it.
 
     >>> Card.parse("t♥")
     Card('10H')
@@ -73,6 +96,7 @@ class Card:
     def __post_init__(self) -> None:
         object.__setattr__(self, "rank", checks.integer("rank", self.rank, 2, ACE, NotationError))
         object.__setattr__(self, "suit", Suit.parse(self.suit))
+        object.__setattr__(self, "_text", _RANK_NAMES[self.rank] + self.suit)
 
     @classmethod
     def parse(cls, text: str) -> "Card":
@@ -84,12 +108,6 @@ class Card:
                 "and then a suit (S, H, D, C), as in 10H"
             )
         return cls(_RANKS[name[:-1]], Suit(_SUITS[name[-1]]))
-
-    def __str__(self) -> str:
-        return _RANK_NAMES[self.rank] + self.suit
-
-    def __repr__(self) -> str:
-        return f"Card('{self}')"
 
     def __lt__(self, other: "Card") -> bool:
         """Cards sort as their indices do: by suit, then by rank."""
@@ -114,8 +132,8 @@ def write_cards(cards: Iterable[Card]) -> str:
     return " ".join(map(str, cards))
 
 
-@dataclass(frozen=True, slots=True, repr=False)
-class Move:
+@dataclass(frozen=True, repr=False, eq=False)
+class Move(_Written):
     """A move: `attack`, `defend` or `transfer` with a card, or `show`, `take` or `pass`.
 
     >>> move = Move.parse("Defend q♠")
@@ -136,6 +154,7 @@ class Move:
             raise NotationError(f"{kind!r} needs a card, as in '{kind} 7S'")
         elif not isinstance(self.card, Card):
             object.__setattr__(self, "card", Card.parse(self.card))
+        object.__setattr__(self, "_text", f"{kind} {self.card}" if self.card else kind)
 
     @classmethod
     def parse(cls, text: str) -> "Move":
@@ -147,9 +166,3 @@ class Move:
                 "as in 'attack 7S', 'defend 8S', 'transfer 7H', 'show', 'take' or 'pass'"
             )
         return cls(words[0].lower(), Card.parse(words[1]) if words[1:] else None)
-
-    def __str__(self) -> str:
-        return self.kind if self.card is None else f"{self.kind} {self.card}"
-
-    def __repr__(self) -> str:
-        return f"Move('{self}')"

@@ -199,9 +199,7 @@ class Numbering:
             *(Move(kind) for kind in WORD_KINDS),
         )
         self.indices = {card: index for index, card in enumerate(self.cards)}
-        self.actions: dict[Move | str, int] = {}
-        for action, move in enumerate(self.moves):
-            self.actions[move] = self.actions[str(move)] = action
+        self.actions: dict[Move | str, int] = {move: i for i, move in enumerate(self.moves)}
 
     def cards_in(self, bitboard: int) -> tuple[Card, ...]:
         return tuple(self.cards[index] for index in bits(int(bitboard)))

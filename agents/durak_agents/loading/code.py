@@ -11,11 +11,13 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from durak_agents.loading.neighbours import importing_beside
 from durak_env import checks
 from durak_env.errors import DurakError, SettingError
 from durak_env.files import user_path
 
 _REFERENCE = re.compile(r"(?P<source>.+\.py|[A-Za-z_][\w.]*):(?P<name>[A-Za-z_]\w*)", re.IGNORECASE)
+_NOT_USERS = re.compile(r"^<|[\\/]durak_(agents|experiments)[\\/]")
 
 
 def is_reference(text: str) -> bool:
@@ -61,11 +63,17 @@ def _call_reporting(role: str, function: Callable[..., Any], *arguments: Any) ->
         raise SettingError(f"the {role} function failed: {describe_failure(cause)}") from cause
 
 
+def function_name(function: Any) -> str:
+    named = function if hasattr(function, "__qualname__") else type(function)
+    return f"{named.__module__}:{named.__qualname__}"
+
+
 def describe_failure(error: BaseException) -> str:
     """An exception from a user's code in one line, with the place that raised it."""
     frames = traceback.extract_tb(error.__traceback__)
     place = ""
-    if frames and not isinstance(error, SyntaxError) and not frames[-1].filename.startswith("<"):
+    # A call with the wrong arguments fails in our frame, which would send the user astray.
+    if frames and not isinstance(error, SyntaxError) and not _NOT_USERS.search(frames[-1].filename):
         place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})"
     return f"{type(error).__name__}: {error}{place}"
 
@@ -79,11 +87,9 @@ def _run_file(path: Path) -> ModuleType:
     if name not in sys.modules:
         module = sys.modules[name] = ModuleType(name)
         module.__file__ = str(path)
-        # Like a script, the file may import those beside it.
-        if str(path.parent) not in sys.path:
-            sys.path.append(str(path.parent))
         try:
-            exec(compile(source, path, "exec", dont_inherit=True), vars(module))
+            with importing_beside(path):
+                exec(compile(source, path, "exec", dont_inherit=True), vars(module))
         except BaseException:
             del sys.modules[name]
             raise

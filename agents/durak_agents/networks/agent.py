@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from durak_agents.loading.code import users_function
+from durak_agents.loading.code import function_name, users_function
 from durak_agents.networks import choice
 from durak_agents.networks.inputs.encoder import Decisions, Encoder, Indices
 from durak_agents.networks.model import Model
@@ -45,6 +45,11 @@ class NetworkAgent(SeededAgent):
         self._features = users_function("features", features)
         self._readers: dict[Rules, tuple[Observer, Encoder]] = {}
         self._check_shapes()
+        if model.features is not None:
+            given = features if isinstance(features, str) else function_name(features)
+            if given.rpartition(":")[2] != model.features.rpartition(":")[2]:
+                mismatch = f"the model was trained with the features {model.features}, not {given}"
+                warnings.warn(f"{mismatch}; unless they are the same, it plays badly", stacklevel=1)
 
     def _check_shapes(self) -> None:
         rules = self._model.rules[0]

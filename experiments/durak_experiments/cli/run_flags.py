@@ -92,7 +92,10 @@ def _recall(out: Path, command: str) -> dict[str, Any]:
         raise SettingError(
             f"{out / COMMAND} is damaged; remove it and repeat the command"
         ) from None
-    raise SettingError(f"{out} was begun by another command or release; see its {COMMAND}")
+    raise SettingError(
+        f"{out} was begun by another command or release; "
+        f"try `durak {stored['command']} --resume {out}`"
+    )
 
 
 def _merged(earlier: dict[str, Any], now: dict[str, Any]) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from durak_agents.loading.builtin import versioned
 from durak_env import Layout, Rules, checks
 from durak_env.engine import single
 from durak_env.engine.state import MAX_HISTORY
@@ -72,6 +73,8 @@ def export_arrays(
 class _Rows:
     def __init__(self, agent: str | None, history: int, forced: bool) -> None:
         self._agent, self._forced = agent, checks.flag("forced", forced)
+        # Records name a built-in agent with its version.
+        self._wanted = {agent, versioned(agent)} if isinstance(agent, str) else set()
         self._history = checks.integer("history", history, 0, MAX_HISTORY)
         self._names: dict[str, int] = {}
 
@@ -85,7 +88,7 @@ class _Rows:
             yield self._game(index, record)
         if not self._names:
             raise RecordError("there are no games to export")
-        if self._agent is not None and self._agent not in self._names:
+        if self._agent is not None and not self._wanted & self._names.keys():
             raise RecordError(checks.unknown("agent", self._agent, self._names))
 
     def _game(self, index: int, record: Record) -> Arrays:
@@ -98,7 +101,7 @@ class _Rows:
             single.step(state, action, False)
 
         ids = [self._names.setdefault(name, len(self._names)) for name in record.agents]
-        wanted = np.array([self._agent in (None, name) for name in record.agents])
+        wanted = np.array([self._agent is None or name in self._wanted for name in record.agents])
         rewards = [single.result(game._now, s) if game.is_over else np.nan for s in range(len(ids))]
         seats = np.array(game._seats, np.int8)
         kept = wanted[seats] & (self._forced | (masks.sum(axis=1) > 1))

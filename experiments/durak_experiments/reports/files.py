@@ -36,7 +36,10 @@ class Reportable(ABC):
         return as_json(self.to_dict()) if format == "json" else _WRITERS[format](self._report())
 
     def save(self, folder: str | os.PathLike[str]) -> None:
-        """Write results.json, report.html, report.md, report.tex and a CSV file for each table."""
+        """Write results.json, report.html, report.md, report.tex and a CSV file for each table.
+
+        Files of those names in `folder` are replaced.
+        """
         folder, report = user_path(folder), self._report()
         folder.mkdir(parents=True, exist_ok=True)
         save_json(folder, self.to_dict())

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from durak_agents.loading.code import function_name
 from durak_agents.networks.model import Model
 from durak_env import Rules, checks
 from durak_env.engine.state import MAX_HISTORY
@@ -202,11 +203,6 @@ def _text(name: str, value: Any) -> str:
     if not isinstance(value, str | os.PathLike):
         raise SettingError(f"{name} must be a name or a path, not {value!r}")
     return os.fspath(value)
-
-
-def function_name(function: Any) -> str:
-    named = function if hasattr(function, "__qualname__") else type(function)
-    return f"{named.__module__}:{named.__qualname__}"
 
 
 def _without_null(table: Mapping[str, Any]) -> dict[str, Any]:

@@ -99,6 +99,8 @@ def test_a_models_features_must_be_named_and_are_never_imported(tmp_path):
     assert not (tmp_path / "ran").exists()
     with pytest.raises(ModelError, match="2 columns"):
         durak_agents.load(f"{path}:features={code}:talon")
+    with pytest.warns(UserWarning, match="trained with the features"):
+        durak_agents.load(path, features=lambda fields: fields["passed"])
     agent = durak_agents.load(f"{path}:features={code}:sizes")
     assert agent.act(first_view()) in first_view().legal_moves()
 

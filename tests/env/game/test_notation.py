@@ -79,3 +79,8 @@ def test_text_that_names_no_move_is_refused_with_the_remedy(text, remedy):
 def test_only_an_integer_in_range_is_an_action(action):
     with pytest.raises(IllegalMoveError, match="0 to 110"):
         Rules().move(action)
+
+
+def test_cards_and_moves_equal_their_notation():
+    assert "QS" in (Card.parse("q♠"),) and Card.parse("QS") != "QH"
+    assert {Move.parse("attack 7s"): 1}["attack 7S"] == 1

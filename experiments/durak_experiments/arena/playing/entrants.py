@@ -11,6 +11,7 @@ from typing import Any
 from durak_agents.external.bot import ExternalBot, command_in, split_command
 from durak_agents.loading import builtin, code
 from durak_agents.loading.names import split_settings
+from durak_agents.loading.neighbours import source_files
 from durak_agents.networks.agent import NetworkAgent
 from durak_agents.networks.model import FILE_NAME
 from durak_env import SettingError
@@ -28,7 +29,7 @@ class Entrant:
     given: AgentLike
     id: str  # what to load: for a built-in agent, with its version
     kind: str  # built-in, model, python or program
-    sha256: str | None = None  # of its model, its Python file, or the files in its command
+    sha256: str | None = None  # of its model, its Python files, or the files in its command
 
     @classmethod
     def of(cls, given: AgentLike, name: str | None = None) -> "Entrant":
@@ -85,7 +86,9 @@ def _identify(given: str | os.PathLike[str]) -> tuple[str, str, str | None]:
         written = ",".join(f"{key}={value}" for key, value in sorted(settings.items()))
         return full_name + (written and f":{written}"), "built-in", None
     if code.is_reference(base):
-        return text, "python", _digest([base.rpartition(":")[0]])
+        source = user_path(base.rpartition(":")[0])
+        files = source_files(source) if source.is_file() else []
+        return text, "python", _digest(list(map(str, files)))
     return text, "model", _digest([base, f"{base}/{FILE_NAME}"])
 
 

@@ -23,6 +23,7 @@ from durak_experiments.records.writing import is_gzip, pack
 
 FORMAT_VERSION = 1
 PLAN, CHUNKS, COMMAND, _LOCK = "plan.json", "chunks.log", "command.json", ".lock"
+_REPORT_SUFFIXES = (".json", ".html", ".md", ".tex", ".csv", ".log")
 
 
 class Journal:
@@ -109,6 +110,9 @@ def _refuse_to_overwrite(folder: Path | None, records: Path | None) -> None:
             path.name != COMMAND and not path.name.startswith(".") for path in folder.iterdir()
         ):
             raise SettingError(f"{folder} is in use; choose a new or empty folder for the run")
+    beside_reports = folder and records and records.resolve().parent == folder.resolve()
+    if records and beside_reports and records.suffix.lower() in _REPORT_SUFFIXES:
+        raise SettingError(f"a report could take the name {records}; end it in .jsonl or .jsonl.gz")
     if records is not None and os.path.lexists(records):
         raise SettingError(f"{records} exists already; remove it, or write the records elsewhere")
 

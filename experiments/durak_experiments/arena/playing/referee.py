@@ -7,7 +7,7 @@ import numpy as np
 import durak_agents
 from durak_agents.external.conversation import BotError
 from durak_agents.loading.code import describe_failure
-from durak_env import AgentError, DurakError, Game, Rules
+from durak_env import AgentError, DurakError, Game, ModelError, Rules
 from durak_env.batch.lineup import Lineup, seeds_for
 from durak_env.batch.players import another, as_agent
 from durak_env.batch.tables import Tables
@@ -37,7 +37,11 @@ class Referee:
         """Raise if a member cannot play at `table`; return whether all can play in batches."""
         for entrant in table.members:
             if (entrant, table.rules) not in self._admitted:
-                as_agent(self._agent(entrant, 0, table.rules), table.rules)
+                try:
+                    as_agent(self._agent(entrant, 0, table.rules), table.rules)
+                except ModelError as error:
+                    name = self._terms.entrants[entrant].name
+                    raise ModelError(error if name in str(error) else f"{name}: {error}") from None
                 self._admitted.add((entrant, table.rules))
         return all(hasattr(self._agents[entrant, 0], "act_batch") for entrant in table.members)
 

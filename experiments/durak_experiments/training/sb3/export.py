@@ -4,6 +4,7 @@ import os
 import re
 from typing import Any
 
+from durak_agents.loading.code import function_name
 from durak_agents.networks.inputs.encoder import RAW
 from durak_agents.networks.model import Model
 from durak_env import Rules
@@ -11,7 +12,6 @@ from durak_env.batch.features import FeatureFunction, Observer
 from durak_env.errors import ModelError
 from durak_env.files import user_path
 from durak_env.game.rules import resolve_rules
-from durak_experiments.training.settings import function_name
 
 
 def named_weights(policy: Any) -> dict[str, Any]:
