@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from durak_agents.loading.builtin import NEWEST
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLE = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -39,3 +41,9 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
 def test_the_links_lead_to_files(page):
     links = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8"))
     assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_the_leaderboard_lists_the_newest_version_of_every_built_in_agent():
+    leaderboard = (ROOT / "docs" / "benchmark.md").read_text(encoding="utf-8")
+    overall = re.findall(r"^\| (\S+) +\| +[+-]0\.\d+ \|", leaderboard, re.MULTILINE)
+    assert set(overall) >= set(NEWEST.values())

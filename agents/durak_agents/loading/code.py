@@ -51,7 +51,9 @@ def users_function(role: str, function: Any) -> Callable[..., Any] | None:
     if function is None:
         return None
     found = import_object(function) if isinstance(function, str) else function
-    return functools.partial(_call_reporting, role, found)
+    reporting: Any = functools.partial(_call_reporting, role, found)
+    reporting.__module__, _, reporting.__qualname__ = function_name(function).rpartition(":")
+    return reporting
 
 
 def _call_reporting(role: str, function: Callable[..., Any], *arguments: Any) -> Any:
@@ -64,6 +66,9 @@ def _call_reporting(role: str, function: Callable[..., Any], *arguments: Any) ->
 
 
 def function_name(function: Any) -> str:
+    """`module:name` for a function, and for a reference the text itself."""
+    if isinstance(function, str):
+        return function
     named = function if hasattr(function, "__qualname__") else type(function)
     return f"{named.__module__}:{named.__qualname__}"
 

@@ -46,7 +46,7 @@ class NetworkAgent(SeededAgent):
         self._readers: dict[Rules, tuple[Observer, Encoder]] = {}
         self._check_shapes()
         if model.features is not None:
-            given = features if isinstance(features, str) else function_name(features)
+            given = function_name(features)
             if given.rpartition(":")[2] != model.features.rpartition(":")[2]:
                 mismatch = f"the model was trained with the features {model.features}, not {given}"
                 warnings.warn(f"{mismatch}; unless they are the same, it plays badly", stacklevel=1)

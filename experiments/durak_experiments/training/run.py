@@ -181,14 +181,14 @@ class Run:
 
     def score(self, opponent: Any, games: int, purpose: str) -> Evaluation:
         """The player against `opponent`, by the true result, at the first table."""
-        agent = NetworkAgent(self.model(), features=self.settings.features)
+        agent = NetworkAgent(self.model(), features=self.features)
         return evaluate(agent, opponent, self.rules[0], games=games, purpose=purpose)
 
     def _add_curve_point(self) -> None:
         steps, curve = self.progress.steps, self.progress.curve
         opponents: dict[str, Any] = {name: name for name in self.settings.eval_against}
         if curve and (earlier := self.folder.snapshot(curve[-1]["steps"])).exists():
-            opponents[EARLIER] = NetworkAgent(Model.read(earlier), features=self.settings.features)
+            opponents[EARLIER] = NetworkAgent(Model.read(earlier), features=self.features)
         against = {}
         for name, opponent in opponents.items():
             result = self.score(opponent, self.settings.curve_games, "validation")

@@ -165,6 +165,12 @@ def test_a_mistake_in_the_settings_leaves_no_folder(tmp_path, changes):
     assert not (tmp_path / "run").exists()
 
 
+def test_an_opponent_that_raises_is_reported_with_its_line(tmp_path):
+    (tmp_path / "bot.py").write_text("class Bot:\n    def act(self, view):\n        return 1 / 0\n")
+    with pytest.raises(DurakError, match=r"ZeroDivisionError.*bot\.py, line 3"):
+        train(tiny("sb3", opponents=[f"{tmp_path / 'bot.py'}:Bot"]), tmp_path / "run")
+
+
 @both
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 def test_a_loss_that_is_not_a_number_stops_the_run_and_keeps_the_checkpoint(tmp_path, algo):
