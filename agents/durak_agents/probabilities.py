@@ -7,16 +7,13 @@ from typing import Any
 
 from durak_agents.loading.code import describe_failure
 from durak_env import Agent, AgentError, DurakError, Move, View
+from durak_env.batch.players import name_of
 
 TOLERANCE = 1e-5  # Room for a softmax in float32.
 
 
 def has_policy(agent: Agent) -> bool:
     return callable(getattr(agent, "policy", None))
-
-
-def name_of(agent: Agent) -> str:
-    return str(getattr(agent, "name", type(agent).__name__))
 
 
 def probabilities(agent: Agent, view: View, question: int = 0) -> list[float]:

@@ -30,6 +30,13 @@ class Agent(Protocol):
 AgentLike = Agent | str | os.PathLike[str]
 
 
+def name_of(agent: AgentLike) -> str:
+    """An agent as the user named it."""
+    if isinstance(agent, str | os.PathLike):
+        return os.fspath(agent)
+    return str(getattr(agent, "name", type(agent).__name__))
+
+
 def as_agent(agent: AgentLike, rules: Rules) -> Agent:
     """The agent itself, or a new one of that name, once it has accepted the `rules`."""
     found: Any = agent

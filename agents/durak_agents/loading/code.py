@@ -1,12 +1,13 @@
 """Importing what a user names as `file.py:name` or `package.module:name`."""
 
+import contextlib
 import functools
 import hashlib
 import importlib
 import re
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -57,12 +58,19 @@ def users_function(role: str, function: Any) -> Callable[..., Any] | None:
 
 
 def _call_reporting(role: str, function: Callable[..., Any], *arguments: Any) -> Any:
-    try:
+    with reported_as(SettingError, f"the {role} function failed"):
         return function(*arguments)
+
+
+@contextlib.contextmanager
+def reported_as(error: type[DurakError], what: str) -> Iterator[None]:
+    """Around a user's code: an exception that is not one of ours becomes a one-line `error`."""
+    try:
+        yield
     except DurakError:
         raise
     except Exception as cause:
-        raise SettingError(f"the {role} function failed: {describe_failure(cause)}") from cause
+        raise error(f"{what}: {describe_failure(cause)}") from cause
 
 
 def function_name(function: Any) -> str:

@@ -8,7 +8,7 @@ from durak_agents.external.bot import ExternalBot, command_in
 from durak_agents.loading import builtin, code
 from durak_agents.loading.names import split_settings
 from durak_env import Agent, checks
-from durak_env.errors import AgentError, DurakError, ModelError, SettingError
+from durak_env.errors import AgentError, ModelError, SettingError
 from durak_env.files import user_path
 
 
@@ -60,12 +60,8 @@ def _users_agent(reference: str, settings: dict[str, Any]) -> Any:
     found = code.import_object(reference, AgentError)
     if not (isinstance(found, type) and callable(getattr(found, "act", None))):
         raise AgentError(f"{reference} is not an agent: it must be a class with act(self, view)")
-    try:
+    with code.reported_as(AgentError, f"cannot create {reference}"):
         return _build(reference, found, settings)
-    except DurakError:
-        raise
-    except Exception as cause:
-        raise AgentError(f"cannot create {reference}: {code.describe_failure(cause)}") from cause
 
 
 def _model_agent(name: str, settings: dict[str, Any]) -> Any:

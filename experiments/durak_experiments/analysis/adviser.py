@@ -1,15 +1,14 @@
 """The agent whose opinion stands behind hints, beliefs and analysis."""
 
 import math
-import os
 import statistics
 from collections.abc import Mapping
 from typing import Any
 
 from durak_agents.loading import builtin
-from durak_agents.loading.code import describe_failure
-from durak_env import AgentError, Card, DurakError, Move, Rules, View, checks
-from durak_env.batch.players import AgentLike, another
+from durak_agents.loading.code import reported_as
+from durak_env import AgentError, Card, Move, Rules, View, checks
+from durak_env.batch.players import AgentLike, another, name_of
 
 OPINIONS = 5
 
@@ -17,13 +16,6 @@ OPINIONS = 5
 def strongest() -> str:
     """The default opponent and adviser. The built-in agents are listed weakest first."""
     return next(reversed(builtin.NEWEST))
-
-
-def name_of(agent: AgentLike) -> str:
-    """An agent as the user named it."""
-    if isinstance(agent, str | os.PathLike):
-        return os.fspath(agent)
-    return str(getattr(agent, "name", type(agent).__name__))
 
 
 class Adviser:
@@ -80,12 +72,7 @@ class Adviser:
 
     def _ask(self, method: str, view: View, number: int = 0) -> Mapping[Any, Any]:
         self.require(method)
-        try:
+        with reported_as(AgentError, f"{self.name}'s {method}(view) failed"):
             if hasattr(self._agent, "reset"):
                 self._agent.reset((self._seed * OPINIONS + number) % checks.MAX_SEED)
             return dict(getattr(self._agent, method)(view))
-        except DurakError:
-            raise
-        except Exception as cause:
-            failure = describe_failure(cause)
-            raise AgentError(f"{self.name}'s {method}(view) failed: {failure}") from cause

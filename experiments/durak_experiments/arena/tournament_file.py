@@ -35,9 +35,7 @@ def read_tournament(path: str | os.PathLike[str]) -> dict[str, Any]:
 def _agents(entries: Any) -> dict[str, str]:
     agents: dict[str, str] = {}
     for entry in entries if isinstance(entries, list) and entries else [None]:
-        fields: dict[str, Any] = {"agent": entry}
-        if isinstance(entry, dict):
-            fields = {key.strip().lower(): value for key, value in entry.items()}
+        fields: dict[str, Any] = dict(entry) if isinstance(entry, dict) else {"agent": entry}
         fields.setdefault("name", fields.get("agent"))
         if len(fields) != 2 or not all(isinstance(fields.get(k), str) for k in ("agent", "name")):
             raise SettingError(

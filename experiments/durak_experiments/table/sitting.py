@@ -20,8 +20,8 @@ from durak_env import (
     View,
 )
 from durak_env.batch.lineup import seeds_for
-from durak_env.batch.players import AgentLike, another, ask
-from durak_experiments.analysis.adviser import Adviser, name_of, strongest
+from durak_env.batch.players import AgentLike, another, ask, name_of
+from durak_experiments.analysis.adviser import Adviser, strongest
 from durak_experiments.analysis.ranking import MoveValue, advised_ranking
 from durak_experiments.records import Record
 from durak_experiments.table.story import Entry, labels_for, play_told, story_of

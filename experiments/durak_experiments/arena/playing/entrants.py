@@ -15,7 +15,7 @@ from durak_agents.loading.neighbours import source_files
 from durak_agents.networks.agent import NetworkAgent
 from durak_agents.networks.model import FILE_NAME
 from durak_env import SettingError
-from durak_env.batch.players import AgentLike
+from durak_env.batch.players import AgentLike, name_of
 from durak_env.files import user_path
 
 MAX_ENTRANTS, MAX_NAME = 64, 200
@@ -33,9 +33,9 @@ class Entrant:
 
     @classmethod
     def of(cls, given: AgentLike, name: str | None = None) -> "Entrant":
+        label = name_of(given)
         if isinstance(given, str | os.PathLike):
-            return cls(name or os.fspath(given), given, *_identify(given))
-        label = str(getattr(given, "name", type(given).__name__))
+            return cls(name or label, given, *_identify(given))
         if isinstance(given, ExternalBot):
             return cls(name or label, given, *_identify(given.name))
         kind = "built-in" if type(given).__module__.startswith("durak_agents.") else "python"

@@ -10,10 +10,10 @@ from typing import Any, TypeVar
 
 from durak_agents.loading import builtin
 from durak_env import DurakError, Game, Rules, SettingError, checks
-from durak_env.batch.players import AgentLike, another, as_agent
+from durak_env.batch.players import AgentLike, another, as_agent, name_of
 from durak_env.game.rules import resolve_rules
 from durak_experiments.analysis import Analysis, analyse
-from durak_experiments.analysis.adviser import name_of, strongest
+from durak_experiments.analysis.adviser import strongest
 from durak_experiments.analysis.review import check_length
 from durak_experiments.records import Record
 from durak_experiments.table.pace import DEFAULT_PACE, checked_pace

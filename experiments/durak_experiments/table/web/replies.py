@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from durak_env import Card, View, checks
+from durak_env.batch.players import name_of
 from durak_env.drawing.seats import role, visible_hands
 from durak_env.game.public import PublicState
-from durak_experiments.analysis.adviser import name_of
 from durak_experiments.table.sitting import YOU, Sitting
 from durak_experiments.table.story import Entry, result_words
 from durak_experiments.table.web.lobby import MAX_UPLOAD, Lobby, Review

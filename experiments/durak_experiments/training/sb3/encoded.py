@@ -1,6 +1,5 @@
 """`EncodedGames`: a `DurakVecEnv` as the project's networks see it."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -8,20 +7,12 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn, VecEnvWrapper
 
-from durak_agents.loading.code import describe_failure
+from durak_agents.loading.code import reported_as
 from durak_agents.networks.inputs.encoder import Encoder, Floats
-from durak_env import AgentError, DurakError
+from durak_env import AgentError
 from durak_env.envs.sb3 import DurakVecEnv
 
-
-def _with_opponents(call: Callable[[], Any]) -> Any:
-    """Make a call in which the opponents move, reporting a fault in one as a user's mistake."""
-    try:
-        return call()
-    except DurakError:
-        raise
-    except Exception as cause:
-        raise AgentError(f"an opponent failed: {describe_failure(cause)}") from cause
+_OPPONENT_FAILED = "an opponent failed"
 
 
 class EncodedGames(VecEnvWrapper):
@@ -36,13 +27,16 @@ class EncodedGames(VecEnvWrapper):
         self.results: list[float] = []  # the true result of each game that has ended
 
     def reset(self) -> Floats:
-        return self._encode(_with_opponents(self._games.reset))
+        with reported_as(AgentError, _OPPONENT_FAILED):
+            observations = self._games.reset()
+        return self._encode(observations)
 
     def step_async(self, actions: NDArray[Any]) -> None:
         self._games.step_async(self._actions[np.arange(self.num_envs), actions])
 
     def step_wait(self) -> VecEnvStepReturn:
-        observations, rewards, dones, infos = _with_opponents(self._games.step_wait)
+        with reported_as(AgentError, _OPPONENT_FAILED):
+            observations, rewards, dones, infos = self._games.step_wait()
         for i in np.flatnonzero(dones):
             self.results.append(infos[i]["result"])
             # A truncated game is worth nothing by the rules, so SB3 must not bootstrap from it.
