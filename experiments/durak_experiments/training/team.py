@@ -7,6 +7,10 @@ from typing import Any, TypeVar
 import torch
 import torch.distributed as distributed
 
+# The optimisers import this, and its default arguments hold any process group that exists by then.
+# That group's threads would outlive `destroy_process_group`, and could abort Python as it exits.
+import torch.distributed.nn
+
 from durak_env.errors import SettingError
 
 Value = TypeVar("Value")

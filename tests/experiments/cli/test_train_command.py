@@ -71,7 +71,19 @@ def test_a_stopped_run_resumes(tmp_path, algo, how, status):
     assert steps_done(tmp_path) >= goal
 
 
-def test_two_processes_train_one_model_under_torchrun(tmp_path):
+# A thread of the process group that outlives the command aborts Python now and then, as it exits.
+LEAVES_NO_THREAD = """
+import pathlib, sys
+from durak_experiments.cli.main import main
+status = main(sys.argv[1:])
+threads = [path.read_text() for path in pathlib.Path("/proc/self/task").glob("*/comm")]
+sys.exit(status or ", ".join(name for name in threads if "gloo" in name) or 0)
+"""
+
+
+def test_two_processes_train_one_model_under_torchrun(tmp_path, tmp_path_factory):
+    script = tmp_path_factory.mktemp("script") / "worker.py"
+    script.write_text(LEAVES_NO_THREAD)
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     launch = (
@@ -79,7 +91,7 @@ def test_two_processes_train_one_model_under_torchrun(tmp_path):
     )
     flags = ["--algo", "selfplay", "--steps", "1000", "--curve-points", "1", "--out", str(tmp_path)]
     done = subprocess.run(
-        [sys.executable, *launch.split(), *COMMAND, *flags],
+        [sys.executable, *launch.split(), script, "train", *TINY.split(), *flags],
         env=os.environ | ({"GLOO_SOCKET_IFNAME": "lo"} if sys.platform == "linux" else {}),
         capture_output=True,
         text=True,
