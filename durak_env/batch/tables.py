@@ -83,13 +83,14 @@ class Tables:
             for i, action in zip(which, actions, strict=True):
                 if not checks.is_integer(action):
                     raise IllegalMoveError(f"game {i}: an action is an integer, not {action!r}")
-        if array.min() < 0 or array.max() >= self.rules.num_actions:
+        checked = array.astype(np.int64)
+        if checked.view(np.uint64).max() >= self.rules.num_actions:  # Negative ones too.
             k = np.flatnonzero((array < 0) | (array >= self.rules.num_actions))[0]
             raise IllegalMoveError(
                 f"game {which[k]}: action {array[k]} is out of range; "
                 f"actions run from 0 to {self.rules.num_actions - 1}"
             )
-        return array.astype(np.int64)
+        return checked
 
     def check_legal(self, which: Indices, actions: Indices) -> None:
         k = many.first_illegal(self.states, which, actions)
@@ -121,9 +122,7 @@ class Tables:
         return masks(self.rules, self.states, which)
 
     def rewards(self, which: Indices) -> NDArray[np.float32]:
-        rewards = np.empty((len(which), self.rules.players), np.float32)
-        many.reward_each(self.states, which, rewards)
-        return rewards
+        return rewards(self.rules, self.states, which)
 
     def terminated(self) -> NDArray[np.bool_]:
         return self.states["phase"] == FINISHED
@@ -187,6 +186,12 @@ def observe(rules: Rules, states: States, which: Indices, seats: Indices, histor
 def masks(rules: Rules, states: States, which: Indices) -> Bytes:
     rows = np.empty((len(which), rules.num_actions), np.int8)
     many.mask_each(states, which, rows)
+    return rows
+
+
+def rewards(rules: Rules, states: States, which: Indices) -> NDArray[np.float32]:
+    rows = np.empty((len(which), rules.players), np.float32)
+    many.reward_each(states, which, rows)
     return rows
 
 

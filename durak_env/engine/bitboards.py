@@ -32,19 +32,25 @@ def lowest(typing: Any, cards: Any) -> Any:
     return types.int64(types.int64), generate
 
 
-@intrinsic
-def _spread16(typing: Any, row: Any, at: Any, cards: Any) -> Any:
-    """Write the low 16 bits of `cards` to `row[at:at + 16]`, a byte each, in one store."""
+def _spreader(lanes: int) -> Any:
+    """A function that writes the low bits of `cards` to `row[at : at + lanes]`, in one store."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         data = context.make_array(signature.args[0])(context, builder, args[0]).data
-        bits = builder.trunc(args[2], ir.IntType(16))
-        lanes = builder.bitcast(bits, ir.VectorType(ir.IntType(1), 16))
-        spread = builder.zext(lanes, ir.VectorType(ir.IntType(8), 16))
+        bits = builder.trunc(args[2], ir.IntType(lanes))
+        flags = builder.bitcast(bits, ir.VectorType(ir.IntType(1), lanes))
+        spread = builder.zext(flags, ir.VectorType(ir.IntType(8), lanes))
         target = builder.bitcast(builder.gep(data, [args[1]]), spread.type.as_pointer())
         builder.store(spread, target, align=1)
 
-    return types.void(row, types.int64, types.int64), generate
+    @intrinsic
+    def spread(typing: Any, row: Any, at: Any, cards: Any) -> Any:
+        return types.void(row, types.int64, types.int64), generate
+
+    return spread
+
+
+_spread16, _spread32 = _spreader(16), _spreader(32)
 
 
 @compiled
@@ -57,6 +63,10 @@ def nth(cards: Cards, n: int) -> int:
 
 @compiled_apart
 def write_few_bits(row: Any, at: int, bits: int, width: int) -> None:
+    if width >= 16:
+        _spread16(row, at, bits)
+        _spread16(row, at + width - 16, bits >> width - 16)
+        return
     while width:
         row[at] = bits & 1
         at, bits, width = at + 1, bits // 2, width - 1
@@ -65,13 +75,10 @@ def write_few_bits(row: Any, at: int, bits: int, width: int) -> None:
 @compiled
 def write_bits(row: Any, at: int, bits: int, width: int) -> int:
     """Write `width` bits to a contiguous byte array, one each; return where they end."""
-    if width < 16:
-        write_few_bits(row, at, bits, width)
+    # The second store overlaps the first, so nothing is written past the end.
+    if width >= 32:
+        _spread32(row, at, bits)
+        _spread32(row, at + width - 32, bits >> width - 32)
     else:
-        # The last store overlaps the one before it, so nothing is written past the end.
-        last = width - 16
-        _spread16(row, at, bits)
-        _spread16(row, at + min(16, last), bits >> min(16, last))
-        _spread16(row, at + min(32, last), bits >> min(32, last))
-        _spread16(row, at + last, bits >> last)
+        write_few_bits(row, at, bits, width)
     return at + width

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from durak_env.engine.bitboards import count, write_bits
 from durak_env.engine.compiler import compiled, compiled_apart
 from durak_env.engine.legal import legal_moves
@@ -39,24 +41,27 @@ def write_observation(state: State, seat: int, history: int, row: Row) -> int:
     for steps in range(1, players):
         at = write_bits(row, at, state.hands[seat_after(state, seat, steps)] & state.seen, n)
 
+    # Unsigned places spare Numba's test for a negative index, here a good part of the work.
     for suit in range(state.suits):
-        row[at + suit] = suit == state.trump
+        row[np.uint64(at + suit)] = suit == state.trump
     at += state.suits
+    attacker, defender, to_play = state.attacker + 0, state.defender + 0, state.to_play + 0
+    still_in, passed = state.still_in + 0, state.passed + 0
     for steps in range(players):
         other = seat_after(state, seat, steps)
-        row[at + steps] = count(state.hands[other])
-        row[at + players + steps] = state.still_in >> other & 1
-        row[at + 2 * players + steps] = live & (other == state.attacker)
-        row[at + 3 * players + steps] = live & (other == state.defender)
-        row[at + 4 * players + steps] = live & (other == state.to_play)
-        row[at + 5 * players + steps] = state.passed >> other & 1
+        row[np.uint64(at + steps)] = count(state.hands[other])
+        row[np.uint64(at + players + steps)] = still_in >> other & 1
+        row[np.uint64(at + 2 * players + steps)] = live & (other == attacker)
+        row[np.uint64(at + 3 * players + steps)] = live & (other == defender)
+        row[np.uint64(at + 4 * players + steps)] = live & (other == to_play)
+        row[np.uint64(at + 5 * players + steps)] = passed >> other & 1
     at += 6 * players
-    row[at] = talon_size(state)
-    row[at + 1] = state.limit - state.attack_count if live else 0
-    row[at + 2] = state.volley_open
-    row[at + 3] = state.taken
-    row[at + 4] = state.trump_shown
-    row[at + 5] = state.first_bout
+    row[np.uint64(at)] = talon_size(state)
+    row[np.uint64(at + 1)] = state.limit - state.attack_count if live else 0
+    row[np.uint64(at + 2)] = state.volley_open
+    row[np.uint64(at + 3)] = state.taken
+    row[np.uint64(at + 4)] = state.trump_shown
+    row[np.uint64(at + 5)] = state.first_bout
     return write_history(state, seat, history, row, at + 6) if history else at + 6
 
 

@@ -4,6 +4,7 @@ It makes its own checks of order and legality, since the stock wrappers cost mos
 """
 
 import copy
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -171,13 +172,26 @@ class DurakAECEnv(AECEnv[str, Observation, Any]):
         """The observation, reward since its last move, flags and info of `agent_selection`."""
         if not self.agents:
             raise ResetNeededError(_NO_GAME)
-        return super().last(observe)
+        agent = self.agent_selection
+        return (
+            self.observe(agent) if observe else None,
+            self._cumulative_rewards[agent],
+            self.terminations[agent],
+            self.truncations[agent],
+            self.infos[agent],
+        )
 
     def agent_iter(self, max_iter: int = 2**63) -> Any:
         """Yields `agent_selection` until every agent has left. Step once for each."""
         if self._start is None:
             raise ResetNeededError("call reset() before agent_iter()")
-        return super().agent_iter(max_iter)
+        return self._turns(max_iter)
+
+    def _turns(self, left: int) -> Iterator[str]:
+        # A generator takes a fraction of the time of PettingZoo's iterator class.
+        while self.agents and left > 0:
+            left -= 1
+            yield self.agent_selection
 
     def _finish(self) -> None:
         self._over = True

@@ -107,6 +107,18 @@ def batch_loop(rules: Rules, size: int, threads: int = 1) -> Loop:
     return loop
 
 
+def writing_loop(size: int) -> Loop:
+    """Only fills a batch's observations and masks with zeros: the floor for any step."""
+    out = GameBatch(Rules(), size, seed=0).reset()
+
+    def loop() -> int:
+        out.observation.fill(0)
+        out.action_mask.fill(0)
+        return size
+
+    return loop
+
+
 def pgx_loop(size: int) -> Loop:
     """Leduc poker under `jit` and `vmap`, with automatic reset."""
     import jax

@@ -25,6 +25,8 @@ _OURS: dict[str, Callable[[], Loop]] = {
     "batch": lambda: loops.batch_loop(Rules(), SMALL),
     "batch_six_players": lambda: loops.batch_loop(_SIX, SMALL),
     "batch_large": lambda: loops.batch_loop(Rules(), LARGE),
+    "writing": lambda: loops.writing_loop(SMALL),
+    "writing_large": lambda: loops.writing_loop(LARGE),
     "playouts": loops.playout_loop,
 }
 _PEERS: dict[str, Callable[[], Loop]] = {

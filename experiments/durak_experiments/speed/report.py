@@ -24,6 +24,8 @@ _RATES = {
     "pgx_leduc": "Pgx Leduc steps, 1,024 games",
     "openspiel_leduc": "OpenSpiel Leduc steps, from Python",
     "batch_large": "GameBatch steps, 100,000 games",
+    "writing": "Only writing the arrays, 1,024 games",
+    "writing_large": "Only writing the arrays, 100,000 games",
     "one_thread": "GameBatch.step alone, 100,000 games, one thread",
     "two_threads": "GameBatch.step alone, 100,000 games, two threads",
     "playouts": "Compiled random games",
@@ -32,6 +34,8 @@ _RATIOS = {
     "AEC / PettingZoo texas_holdem": ("aec", "pettingzoo_holdem"),
     "GameBatch / Pgx Leduc": ("batch", "pgx_leduc"),
     "GameBatch / OpenSpiel Leduc": ("batch", "openspiel_leduc"),
+    "Time a step / only writing, 1,024 games": ("writing", "batch"),
+    "Time a step / only writing, 100,000 games": ("writing_large", "batch_large"),
     "Two threads / one": ("two_threads", "one_thread"),
     "Time a step, 100,000 games / 1,024": ("batch", "batch_large"),
 }
@@ -60,7 +64,7 @@ class Speeds:
         rows += [
             (label, f"{rates[ours] / rates[other]:.2f} x")
             for label, (ours, other) in _RATIOS.items()
-            if other in rates
+            if ours in rates and other in rates
         ]
         rows.append(("Memory a game, beside its observation", f"{self.bytes_per_game:.0f} B"))
         rows += [(_START_UP[name], f"{took:.2f} s") for name, took in self.start_up_seconds.items()]
