@@ -1,8 +1,9 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+LIBRARIES := .venv-libraries
 
-.PHONY: demo test lint bench
+.PHONY: demo test test-libraries lint bench
 
 # Trains a player, scores it against random and greedy, and leaves it in a new folder in runs/.
 demo: $(VENV)/.train
@@ -10,6 +11,10 @@ demo: $(VENV)/.train
 
 test: $(VENV)/.dev
 	$(BIN)/pytest
+
+# RLlib, TorchRL and Tianshou have their own environment, since they hold other packages back.
+test-libraries: $(LIBRARIES)/.installed
+	$(LIBRARIES)/bin/pytest -m libraries -rP tests/examples
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
@@ -26,4 +31,10 @@ $(VENV)/.bench: EXTRAS = bench
 $(VENV)/.train $(VENV)/.dev $(VENV)/.bench: pyproject.toml constraints.txt
 	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --constraint constraints.txt --editable ".[$(EXTRAS)]"
+	touch $@
+
+$(LIBRARIES)/.installed: pyproject.toml constraints.txt examples/libraries/requirements.txt
+	test -x $(LIBRARIES)/bin/pip || $(PYTHON) -m venv $(LIBRARIES)
+	$(LIBRARIES)/bin/pip install --no-compile --constraint constraints.txt --editable . pytest \
+		--requirement examples/libraries/requirements.txt
 	touch $@
