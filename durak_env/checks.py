@@ -10,6 +10,16 @@ import numpy as np
 from durak_env.errors import DurakError, SettingError
 
 MAX_SEED = 2**64 - 1
+_MAX_QUOTED = 200
+
+
+def quoted(value: object) -> str:
+    """`repr(value)` for an error message: short, even if the value is a megabyte."""
+    try:
+        text = repr(value)
+    except (RecursionError, ValueError):  # Python will not write a number of 5,000 digits.
+        return f"a huge {type(value).__name__}"
+    return text if len(text) <= _MAX_QUOTED else f"{text[: _MAX_QUOTED - 3]}..."
 
 
 def is_integer(value: object) -> bool:
@@ -22,7 +32,7 @@ def integer(
 ) -> int:
     """`value` as an int from `low` to `high`."""
     if not is_integer(value) or not low <= value <= high:
-        raise error(f"{name} must be a whole number from {low} to {high:,}, not {value!r}")
+        raise error(f"{name} must be a whole number from {low} to {high:,}, not {quoted(value)}")
     return int(value)
 
 
@@ -32,14 +42,14 @@ def number(name: str, value: Any, low: float, high: float) -> float:
         not (is_integer(value) or isinstance(value, float | np.floating))
         or not low <= value <= high
     ):
-        raise SettingError(f"{name} must be a number from {low:g} to {high:g}, not {value!r}")
+        raise SettingError(f"{name} must be a number from {low:g} to {high:g}, not {quoted(value)}")
     return float(value)
 
 
 def flag(name: str, value: Any, error: type[DurakError] = SettingError) -> bool:
     """`value` as a bool."""
     if not isinstance(value, bool | np.bool_):
-        raise error(f"{name} must be True or False, not {value!r}")
+        raise error(f"{name} must be True or False, not {quoted(value)}")
     return bool(value)
 
 
@@ -56,9 +66,9 @@ def choice(
 def unknown(kind: str, value: object, choices: Iterable[str]) -> str:
     """The message for a name that is not among `choices`."""
     names = list(choices)
-    close = difflib.get_close_matches(str(value).lower(), names, n=1)
+    close = difflib.get_close_matches(value.lower(), names, n=1) if isinstance(value, str) else []
     hint = f" (did you mean {close[0]!r}?)" if close else ""
-    return f"unknown {kind} {value!r}{hint}; choose from: {', '.join(names)}"
+    return f"unknown {kind} {quoted(value)}{hint}; choose from: {', '.join(names)}"
 
 
 def seed(value: Any) -> int:

@@ -7,10 +7,16 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
+from durak_env import checks
+from durak_env.errors import SettingError
+
 
 def user_path(path: str | os.PathLike[str]) -> Path:
     """`path` with any `~` expanded. `Path.expanduser` would raise on an unknown user."""
-    return Path(os.path.expanduser(path))  # noqa: PTH111
+    with contextlib.suppress(TypeError, ValueError):
+        if b"\0" not in os.fsencode(path):
+            return Path(os.path.expanduser(path))  # noqa: PTH111
+    raise SettingError(f"{checks.quoted(path)} cannot be the path of a file")
 
 
 @contextlib.contextmanager

@@ -19,6 +19,7 @@ from durak_env.game.view import View
 
 FORMAT_VERSION = 1
 MAX_INDEX = 2**63 - 1
+_OPENING = ("hands", "talon", "trump", "attacker")
 
 
 class Game(PublicState):
@@ -95,12 +96,20 @@ class Game(PublicState):
 
     def play(self, move: Move | str) -> None:
         """Make a move for the seat to play. An illegal one raises and changes nothing."""
-        action = self._rules.action(move)
-        seat = self._fields["to_play"]
-        if single.step(self._now, action, False) == single.ILLEGAL:
-            raise IllegalMoveError(self._refusal(action))
-        self._seats.append(seat)
-        self._actions.append(action)
+        self._play_all((move,))
+
+    def _play_all(self, moves: Iterable[Move | str]) -> None:
+        written, seat = numbering(self._rules).actions, self._fields["to_play"]
+        for move in moves:
+            # Records hold millions of moves, nearly all spelt as `to_dict` spells them.
+            if not isinstance(move, str) or (action := written.get(move)) is None:
+                action = self._rules.action(move)
+            following = single.step(self._now, action, False)
+            if following == single.ILLEGAL:
+                raise IllegalMoveError(self._refusal(action))
+            self._seats.append(seat)
+            self._actions.append(action)
+            seat = following
 
     def forfeit(self) -> None:
         """End the game at once, with the seat to play as the durak."""
@@ -165,14 +174,13 @@ class Game(PublicState):
         """Replay what `to_dict` wrote, checking every move."""
         _check_stored(stored)
         rules = Rules.from_dict(stored["rules"])
-        position = (stored[name] for name in ("hands", "talon", "trump", "attacker"))
+        position = (stored[name] for name in _OPENING)
         dealt = checks.flag("dealt", stored["dealt"], PositionError)
         game = cls._of(rules, copy_states(opening_state(rules, *position, dealt=dealt), 2))
-        for number, move in enumerate(stored["moves"], 1):
-            try:
-                game.play(move)
-            except DurakError as error:
-                raise type(error)(f"move {number}: {error}") from None
+        try:
+            game._play_all(stored["moves"])
+        except DurakError as error:
+            raise type(error)(f"move {len(game._actions) + 1}: {error}") from None
         if checks.flag("forfeited", stored["forfeited"], PositionError):
             game.forfeit()
         return game
@@ -195,14 +203,18 @@ class Game(PublicState):
 
 def _check_stored(stored: Mapping[str, Any]) -> None:
     if not isinstance(stored, Mapping):
-        raise PositionError(f"a stored game is a table, as to_dict writes it, not {stored!r}")
-    if stored.get("version") != FORMAT_VERSION:
         raise PositionError(
-            f"the stored game has format version {stored.get('version')!r}, and this release "
+            f"a stored game is a table, as to_dict writes it, not {checks.quoted(stored)}"
+        )
+    if (version := stored.get("version", FORMAT_VERSION)) != FORMAT_VERSION:
+        raise PositionError(
+            f"the stored game has format version {checks.quoted(version)}, and this release "
             f"reads version {FORMAT_VERSION}; if it is newer, upgrade durak-env"
         )
-    for name in ("rules", "dealt", "hands", "talon", "trump", "attacker", "moves", "forfeited"):
+    for name in ("version", "rules", "dealt", *_OPENING, "moves", "forfeited"):
         if name not in stored:
             raise PositionError(f"the stored game has no {name!r}")
     if not isinstance(stored["moves"], list | tuple):
-        raise PositionError(f"the stored game's moves must be a list, not {stored['moves']!r}")
+        raise PositionError(
+            f"the stored game's moves must be a list, not {checks.quoted(stored['moves'])}"
+        )

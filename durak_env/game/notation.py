@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
@@ -25,7 +25,7 @@ _INVISIBLE = dict.fromkeys(map(ord, "\ufe0e\ufe0f\ufeff\u200b"))
 
 def _clean(text: object, what: str) -> str:
     if not isinstance(text, str):
-        raise NotationError(f"{what} must be given as text, not {text!r}")
+        raise NotationError(f"{what} must be given as text, not {checks.quoted(text)}")
     return unicodedata.normalize("NFKC", text).translate(_INVISIBLE).strip().upper()
 
 
@@ -49,7 +49,7 @@ class Suit(StrEnum):
             return cls(_SUITS[name])
         if name in cls.__members__:
             return cls[name]
-        raise NotationError(f"{text!r} is not a suit; write S, H, D or C")
+        raise NotationError(f"{checks.quoted(text)} is not a suit; write S, H, D or C")
 
     @property
     def symbol(self) -> str:
@@ -101,13 +101,15 @@ class Card(_Written):
     @classmethod
     def parse(cls, text: str) -> "Card":
         """Read one card, such as `6S`, `10h` or `Д♦`."""
+        if isinstance(text, str) and text in _CARDS:
+            return _CARDS[text]
         name = _clean(text, "a card")
         if name[:-1] not in _RANKS or name[-1:] not in _SUITS:
             raise NotationError(
-                f"{text!r} is not a card; write a rank (2-10, J, Q, K, A) "
+                f"{checks.quoted(text)} is not a card; write a rank (2-10, J, Q, K, A) "
                 "and then a suit (S, H, D, C), as in 10H"
             )
-        return cls(_RANKS[name[:-1]], Suit(_SUITS[name[-1]]))
+        return _CARDS[_RANK_NAMES[_RANKS[name[:-1]]] + _SUITS[name[-1]]]
 
     def __lt__(self, other: "Card") -> bool:
         """Cards sort as their indices do: by suit, then by rank."""
@@ -118,13 +120,18 @@ class Card(_Written):
 
 CardsLike = str | Iterable[Card | str]
 
+# One object for each card, since a dictionary finds that very object without calling `__eq__`.
+_CARDS = {name + suit: Card(rank, suit) for suit in SUITS for rank, name in _RANK_NAMES.items()}
+
 
 def parse_cards(cards: CardsLike) -> tuple[Card, ...]:
     """Read cards from text with commas or spaces between them, or from a list."""
     if isinstance(cards, str):
         cards = _words(_clean(cards, "cards"))
-    elif not isinstance(cards, Iterable):
-        raise NotationError(f"cards must be text such as '7H 9D' or a list, not {cards!r}")
+    elif not isinstance(cards, Iterable) or isinstance(cards, Mapping | bytes):
+        raise NotationError(
+            f"cards must be text such as '7H 9D' or a list, not {checks.quoted(cards)}"
+        )
     return tuple(card if isinstance(card, Card) else Card.parse(card) for card in cards)
 
 
@@ -162,7 +169,7 @@ class Move(_Written):
         words = _words(_clean(text, "a move"))
         if not 1 <= len(words) <= 2:
             raise NotationError(
-                f"{text!r} is not one move; a move lays at most one card, "
+                f"{checks.quoted(text)} is not one move; a move lays at most one card, "
                 "as in 'attack 7S', 'defend 8S', 'transfer 7H', 'show', 'take' or 'pass'"
             )
         return cls(words[0].lower(), Card.parse(words[1]) if words[1:] else None)

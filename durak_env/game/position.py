@@ -1,7 +1,7 @@
 """Checking a position that a user gives, and turning it into an engine state."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from durak_env import checks
 from durak_env.engine import single
@@ -24,12 +24,14 @@ def opening_state(
     dealt: bool = False,
 ) -> States:
     """The state at the start of a bout; if `dealt`, of the first, with cards in dealt order."""
-    if isinstance(hands, str) or not isinstance(hands, Iterable):
-        raise PositionError(f"hands must be a list with one hand for each seat, not {hands!r}")
+    if isinstance(hands, str | Mapping) or not isinstance(hands, Iterable):
+        raise PositionError(
+            f"hands must be a list with one hand for each seat, not {checks.quoted(hands)}"
+        )
     held = [parse_cards(hand) for hand in hands]
     stock = parse_cards(talon)
     listed = [card for cards in (*held, stock) for card in cards]
-    _check_cards(rules, listed)
+    check_cards(rules, listed)
     attacker = _check_seats(rules, held, attacker)
     face_up = listed[-1] if stock or dealt else None
     suit = _trump_suit(rules, trump, face_up)
@@ -37,9 +39,10 @@ def opening_state(
         _check_deal(rules, held, len(listed), suit, attacker)
 
     indices = numbering(rules).indices
-    discards = sorted(set(indices.values()) - {indices[card] for card in listed})
+    order = [indices[card] for card in listed]
+    discards = sorted(set(indices.values()).difference(order))
     states = blank_states(rules)
-    states["deck"][0, : rules.deck] = discards + [indices[card] for card in listed]
+    states["deck"][0, : rules.deck] = discards + order
     states["hands"][0, : rules.players] = [sum(1 << indices[c] for c in hand) for hand in held]
     states["discards"] = sum(1 << index for index in discards)
     states["drawn"] = rules.deck - len(stock)
@@ -50,9 +53,11 @@ def opening_state(
     return states
 
 
-def _check_cards(rules: Rules, listed: Sequence[Card]) -> None:
+def check_cards(rules: Rules, listed: Sequence[Card]) -> None:
+    """Refuse a card that is not in the deck, or is listed twice."""
+    indices = numbering(rules).indices
     for card, times in Counter(listed).items():
-        if card not in numbering(rules).indices:
+        if card not in indices:
             raise PositionError(
                 f"{card} is not in this {rules.deck}-card deck, which runs from "
                 f"{rules.cards[0]} to {rules.cards[-1]}; remove it or change deck and suits"

@@ -12,7 +12,16 @@ import numpy as np
 from durak_env import checks
 from durak_env.engine.state import MAX_CARDS, MAX_PLAYERS, NOBODY, STATE, States
 from durak_env.errors import IllegalMoveError, NotationError, RulesError
-from durak_env.game.notation import ACE, CARD_KINDS, SUITS, WORD_KINDS, Card, Move, Suit
+from durak_env.game.notation import (
+    ACE,
+    CARD_KINDS,
+    SUITS,
+    WORD_KINDS,
+    Card,
+    Move,
+    Suit,
+    parse_cards,
+)
 
 # In the order of the engine's constants.
 _CHOICES = {
@@ -95,7 +104,7 @@ class Rules:
     def from_dict(cls, fields: Mapping[str, Any]) -> "Rules":
         """Rules from their fields by name. Those left out keep their defaults."""
         if not isinstance(fields, Mapping):
-            raise RulesError(f"rules must be a table of options, not {fields!r}")
+            raise RulesError(f"rules must be a table of options, not {checks.quoted(fields)}")
         return resolve_rules(None, fields)
 
     def to_dict(self) -> dict[str, Any]:
@@ -126,12 +135,12 @@ class Rules:
         """The action that stands for a move or its notation."""
         if not isinstance(move, Move | str):
             raise IllegalMoveError(
-                f"{move!r} is not a move; give a Move or its notation, such as 'attack 7S' "
-                "(rules.move(action) turns an action into a Move)"
+                f"{checks.quoted(move)} is not a move; give a Move or its notation, such as "
+                "'attack 7S' (rules.move(action) turns an action into a Move)"
             )
-        actions = numbering(self).actions
-        if move not in actions and isinstance(move, str):
-            move = Move.parse(move)
+        actions, move = numbering(self).actions, str(move)
+        if move not in actions:
+            move = str(Move.parse(move))
         if move not in actions:
             raise IllegalMoveError(f"cannot {move}: that card is not in this {self.deck}-card deck")
         return actions[move]
@@ -176,16 +185,19 @@ def resolve_rules(
     `beside` is the class whose own arguments were given along with the fields.
     """
     if rules is not None and not isinstance(rules, Rules):
-        raise RulesError(f"rules must be a Rules object, such as Rules(players=3), not {rules!r}")
+        raise RulesError(
+            f"rules must be a Rules object, such as Rules(players=3), not {checks.quoted(rules)}"
+        )
     rules = rules or _DEFAULT
     if not fields:
         return rules
-    names = list(rules.to_dict())
+    current = rules.to_dict()
+    names = list(current)
     for name in fields.keys() - names:
         own = inspect.signature(beside).parameters.values() if beside else ()
         names += [argument.name for argument in own if argument.kind is argument.KEYWORD_ONLY]
         raise RulesError(checks.unknown("option", name, names))
-    return dataclasses.replace(rules, **fields)
+    return Rules(**{**current, **fields})
 
 
 class Numbering:
@@ -193,13 +205,13 @@ class Numbering:
 
     def __init__(self, deck: int, suits: int) -> None:
         ranks = range(ACE + 1 - deck // suits, ACE + 1)
-        self.cards = tuple(Card(rank, suit) for suit in SUITS[:suits] for rank in ranks)
+        self.cards = parse_cards(str(Card(rank, suit)) for suit in SUITS[:suits] for rank in ranks)
         self.moves = (
             *(Move(kind, card) for kind in CARD_KINDS for card in self.cards),
             *(Move(kind) for kind in WORD_KINDS),
         )
         self.indices = {card: index for index, card in enumerate(self.cards)}
-        self.actions: dict[Move | str, int] = {move: i for i, move in enumerate(self.moves)}
+        self.actions = {str(move): action for action, move in enumerate(self.moves)}
 
     def cards_in(self, bitboard: int) -> tuple[Card, ...]:
         return tuple(self.cards[index] for index in bits(int(bitboard)))

@@ -7,10 +7,12 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
+from durak_env import checks
 from durak_env.errors import SettingError
 from durak_env.files import user_path
 
 MAX_BYTES = 1_000_000
+_MAX_DEPTH, _MAX_BITS = 20, 128  # Far beyond any setting, and within what Python can print.
 
 # TOML has no null, and other editors' quotes and Python's capitals are not TOML either.
 _CURLY_QUOTES = re.compile("[\u201c\u201d]")
@@ -60,23 +62,34 @@ def _mend(text: str) -> str:
     return _LOOSE_WORD.sub(lambda m: m[1] + m[2].lower().replace("none", '"none"'), text)
 
 
-def _plain_keys(table: Any, path: object) -> Any:
+def _plain_keys(table: Any, path: object, depth: int = 0) -> Any:
+    if depth > _MAX_DEPTH:
+        raise SettingError(f"{path} nests tables or lists more than {_MAX_DEPTH} deep")
+    if isinstance(table, int) and table.bit_length() > _MAX_BITS:
+        raise SettingError(f"{path} holds a number that is too large for any setting")
+    if isinstance(table, list):
+        return [_plain_keys(item, path, depth + 1) for item in table]
     if not isinstance(table, dict):
-        return [_plain_keys(item, path) for item in table] if isinstance(table, list) else table
+        return table
     plain: dict[str, Any] = {}
     for key, value in table.items():
         name = key.strip().lower().replace("-", "_")
         if name in plain:
-            raise SettingError(f"{path} sets {name} twice")
-        plain[name] = _plain_keys(value, path)
+            raise SettingError(f"{path} sets {checks.quoted(name)} twice")
+        plain[name] = _plain_keys(value, path, depth + 1)
     return plain
+
+
+def is_none(value: object) -> bool:
+    """Whether `value` is the text that stands for None."""
+    return isinstance(value, str) and value.strip().lower() == "none"
 
 
 def rule_fields(table: Any) -> dict[str, Any]:
     """A config's `[rules]` table as fields of `Rules`: the text "none" stands for None."""
     if not isinstance(table, dict):
-        raise SettingError(f"rules must be a table, headed [rules], not {table!r}")
+        raise SettingError(f"rules must be a table, headed [rules], not {checks.quoted(table)}")
     return {
-        name: None if name != "throwers" and str(value).lower() == "none" else value
+        name: None if name != "throwers" and is_none(value) else value
         for name, value in table.items()
     }

@@ -2,7 +2,6 @@
 
 import json
 import os
-import reprlib
 import shlex
 import shutil
 import weakref
@@ -33,7 +32,7 @@ def split_command(command: str) -> list[str]:
         # On Windows a backslash is part of a path.
         words = shlex.split(command.replace("\\", "\\\\") if os.name == "nt" else command)
     except ValueError as error:
-        raise AgentError(f"cannot read the command {command!r}: {error}") from None
+        raise AgentError(f"cannot read the command {checks.quoted(command)}: {error}") from None
     if not words or "\0" in command:
         raise AgentError(f"{PREFIX} needs a command, as in '{PREFIX}node bot.js'")
     return words
@@ -44,7 +43,8 @@ def seconds(time_limit: Any) -> float:
     is_number = checks.is_integer(time_limit) or isinstance(time_limit, float)
     if not (is_number and 0 < time_limit <= MAX_TIME_LIMIT):
         raise SettingError(
-            f"time_limit must be above 0 and at most {MAX_TIME_LIMIT:,} seconds, not {time_limit!r}"
+            f"time_limit must be above 0 and at most {MAX_TIME_LIMIT:,} seconds, "
+            f"not {checks.quoted(time_limit)}"
         )
     return float(time_limit)
 
@@ -56,8 +56,9 @@ class ExternalBot:
         words = split_command(command)
         if shutil.which(words[0]) is None:
             raise AgentError(
-                f"cannot run {words[0]!r}: it is not on PATH, or is not an executable file; "
-                f"write a path as ./bot, or name the interpreter, as in '{PREFIX}node bot.js'"
+                f"cannot run {checks.quoted(words[0])}: it is not on PATH, or is not an executable "
+                "file; write a path as ./bot, or name the interpreter, as in "
+                f"'{PREFIX}node bot.js'"
             )
         self.name = PREFIX + command
         self._command, self._time_limit = command, seconds(time_limit)
@@ -83,7 +84,7 @@ class ExternalBot:
             pass
         self._program.close(grace=0)  # It may be a line ahead of us.
         raise BotError(
-            f'answered {reprlib.repr(answer)}; its "move" must be one of: '
+            f'answered {checks.quoted(answer)}; its "move" must be one of: '
             + ", ".join(_texts(legal)),
             "illegal" if "move" in answer else "output",
         )
@@ -102,7 +103,7 @@ class ExternalBot:
         answer = self._program.ask(_line(question), time_limit)
         if answer.get("ready") is not True:
             self._program.close(grace=0)
-            said = reprlib.repr(answer)
+            said = checks.quoted(answer)
             raise BotError(f'answered "start" with {said}, not {{"ready": true}}', "output")
         self._started = view.rules, view.seat
 

@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from durak_env import checks
 from durak_env.errors import SettingError
 
 _WORDS = {"true": True, "false": False, "none": None}
@@ -17,9 +18,11 @@ def split_settings(name: str) -> tuple[str, dict[str, Any]]:
     for item in filter(str.strip, name[start.start() + 1 :].split(",")):
         key, equals, value = (part.strip() for part in item.partition("="))
         if not (equals and key.isidentifier() and value):
-            raise SettingError(f"{item!r} in {name!r} is not a setting; write name=value")
+            raise SettingError(
+                f"{checks.quoted(item)} in {checks.quoted(name)} is not a setting; write name=value"
+            )
         if key in settings:
-            raise SettingError(f"{key} is set twice in {name!r}")
+            raise SettingError(f"{key} is set twice in {checks.quoted(name)}")
         settings[key] = parse_value(value)
     return name[: start.start()].strip(), settings
 

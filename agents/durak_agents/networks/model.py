@@ -1,6 +1,7 @@
 """`Model`: weights and their description, in one safetensors file. Reading it runs no code."""
 
 import dataclasses
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,6 +18,7 @@ from durak_env.errors import DurakError, ModelError
 
 FILE_NAME = "model.safetensors"
 FORMAT, VERSION = "durak-model", 1
+MAX_BYTES = 2**31
 
 # They only choose among deals, or cut a game short, so a model need not have trained on them.
 _HARMLESS = ("first_attacker", "trump", "max_bouts")
@@ -36,6 +38,11 @@ class Model:
     training: Mapping[str, Any] = field(default_factory=dict)  # settings and steps, for the record
 
     def write(self, path: Path) -> None:
+        if (size := sum(tensor.nbytes for tensor in self.weights.values())) > MAX_BYTES:
+            raise ModelError(
+                f"the weights take {size:,} bytes, and a model may have {MAX_BYTES:,}; "
+                "lower width or depth"
+            )
         about = {f.name: getattr(self, f.name) for f in dataclasses.fields(self)[1:]}
         about |= {"rules": [rules.to_dict() for rules in self.rules]}
         tensor_file.write(path, FORMAT, VERSION, self.weights, about | {"layout": Layout.version})
@@ -43,13 +50,14 @@ class Model:
     @classmethod
     def read(cls, path: Path) -> "Model":
         """The model in a file, or in a run folder."""
-        if path.is_dir():
-            if not (path / FILE_NAME).exists():
+        # Unlike Path's methods, these do not raise on an overlong name.
+        if os.path.isdir(path):  # noqa: PTH112
+            if not os.path.exists(path / FILE_NAME):  # noqa: PTH110
                 raise ModelError(
                     f"{path} holds no {FILE_NAME}; give a folder that `durak train` has saved to"
                 )
             path /= FILE_NAME
-        weights, about = tensor_file.read(path, FORMAT, VERSION)
+        weights, about = tensor_file.read(path, FORMAT, VERSION, MAX_BYTES)
         try:
             return cls._checked(weights, about)
         except (DurakError, KeyError, TypeError, ValueError) as error:
@@ -59,12 +67,15 @@ class Model:
     @classmethod
     def _checked(cls, weights: dict[str, NDArray[Any]], about: dict[str, Any]) -> "Model":
         if about["layout"] != Layout.version:
-            raise ModelError(f"it reads observation layout {about['layout']}; upgrade durak-env")
+            layout = checks.quoted(about["layout"])
+            raise ModelError(f"it reads observation layout {layout}; upgrade durak-env")
         for name, tensor in weights.items():
-            if tensor.dtype.kind != "f" or not np.isfinite(tensor).all():
+            if tensor.dtype.kind != "f" or not (abs(tensor) <= np.finfo(np.float32).max).all():
                 raise ModelError(f"its weights {name} are not all finite numbers")
-        if not about["rules"]:
+        if not (isinstance(about["rules"], list) and about["rules"]):
             raise ModelError("it names no rules")
+        if not isinstance(about["training"], dict):
+            raise ModelError("its training settings are not a table")
         return cls(
             weights={name: tensor.astype(np.float32) for name, tensor in weights.items()},
             rules=tuple(map(Rules.from_dict, about["rules"])),
@@ -73,7 +84,7 @@ class Model:
             history=checks.integer("history", about["history"], 0, MAX_HISTORY),
             features=None if about["features"] is None else str(about["features"]),
             feature_width=checks.integer("feature_width", about["feature_width"], 0, 10**6),
-            training=dict(about["training"]),
+            training=about["training"],
         )
 
     def differences(self, rules: Rules) -> dict[str, Any]:

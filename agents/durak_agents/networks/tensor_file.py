@@ -14,9 +14,17 @@ from numpy.typing import NDArray
 from durak_env.errors import ModelError
 from durak_env.files import write_atomically
 
-MAX_BYTES = 2**31
-
 Tensors = Mapping[str, NDArray[Any]]
+
+# A tensor of a type that NumPy lacks, such as bfloat16, raises a TypeError or an AttributeError.
+_MALFORMED = (
+    safetensors.SafetensorError,
+    AttributeError,
+    KeyError,
+    RecursionError,
+    TypeError,
+    ValueError,
+)
 
 
 def write(path: Path, kind: str, version: int, tensors: Tensors, about: Mapping[str, Any]) -> None:
@@ -27,7 +35,9 @@ def write(path: Path, kind: str, version: int, tensors: Tensors, about: Mapping[
     write_atomically(path, safetensors.numpy.save(arrays, header))
 
 
-def read(path: Path, kind: str, version: int) -> tuple[dict[str, NDArray[Any]], dict[str, Any]]:
+def read(
+    path: Path, kind: str, version: int, max_bytes: int | None = None
+) -> tuple[dict[str, NDArray[Any]], dict[str, Any]]:
     """The tensors and the description, from a file of this `kind` and at most this `version`."""
     if path.suffix.lower() == ".zip":
         raise ModelError(
@@ -38,20 +48,22 @@ def read(path: Path, kind: str, version: int) -> tuple[dict[str, NDArray[Any]], 
     try:
         if not path.is_file():
             raise ModelError(f"there is no file {path}")
-        if path.stat().st_size > MAX_BYTES:
-            raise ModelError(f"{path} is larger than a model may be ({MAX_BYTES:,} bytes)")
+        if max_bytes is not None and path.stat().st_size > max_bytes:
+            raise ModelError(f"{path} is larger than a {kind} file may be ({max_bytes:,} bytes)")
         with safetensors.safe_open(path, "numpy") as file:
             header = file.metadata() or {}
             _check_header(path, header, kind, version)
             tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
         if header.get("sha256") != _checksum(tensors, header.get("about", "")):
             raise ModelError(f"{path} is damaged: its checksum is wrong; restore it from a copy")
-        return tensors, dict(json.loads(header["about"]))
+        if not isinstance(about := json.loads(header["about"]), dict):
+            raise ValueError("its description is not a table")
+        return tensors, about
     except ModelError:
         raise
     except OSError as error:
         raise ModelError(f"cannot read {path}: {error.strerror or error}") from None
-    except (safetensors.SafetensorError, ValueError, TypeError, KeyError, RecursionError) as error:
+    except _MALFORMED as error:
         raise ModelError(
             f"{path} is damaged or is not a {kind} file ({error}); "
             "restore it from a copy, or train again"

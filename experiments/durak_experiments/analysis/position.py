@@ -15,7 +15,7 @@ from durak_env import (
     checks,
 )
 from durak_env.game.notation import CardsLike, parse_cards
-from durak_env.game.position import _check_cards
+from durak_env.game.position import check_cards
 from durak_env.game.rules import numbering, resolve_rules
 from durak_env.game.text import _reason
 
@@ -48,8 +48,14 @@ def position_view(
     [Move('defend 6S'), Move('defend 9H'), Move('take')]
     """
     if isinstance(counts, str) or not isinstance(counts, Sequence) or not counts:
-        raise PositionError(f"counts must list the size of each other hand, not {counts!r}")
-    rules = resolve_rules(rules, None if rules else {"players": len(counts) + 1})
+        raise PositionError(
+            f"counts must list the size of each other hand, not {checks.quoted(counts)}"
+        )
+    if not isinstance(known, Mapping | None):
+        raise PositionError(
+            f"known must give cards by seat, as in {{1: '7H 7D'}}, not {checks.quoted(known)}"
+        )
+    rules = resolve_rules(rules, {"players": len(counts) + 1} if rules is None else None)
     if len(counts) != rules.players - 1:
         raise PositionError(
             f"{rules.players} players need {rules.players - 1} counts, not {len(counts)}; "
@@ -66,7 +72,7 @@ def position_view(
     named = [card for cards in held for card in cards]
     seen = [card for cards in held[1:] for card in cards]
     listed = [*named, *parse_cards(discards), *(card for pair in pairs for card in pair if card)]
-    _check_cards(rules, listed)
+    check_cards(rules, listed)
     stock = _deal_unseen(rules, held, sizes, listed, suit_or_card, talon)
     # While there is a talon, an empty hand is about to be filled and is not out.
     others = [seat for seat in range(1, rules.players) if sizes[seat] or stock]
@@ -90,22 +96,28 @@ def position_view(
 
 def _parse_table(table: str) -> Pairs:
     if not isinstance(table, str):
-        raise NotationError(f"the table must be text such as '7H/8H 8C', not {table!r}")
+        raise NotationError(
+            f"the table must be text such as '7H/8H 8C', not {checks.quoted(table)}"
+        )
     pairs: Pairs = []
-    for word in re.findall(r"[^\s,;]+", re.sub(r"\s*/\s*", "/", table)):
+    for word in re.findall(r"[^\s,;]+", "/".join(map(str.strip, table.split("/")))):
         attack, _, defence = word.partition("/")
         pairs.append((Card.parse(attack), Card.parse(defence) if defence.strip("-") else None))
     # At a real table any card may be beaten first; here they are beaten in order.
     return sorted(pairs, key=lambda pair: pair[1] is None)
 
 
-def _parse_trump(trump: str) -> Suit | Card:
+def _parse_trump(trump: str | Card) -> Suit | Card:
+    if isinstance(trump, Card):
+        return trump
     for parse in (Suit.parse, Card.parse):
         try:
-            return parse(str(trump))
+            return parse(trump)
         except NotationError:
             pass
-    raise NotationError(f"the trump {trump!r} is neither a card, such as 6S, nor a suit, such as S")
+    raise NotationError(
+        f"the trump {checks.quoted(trump)} is neither a card, such as 6S, nor a suit, such as S"
+    )
 
 
 def _deal_unseen(
@@ -138,7 +150,7 @@ def _deal_unseen(
             "or list every discard"
         )
     if isinstance(trump, Card):
-        _check_cards(rules, [trump])
+        check_cards(rules, [trump])
         if left and trump not in unseen:
             raise PositionError(
                 f"{trump} is listed, yet it should lie under the talon of {left}; "

@@ -4,8 +4,8 @@ import os
 from typing import Any
 
 from durak_env import Rules, SettingError, checks
-from durak_experiments.arena.playing.entrants import unused_name
-from durak_experiments.config_file import read_config, rule_fields
+from durak_experiments.arena.playing.entrants import MAX_ENTRANTS, unused_name
+from durak_experiments.config_file import is_none, read_config, rule_fields
 
 _KEYS = ("agents", "rules", "style", "games", "seed", "anchor")
 _RUN_KEYS = ("time_limit", "purpose", "workers", "ray", "records", "out")
@@ -27,12 +27,14 @@ def read_tournament(path: str | os.PathLike[str]) -> dict[str, Any]:
             settings["agents"] = _agents(settings["agents"])
     except SettingError as error:
         raise SettingError(f"{path}: {error}") from None
-    if str(settings.get("time_limit")).lower() == "none" and "time_limit" in settings:
+    if is_none(settings.get("time_limit")):
         settings["time_limit"] = None
     return settings
 
 
 def _agents(entries: Any) -> dict[str, str]:
+    if isinstance(entries, list) and len(entries) > MAX_ENTRANTS:
+        raise SettingError(f"give at most {MAX_ENTRANTS} agents, not {len(entries):,}")
     agents: dict[str, str] = {}
     for entry in entries if isinstance(entries, list) and entries else [None]:
         fields: dict[str, Any] = dict(entry) if isinstance(entry, dict) else {"agent": entry}
@@ -40,7 +42,7 @@ def _agents(entries: Any) -> dict[str, str]:
         if len(fields) != 2 or not all(isinstance(fields.get(k), str) for k in ("agent", "name")):
             raise SettingError(
                 'agents must be a list, as in ["greedy", {name = "mine", agent = "runs/mine"}], '
-                f"not {entries if entry is None else entry!r:.200}"
+                f"not {checks.quoted(entries if entry is None else entry)}"
             )
         agents[unused_name(fields["name"].strip(), agents)] = fields["agent"].strip()
     return agents

@@ -17,6 +17,7 @@ from durak_experiments.records.record import MAX_LINE, Record, RecordError, Reco
 
 # Games shrink about tenfold and the most repetitive ones 200-fold; a gzip bomb, 1,000-fold.
 MAX_EXPANSION, FREE_EXPANSION = 500, 4_000_000
+MAX_GAP = 100_000  # lines in a row without a game; a tiny gzip can hold millions
 
 _GZIP = b"\x1f\x8b"
 _PADDING = " \t\n\ufeff\x1a\x00"
@@ -51,7 +52,7 @@ def read_records(
 
 
 def _records(unpacked: "_Unpacked", name: str) -> Iterator[Record]:
-    lines, games, cut = _lines(unpacked), 0, False
+    lines, games, cut = _lines(unpacked, name), 0, False
     for number, line in lines:
         try:
             if "\ufffd" in line:
@@ -69,10 +70,11 @@ def _records(unpacked: "_Unpacked", name: str) -> Iterator[Record]:
         warnings.warn(message, RecordWarning, stacklevel=3)
 
 
-def _lines(unpacked: "_Unpacked") -> Iterator[tuple[int, str]]:
+def _lines(unpacked: "_Unpacked", name: str) -> Iterator[tuple[int, str]]:
     """The lines that are neither blank nor comments, with their numbers."""
     wide = unpacked.head in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
     text = io.TextIOWrapper(io.BufferedReader(unpacked), "utf-16" if wide else "utf-8", "replace")
+    last = 0
     for number, line in enumerate(iter(lambda: text.readline(MAX_LINE + 2), ""), 1):
         if len(line) > MAX_LINE + 1:
             yield number, line  # as it is, to be refused
@@ -80,7 +82,10 @@ def _lines(unpacked: "_Unpacked") -> Iterator[tuple[int, str]]:
         # The brackets and commas are those of a JSON list with one record to a line.
         line = line.strip(_PADDING).removesuffix(",")
         if line not in ("", "[", "]") and not line.startswith(("#", "//", "```")):
+            last = number
             yield number, line
+        elif number - last > MAX_GAP:
+            raise RecordError(f"{name}, line {number}: no game for more than {MAX_GAP:,} lines")
 
 
 def _left_open(line: str) -> bool:

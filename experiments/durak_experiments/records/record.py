@@ -1,13 +1,11 @@
 """`Record`: a game and who played it, as one line of JSON and back."""
 
 import json
-import reprlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from durak_env import DurakError, Game
-from durak_experiments.records.replaying import replay
+from durak_env import DurakError, Game, checks
 
 FORMAT_VERSION = 1
 MAX_LINE = 2_000_000  # characters: some 150,000 moves
@@ -36,7 +34,7 @@ class Record:
 
     def __post_init__(self) -> None:
         if not isinstance(self.game, Game):
-            raise RecordError(f"a record holds a Game, not {reprlib.repr(self.game)}")
+            raise RecordError(f"a record holds a Game, not {checks.quoted(self.game)}")
         players = self.game.rules.players
         if not (
             isinstance(self.agents, list | tuple)
@@ -45,10 +43,10 @@ class Record:
         ):
             raise RecordError(
                 f"agents must be a list of {players} names, one for each seat, "
-                f"not {reprlib.repr(self.agents)}"
+                f"not {checks.quoted(self.agents)}"
             )
         if not isinstance(self.info, Mapping):
-            raise RecordError(f"info must be a table, not {reprlib.repr(self.info)}")
+            raise RecordError(f"info must be a table, not {checks.quoted(self.info)}")
         object.__setattr__(self, "agents", tuple(self.agents))
 
     @property
@@ -72,7 +70,7 @@ class Record:
         }
         try:
             line = json.dumps(stored, separators=(",", ":"), allow_nan=False)
-        except (TypeError, ValueError) as error:
+        except (TypeError, ValueError, RecursionError) as error:
             raise RecordError(f"a record's info must be fit for JSON: {error}") from None
         if len(line) > MAX_LINE:
             raise RecordError(
@@ -83,18 +81,20 @@ class Record:
     @classmethod
     def from_line(cls, line: str) -> "Record":
         """Replay what `to_line` wrote, checking every move and the result."""
-        if len(line) > MAX_LINE + len("\n"):
+        if not isinstance(line, str):
+            raise RecordError(f"a record is a line of text, not {checks.quoted(line)}")
+        if len(line.removesuffix("\n")) > MAX_LINE:
             raise RecordError(f"longer than a record may be ({MAX_LINE:,} characters)")
         stored = _parse(line)
         try:
-            game = replay(stored["game"])
+            game = Game.from_dict(stored["game"])
         except DurakError as error:
-            raise RecordError(_shortened(str(error))) from None
+            raise RecordError(str(error)) from None
         record = cls(game, stored["agents"], stored.get("info") or {})
         if stored["result"] != record.result:
             raise RecordError(
-                f"the result is given as {_shortened(json.dumps(stored['result']))}, but after "
-                f"move {len(game.history)} it is {json.dumps(record.result)}"
+                f"the result is given as {checks.quoted(stored['result'])}, but after "
+                f"move {len(game.history)} it is {record.result}"
             )
         return record
 
@@ -108,12 +108,12 @@ def _parse(line: str) -> dict[str, Any]:
             "line, as `jq -c` writes it"
         ) from None
     except (ValueError, RecursionError) as error:
-        raise RecordError(f"not a record: {_shortened(str(error))}") from None
+        raise RecordError(f"not a record: {error}") from None
     if not isinstance(stored, dict):
         raise RecordError("not a record, which is a JSON object; `jq -c '.[]'` unpacks a list")
     if stored.get("version", FORMAT_VERSION) != FORMAT_VERSION:
         raise RecordError(
-            f"the record has format version {reprlib.repr(stored['version'])}, and this release "
+            f"the record has format version {checks.quoted(stored['version'])}, and this release "
             f"reads version {FORMAT_VERSION}; if it is newer, upgrade durak-env"
         )
     for name in ("version", "game", "agents", "result"):
@@ -127,8 +127,3 @@ def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(table) < len(pairs):
         raise ValueError("a key is given twice")
     return table
-
-
-def _shortened(text: str) -> str:
-    """Errors quote what they refuse, which may be a megabyte."""
-    return text if len(text) <= 400 else f"{text[:250]} ... {text[-145:]}"

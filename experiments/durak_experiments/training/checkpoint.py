@@ -8,6 +8,7 @@ from typing import Any
 import torch
 
 from durak_agents.networks import tensor_file
+from durak_env import checks
 from durak_env.errors import ModelError
 from durak_experiments.training.folder import require_same_run
 from durak_experiments.training.settings import TrainSettings
@@ -44,14 +45,23 @@ def restore(
     path: Path, networks: torch.nn.Module, optimiser: torch.optim.Optimizer, settings: TrainSettings
 ) -> Progress:
     arrays, about = tensor_file.read(path, FORMAT, VERSION)
-    require_same_run(about["settings"], settings, path)
     weights, state = {}, optimiser.state_dict()
-    for name, array in arrays.items():
-        part, *key = name.split("/")
-        if part == "networks":
-            weights[key[0]] = torch.tensor(array)
-        else:
-            state["state"].setdefault(int(key[0]), {})[key[1]] = torch.tensor(array)
+    try:
+        saved, progress = _table("settings", about["settings"]), _progress(about["progress"])
+        for name, array in arrays.items():
+            if array.dtype.kind != "f":
+                raise ModelError(f"its tensor {checks.quoted(name)} holds {array.dtype} values")
+            match name.split("/"):
+                case ["networks", key]:
+                    weights[key] = torch.tensor(array)
+                case ["optimiser", index, key] if index.isdecimal():
+                    state["state"].setdefault(int(index), {})[key] = torch.tensor(array)
+                case _:
+                    raise ModelError(f"it has an unknown tensor, {checks.quoted(name)}")
+    except (KeyError, TypeError, ValueError) as error:
+        problem = f"it lacks {error}" if isinstance(error, KeyError) else error
+        raise ModelError(f"cannot use the checkpoint {path}: {problem}") from None
+    require_same_run(saved, settings, path)
     try:
         networks.load_state_dict(weights)
     except RuntimeError:
@@ -59,5 +69,36 @@ def restore(
             f"the weights in {path} do not fit this run's networks; "
             "if its features have changed, put them back as they were"
         ) from None
+    if not _fits(state["state"], optimiser):
+        raise ModelError(f"the optimiser's state in {path} does not fit this run's networks")
     optimiser.load_state_dict(state)
-    return Progress(**about["progress"])
+    return progress
+
+
+def _progress(stored: Any) -> Progress:
+    if not isinstance(curve := _table("progress", stored)["curve"], list):
+        raise ModelError(f"its curve must be a list, not {checks.quoted(curve)}")
+    return Progress(
+        checks.integer("steps", stored["steps"], 0, 2**63),
+        checks.number("seconds", stored["seconds"], 0, 2**63),
+        [_table("curve's point", point) for point in curve],
+    )
+
+
+def _table(name: str, value: Any) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise ModelError(f"its {name} must be a table, not {checks.quoted(value)}")
+    return value
+
+
+def _fits(moments: dict[int, dict[str, torch.Tensor]], optimiser: torch.optim.Optimizer) -> bool:
+    """Whether Adam's `moments` have the right shapes, which torch loads without checking."""
+    parameters = (parameter for group in optimiser.param_groups for parameter in group["params"])
+    shapes = {
+        index: {"step": (), "exp_avg": parameter.shape, "exp_avg_sq": parameter.shape}
+        for index, parameter in enumerate(parameters)
+    }
+    return all(
+        shapes.get(index) == {name: tensor.shape for name, tensor in own.items()}
+        for index, own in moments.items()
+    )

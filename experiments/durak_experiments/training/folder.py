@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from durak_agents.networks.model import FILE_NAME
-from durak_env.errors import TrainingError
+from durak_env.errors import DurakError, TrainingError
 from durak_env.files import user_path
 from durak_experiments.config_file import read_config
 from durak_experiments.training.settings import TrainSettings
@@ -74,12 +74,21 @@ class RunFolder:
                 f"{self.path} has lost its {self.checkpoint.name}, so it cannot be resumed; "
                 f"start a new run from its model with --init {self.path}"
             )
-        return read_config(self.settings)
+        saved = read_config(self.settings)
+        _settings_in(self.settings, saved)
+        return saved
+
+
+def _settings_in(source: Path, saved: dict[str, Any]) -> TrainSettings:
+    try:
+        return TrainSettings.from_dict(saved)
+    except DurakError as error:
+        raise type(error)(f"{source}: {error}") from None
 
 
 def require_same_run(saved: dict[str, Any], settings: TrainSettings, source: Path) -> None:
     """Refuse `settings` unless they continue the run that `source` was `saved` from."""
-    old, new = TrainSettings.from_dict(saved).to_dict(), settings.to_dict()
+    old, new = _settings_in(source, saved).to_dict(), settings.to_dict()
     old, new = old | old.pop("rules"), new | new.pop("rules")
     for name in sorted((old.keys() | new.keys()) - {"rules", *RESUMABLE}):
         if old.get(name) != new.get(name):

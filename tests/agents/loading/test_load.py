@@ -44,7 +44,7 @@ def test_a_built_in_name_gives_a_new_agent_that_knows_its_version(name, folder):
         ("greedy-v99", AgentError, "choose from"),
         ("", AgentError, "choose from"),
         ("x" * 5000, AgentError, "choose from"),
-        ("a\0b", AgentError, "choose from"),
+        ("a\0b", SettingError, "cannot be the path"),
         (None, AgentError, "text or a path"),
         ("runs/none", ModelError, "no model at runs/none"),
         ("none.safetensors", ModelError, "no model"),

@@ -45,6 +45,15 @@ def test_a_damaged_line_of_the_journal_is_played_again(tmp_path):
     assert play(tmp_path, resume=True) == whole
 
 
+@pytest.mark.parametrize("order", [[1, 2], [0, 0], [1, 0]], ids=["lost", "repeated", "swapped"])
+def test_a_line_of_the_journal_counts_only_in_its_place(order, tmp_path):
+    whole, log = play(tmp_path), tmp_path / "chunks.log"
+    expected, lines = contents(tmp_path), log.read_bytes().splitlines(keepends=True)
+    log.write_bytes(b"".join([*(lines[number] for number in order), *lines[3:]]))
+    assert play(tmp_path, resume=True) == whole
+    assert contents(tmp_path) == expected
+
+
 def test_resuming_does_not_play_finished_chunks_again(tmp_path):
     agent = bots.First()
     first = evaluate(agent, "greedy", games=20, out=tmp_path)

@@ -159,3 +159,15 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
     with pytest.raises(RecordError, match="fit for JSON"):
         write_records(tmp_path / "games", [Record(Game(), ["a", "b"], {"x": object()})])
     assert [path.read_text() for path in tmp_path.iterdir()] == LINES[:1]
+
+
+def test_a_gzip_of_blank_lines_is_refused_before_it_is_unpacked():
+    with pytest.raises(RecordError, match="line 100001: no game"):
+        list(read_records(gzip.compress(b"\n" * 10**6)))
+
+
+def test_a_line_is_read_up_to_the_limit_with_or_without_its_line_break():
+    line = LINES[0].rstrip().rjust(2_000_000)
+    assert Record.from_line(line).to_line() == Record.from_line(line + "\n").to_line() == LINES[0]
+    with pytest.raises(RecordError, match="longer than"):
+        Record.from_line(" " + line)

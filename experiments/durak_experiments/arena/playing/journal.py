@@ -1,7 +1,8 @@
 """`Journal`: what a run writes as it goes, so that it can be resumed after any kind of stop.
 
 A chunk's records are written before its line in the journal, and the line says how long the record
-file then was. Resuming cuts both files back to the last chunk that is whole in both.
+file then was. Resuming cuts both files back to the last chunk that is whole in both. Each line's
+checksum goes on from the last, and the first from the plan's, so a line counts only in its place.
 """
 
 import contextlib
@@ -55,6 +56,7 @@ class Journal:
         if folder is not None:
             where = records and os.path.relpath(records.resolve(), folder.resolve())
             plan = json.loads(json.dumps({"version": FORMAT_VERSION, "records": where} | plan))
+            self._checksum = zlib.crc32(json.dumps(plan).encode())
             if resuming:
                 _check_same(folder, plan)
             else:
@@ -80,9 +82,13 @@ class Journal:
         self._chunks.seek(0)
         kept = kept_records = 0
         for line in self._chunks:
-            check, _, body = line.partition(b" ")
-            if check != _checksum(body) or (entry := json.loads(body))["recorded"] > available:
+            body = line.partition(b" ")[2]
+            checksum = zlib.crc32(body, self._checksum)
+            if not body or line != _line(checksum, body):
                 break
+            if (entry := json.loads(body))["recorded"] > available:
+                break
+            self._checksum = checksum
             kept, kept_records = kept + len(line), entry["recorded"]
             yield _decode(next(chunks), entry)
         self._chunks.truncate(kept)
@@ -98,7 +104,8 @@ class Journal:
         if self._chunks:
             entry = _encode(played) | {"recorded": self._records.tell() if self._records else 0}
             body = json.dumps(entry, separators=(",", ":")).encode() + b"\n"
-            self._chunks.write(_checksum(body) + b" " + body)
+            self._checksum = zlib.crc32(body, self._checksum)
+            self._chunks.write(_line(self._checksum, body))
             self._chunks.flush()
 
 
@@ -136,8 +143,8 @@ def _check_same(folder: Path, plan: dict[str, Any]) -> None:
         )
 
 
-def _checksum(body: bytes) -> bytes:
-    return b"%08x" % zlib.crc32(body)
+def _line(checksum: int, body: bytes) -> bytes:
+    return b"%08x %s" % (checksum, body)
 
 
 def _encode(played: Played) -> dict[str, Any]:
