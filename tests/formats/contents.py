@@ -1,0 +1,56 @@
+"""Where the samples lie, and what a game or a model holds, as plain values to compare."""
+
+from pathlib import Path
+
+from durak_agents.external.bot import describe
+from durak_agents.networks.model import Model
+from durak_agents.networks.network import Network
+from durak_env import Game, GameBatch, Rules
+
+SAMPLES = Path(__file__).with_name("samples")
+MODELS = ("selfplay-run", "sb3-run", "exported.safetensors")
+RULES = Rules(variant="perevodnoy", deck=12, hand_size=3)
+
+
+def of_game(game):
+    """The position that the moves have led to, which no file states."""
+    hands = [" ".join(map(str, cards)) for cards in (*game.hands, game.talon, game.discards)]
+    table = describe(game.view(0))["table"]
+    return {"cards": hands, "table": table, "movers": "".join(str(s) for s, _ in game.history)}
+
+
+def of_model(path):
+    """Its description, and all that its networks say of a few positions."""
+    model = Model.read(path)
+    rules = model.rules[0]
+    network, encoder = Network(model), model.encoder(rules)
+    games = GameBatch(rules, 3, seed=0, history=model.history)
+    step = games.reset()
+    for _ in range(3):
+        step = games.step(step.action_mask.argmax(axis=1))
+    decisions = encoder.encode(step.observation, step.action_mask)
+    said = {"actions": decisions.actions, "logits": network.logits(decisions)}
+    if model.training["algo"] == "selfplay":
+        secrets = encoder.secrets(decisions, games.state())
+        said["values"] = network.values(decisions.positions, secrets)
+        said["belief"] = network.belief(decisions.positions)
+    return {
+        "rules": [repr(rules) for rules in model.rules],
+        "inputs": [model.encoding, model.history, model.features, model.feature_width],
+        "activation": model.activation,
+        "steps_done": model.training["steps_done"],
+        "shapes": {name: str(tensor.shape) for name, tensor in sorted(model.weights.items())},
+    } | {name: array.ravel().tolist() for name, array in said.items()}
+
+
+def play_with(bot):
+    """Seat 1 is the bot's, and seat 0 makes its first legal move."""
+    game = Game(RULES, seed=3)
+    bot.reset(7)
+    try:
+        while not game.is_over:
+            asked = game.to_play == 1 and len(game.legal_moves()) > 1
+            game.play(bot.act(game.view(1)) if asked else game.legal_moves()[0])
+    finally:
+        bot.close()
+    return game

@@ -1,0 +1,156 @@
+"""Files from earlier releases still open. If one of these fails, mend the reader, not the file."""
+
+import gzip
+import json
+import shlex
+import shutil
+import sys
+import tomllib
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import durak_agents
+import durak_env
+from durak_agents.networks import tensor_file
+from durak_env import Game
+from durak_experiments import TrainSettings, train
+from durak_experiments.arena.playing.referee import Referee
+from durak_experiments.arena.tournament_file import read_tournament
+from durak_experiments.cli.main import main
+from durak_experiments.config_file import read_config
+from durak_experiments.records import read_records, to_arrays
+from tests.formats import contents
+from tests.formats.contents import MODELS, RULES, SAMPLES
+
+both_runs = pytest.mark.parametrize("run", ["selfplay-run", "sb3-run"])
+
+
+def assert_holds(found, stored):
+    """All that was stored is found. A later release may add keys, and round otherwise."""
+    if isinstance(stored, dict):
+        for key in stored:
+            assert_holds(found[key], stored[key])
+    elif isinstance(stored, list):
+        for item, stored_item in zip(found, stored, strict=True):
+            assert_holds(item, stored_item)
+    else:
+        assert found == (pytest.approx(stored, 1e-4, 1e-6) if type(stored) is float else stored)
+
+
+def expected(name):
+    return json.loads((SAMPLES / "expected" / f"{name}.json").read_text())
+
+
+def lines_of(path):
+    return list(map(json.loads, path.read_text().splitlines()))
+
+
+def test_a_stored_game_replays():
+    stored = json.loads((SAMPLES / "game.json").read_text())
+    game = Game.from_dict(stored)
+    assert_holds(game.to_dict(), stored)
+    assert contents.of_game(game) == expected("game.json")
+
+
+@pytest.mark.parametrize("name", ["games.jsonl", "games.jsonl.gz"])
+def test_records_with_each_kind_of_end_replay(name):
+    records = list(read_records(SAMPLES / name))
+    ends = [record.result["end"] for record in records]
+    assert ends == ["durak", "draw", "forfeit", "truncated", "unfinished"]
+    assert_holds([json.loads(r.to_line()) for r in records], lines_of(SAMPLES / "games.jsonl"))
+    assert [contents.of_game(record.game) for record in records] == expected(name)
+
+
+def test_exported_arrays_mean_what_they_meant():
+    found = to_arrays(list(read_records(SAMPLES / "games.jsonl"))[:3], history=2)
+    with np.load(SAMPLES / "arrays.npz") as stored:
+        assert_holds(json.loads(found["about"].item()), json.loads(stored["about"].item()))
+        for name in set(stored) - {"about"}:
+            np.testing.assert_array_equal(found[name], stored[name], strict=True)
+
+
+def test_a_bot_is_asked_the_same_and_its_answers_are_understood(tmp_path):
+    transcript, playback = SAMPLES / "transcript.jsonl", Path(__file__).with_name("playback.py")
+    command = shlex.join(map(str, [sys.executable, "-S", playback, transcript, tmp_path / "asked"]))
+    game = contents.play_with(durak_agents.load(f"exec:{command}"))
+    assert_holds(lines_of(tmp_path / "asked"), lines_of(transcript)[::2])
+    assert contents.of_game(game) == expected("transcript.jsonl")
+
+
+def test_a_tournament_file_gives_its_settings():
+    assert read_tournament(SAMPLES / "tournament.toml") == {
+        "agents": {"greedy-v1": "greedy-v1", "random-v1": "random-v1", "other": "random-v1"},
+        "style": "round-robin",
+        "games": 4,
+        "seed": 5,
+        "anchor": "other",
+        "time_limit": None,
+        "purpose": "validation",
+        "workers": 1,
+        "records": "tournament-run/games.jsonl",
+        "out": "tournament-run",
+        "rules": {"variant": "perevodnoy", "deck": 12, "hand_size": 3, "max_attacks": None},
+    }
+
+
+def test_a_stopped_tournament_plays_only_what_it_lacks(tmp_path, monkeypatch):
+    sample = SAMPLES / "tournament-run"
+    run = shutil.copytree(sample, tmp_path / sample.name)
+    *kept, _ = (run / "chunks.log").read_bytes().splitlines(keepends=True)
+    (run / "chunks.log").write_bytes(b"".join(kept))
+    (run / "results.json").unlink()
+    results = json.loads((sample / "results.json").read_text())
+    # Only the release that began a run may resume it.
+    monkeypatch.setattr(durak_env, "__version__", results["release"])
+    monkeypatch.chdir(tmp_path)
+    tables, play = [], Referee.play
+    monkeypatch.setattr(Referee, "play", lambda r, c: tables.append(c.index) or play(r, c))
+
+    assert main(["tournament", "--resume", run.name]) == 0
+    assert tables == [2]
+    assert_holds(json.loads((run / "results.json").read_text()), results)
+    assert_holds(lines_of(run / "games.jsonl"), lines_of(sample / "games.jsonl"))
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_model_says_what_it_said(name):
+    assert_holds(contents.of_model(SAMPLES / name), expected(name))
+    game = Game(RULES, seed=0)
+    assert durak_agents.load(SAMPLES / name).act(game.view(game.to_play)) in game.legal_moves()
+
+
+@both_runs
+def test_training_settings_are_read_whole(run):
+    path = SAMPLES / run / "settings.toml"
+    settings = TrainSettings.from_dict(read_config(path))
+    assert_holds(settings.to_dict(), tomllib.loads(path.read_text()))
+
+
+@both_runs
+def test_a_checkpoint_is_restored_whole_and_trains_on(run, tmp_path):
+    def checkpoint_in(folder):
+        return tensor_file.read(folder / "checkpoint.safetensors", "durak-checkpoint", 1)
+
+    folder = shutil.copytree(SAMPLES / run, tmp_path / run)
+    tensors, about = checkpoint_in(folder)
+    # Its budget is spent, so this saves just what it has restored.
+    assert train(out=folder, resume=True).steps == about["progress"]["steps"] == 256
+    saved, saved_about = checkpoint_in(folder)
+    np.testing.assert_equal(saved, tensors)
+    assert_holds(saved_about, about)
+
+    assert main(["train", "--resume", str(folder), "--steps", "320"]) == 0
+    progress = checkpoint_in(folder)[1]["progress"]
+    assert (progress["steps"], progress["curve"][:-1]) == (320, about["progress"]["curve"])
+
+
+def test_no_sample_holds_a_path_of_the_machine_that_wrote_it():
+    files = [path for path in SAMPLES.rglob("*") if path.is_file()]
+    assert len(files) > len(MODELS)
+    for path in files:
+        data = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+        if path.suffix == ".safetensors":
+            data = data[8 : 8 + int.from_bytes(data[:8], "little")]
+        assert path.suffix == ".npz" or b'"/' not in data, path

@@ -1,0 +1,123 @@
+"""Writes those samples that are missing: `pytest tests/formats/writing.py`.
+
+A sample stands for the files that users have kept, so it is never written again. When a format
+gets a new version, add a sample of that beside the old one.
+"""
+
+import dataclasses
+import json
+import random
+import shutil
+from pathlib import Path
+from unittest import mock
+
+import pytest
+
+import durak_agents
+from durak_agents.external import conversation
+from durak_env import Game, Rules
+from durak_experiments import TrainSettings, export_sb3, train
+from durak_experiments.cli.main import main
+from durak_experiments.records import Record, export_arrays, read_records, write_records
+from tests.agents.external.programs import program
+from tests.formats import contents
+from tests.formats.contents import RULES, SAMPLES
+
+
+def played(rules, seed, moves=1000):
+    game, choices = Game(rules, seed), random.Random(seed)
+    while not game.is_over and len(game.history) < moves:
+        game.play(choices.choice(game.legal_moves()))
+    return game
+
+
+def game(path):
+    rules = Rules(players=3, variant="perevodnoy", show_trump=True, max_attacks=None, trump="H")
+    path.write_text(json.dumps(played(rules, 1, moves=30).to_dict()) + "\n")
+    return contents.of_game(Game.from_dict(json.loads(path.read_text())))
+
+
+def records(path):
+    """A game with each kind of end."""
+    drawn = Game.from_position(RULES, hands=["QH", "KH"], trump="S")
+    for move in ("attack QH", "pass", "defend KH"):
+        drawn.play(move)
+    forfeited = Game.from_position(RULES, hands=["QS KH", "AS QD"], talon="KC AD", attacker=1)
+    forfeited.play("attack QD")
+    forfeited.forfeit()
+    truncated = played(dataclasses.replace(RULES, max_bouts=1), 0)
+    games = [played(RULES, 1), drawn, forfeited, truncated, played(RULES, 2, moves=4)]
+    names = ["greedy-v1", "Дурак"]
+    write_records(path, [Record(game, names, {"deal": n}) for n, game in enumerate(games)])
+    return list(map(contents.of_game, games))
+
+
+def arrays(path):
+    export_arrays(path, list(read_records(SAMPLES / "games.jsonl"))[:3], history=2)
+
+
+def transcript(path):
+    lines, exchange = [], conversation._Life.exchange
+
+    def overheard(life, question, seconds):
+        lines.extend([question, exchange(life, question, seconds)])
+        return lines[-1]
+
+    with mock.patch.object(conversation._Life, "exchange", overheard):
+        game = contents.play_with(durak_agents.load(program("none")))
+    path.write_bytes(b"".join(lines))
+    return contents.of_game(game)
+
+
+def tournament_run(path):
+    main(["tournament", str(SAMPLES / "tournament.toml")])
+    keep(path, "command.json", "plan.json", "chunks.log", "games.jsonl", "results.json")
+
+
+def training_run(path):
+    algo = path.name.removesuffix("-run")
+    network = {"history": 1, "width": 8, "depth": 1, "threads": 1}
+    scoring = {"eval_against": "random-v1", "eval_games": 2, "curve_games": 2, "curve_points": 1}
+    others = {"opponents": "greedy-v1"} if algo == "sb3" else {"tables": [{}, {"players": 3}]}
+    budget = {"games": 16, "rollout": 4, "minibatch": 16, "steps": 256}
+    train(TrainSettings(algo=algo, rules=RULES, **network, **scoring, **others, **budget), path)
+    keep(path, "settings.toml", "checkpoint.safetensors", "model.safetensors")
+    return contents.of_model(path)
+
+
+def exported(path):
+    from sb3_contrib import MaskablePPO
+
+    from durak_env import DurakVecEnv
+
+    games = DurakVecEnv(4, rules=RULES, opponents="greedy-v1")
+    ppo = MaskablePPO("MlpPolicy", games, n_steps=16, policy_kwargs={"net_arch": [4]}, seed=0)
+    export_sb3(ppo.learn(64), path, RULES)
+    return contents.of_model(path)
+
+
+def keep(folder, *names):
+    for path in folder.iterdir():
+        if path.name not in names:
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+
+WRITERS = {
+    "game.json": game,
+    "games.jsonl": records,
+    "games.jsonl.gz": records,
+    "arrays.npz": arrays,
+    "transcript.jsonl": transcript,
+    "tournament-run": tournament_run,
+    "exported.safetensors": exported,
+    "sb3-run": training_run,
+    "selfplay-run": training_run,
+}
+
+
+@pytest.mark.parametrize("name", [name for name in WRITERS if not (SAMPLES / name).exists()])
+def test_a_missing_sample_is_written(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)  # With relative paths, no sample holds one of this machine.
+    if (content := WRITERS[name](Path(name))) is not None:
+        (SAMPLES / "expected" / f"{name}.json").write_text(json.dumps(content) + "\n")
+    assert shutil.move(name, SAMPLES / name).exists()

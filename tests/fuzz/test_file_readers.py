@@ -1,0 +1,194 @@
+"""Records, settings, journals, models and checkpoints, damaged as bytes and as values."""
+
+import contextlib
+import json
+import tomllib
+import warnings
+
+import numpy as np
+import pytest
+import tomli_w
+
+import durak_agents
+from durak_agents.networks import tensor_file
+from durak_env import Game, Rules, SettingError
+from durak_experiments import TrainSettings, tournament
+from durak_experiments.arena.playing.arena import Arena
+from durak_experiments.arena.playing.journal import Journal
+from durak_experiments.arena.playing.schedule import Played, Table
+from durak_experiments.arena.tournament_file import read_tournament
+from durak_experiments.config_file import read_config
+from durak_experiments.records import Record, RecordWarning, read_records
+from tests.formats.contents import MODELS, RULES, SAMPLES
+from tests.fuzz.mutations import ODD, changed_bytes, changed_value, fuzz
+
+RECORDS = (SAMPLES / "games.jsonl").read_bytes()
+
+
+def assert_written_again(record):
+    assert Record.from_line(record.to_line()).to_line() == record.to_line()
+
+
+def test_the_values_of_a_record():
+    stored = list(map(json.loads, RECORDS.splitlines()))
+
+    def make(rng):
+        return json.dumps(changed_value(rng.choice(stored), rng))
+
+    fuzz(lambda line: assert_written_again(Record.from_line(line)), make, 120)
+
+
+def test_the_bytes_of_a_record_file():
+    forms = RECORDS, (SAMPLES / "games.jsonl.gz").read_bytes(), RECORDS.decode().encode("utf-16")
+
+    def read(data):
+        with warnings.catch_warnings(action="ignore", category=RecordWarning):
+            assert all(record.result["end"] for record in read_records(data))
+
+    fuzz(read, lambda rng: changed_bytes(rng.choice(forms), rng), 120)
+
+
+def changed_config(sample, rng):
+    """The bytes of a TOML file, which is valid as such about half the time."""
+    data = (SAMPLES / sample).read_bytes()
+    if rng.random() < 0.5:
+        changed = changed_value(tomllib.loads(data.decode()), rng, ODD[1:])
+        with contextlib.suppress(AttributeError, TypeError, UnicodeEncodeError):
+            return tomli_w.dumps(changed).encode()
+    return changed_bytes(data, rng)
+
+
+def test_training_settings(tmp_path):
+    def read(data):
+        (tmp_path / "settings.toml").write_bytes(data)
+        settings = TrainSettings.from_dict(read_config(tmp_path / "settings.toml"))
+        assert TrainSettings.from_dict(tomllib.loads(tomli_w.dumps(settings.to_dict()))) == settings
+
+    samples = "selfplay-run/settings.toml", "sb3-run/settings.toml"
+    fuzz(read, lambda rng: changed_config(rng.choice(samples), rng), 120)
+
+
+class BegunError(Exception):
+    """In place of the first game, so that no setting starts a process or writes a file."""
+
+
+@pytest.fixture
+def no_games(monkeypatch, tmp_path):
+    def play(*arguments):
+        raise BegunError
+
+    monkeypatch.setattr(Arena, "play", play)
+    monkeypatch.chdir(tmp_path)
+
+
+def test_tournament_files(no_games, tmp_path):
+    def read(data):
+        (tmp_path / "tournament.toml").write_bytes(data)
+        settings = {"agents": []} | read_tournament(tmp_path / "tournament.toml")
+        with contextlib.suppress(BegunError):
+            tournament(**settings | {"rules": Rules.from_dict(settings["rules"])})
+
+    fuzz(read, lambda rng: changed_config("tournament.toml", rng), 120)
+
+
+def test_a_damaged_journal_gives_only_chunks_that_were_played_there(tmp_path):
+    chunks = list(Table(RULES, (0, 1), deals=20, seed=0).chunks(0, batched=False))
+    duraks = np.random.default_rng(0).integers(0, 2, (len(chunks), 8), np.int8)
+    with contextlib.ExitStack() as stack:
+        journal = Journal(stack, tmp_path, None, {"seeds": [0]}, resume=False)
+        for chunk, row in zip(chunks, duraks, strict=True):
+            journal.add(Played(chunk, row, row, [], [], []))
+    whole = {name: (tmp_path / name).read_bytes() for name in ("plan.json", "chunks.log")}
+
+    def make(rng):
+        name = rng.choice(list(whole))
+        return whole | {name: changed_bytes(whole[name], rng)}
+
+    def read(files):
+        for name, data in files.items():
+            (tmp_path / name).write_bytes(data)
+        with contextlib.ExitStack() as stack:
+            journal = Journal(stack, tmp_path, None, {"seeds": [0]}, resume=True)
+            found = [played.duraks.tolist() for played in journal.replay(iter(chunks))]
+        assert found == duraks[: len(found)].tolist()
+
+    fuzz(read, make, 60)
+
+
+def changed_tensor_file(source, kind, path, rng):
+    """Damage the file, or change what it holds and give it the right checksum for that."""
+    if rng.random() < 0.2:
+        data = source.read_bytes()
+        header = 8 + int.from_bytes(data[:8], "little")
+        path.write_bytes(changed_bytes(data[:header], rng) + data[header:])
+        return path
+    tensors, about = tensor_file.read(source, kind, 1)
+    if rng.random() < 0.6:
+        about = changed_value(about, rng)
+    else:
+        tensor = tensors.pop(name := rng.choice(sorted(tensors)))
+        forms = [tensor.T, tensor[None], tensor.ravel()[:1], tensor.ravel()[:0], tensor.sum()]
+        forms += [tensor > 0, tensor.astype(np.float16), np.full(tensor.shape, 1e300)]
+        if rng.random() < 0.7:
+            tensors[name] = rng.choice(forms)
+        elif rng.random() < 0.7:
+            tensors[name[: rng.randrange(len(name))]] = tensor
+    tensor_file.write(path, kind, 1, tensors, about)
+    return path
+
+
+def test_models(tmp_path):
+    paths = [SAMPLES / name for name in MODELS]
+    paths = [path / "model.safetensors" if path.is_dir() else path for path in paths]
+    game = Game(RULES, seed=0)
+
+    def make(rng):
+        return changed_tensor_file(rng.choice(paths), "durak-model", tmp_path / "model", rng)
+
+    def read(path):
+        assert durak_agents.load(path).act(game.view(game.to_play)) in game.legal_moves()
+
+    fuzz(read, make, 60)
+
+
+def test_checkpoints(tmp_path):
+    import torch
+
+    from durak_experiments.training import checkpoint
+
+    def step(networks, optimiser):
+        networks(torch.ones(3)).sum().backward()
+        optimiser.step()
+
+    def fresh():
+        networks = torch.nn.Linear(3, 2)
+        return networks, torch.optim.Adam(networks.parameters())
+
+    settings, source = TrainSettings(), tmp_path / "whole"
+    step(*(trained := fresh()))
+    checkpoint.save(source, *trained, checkpoint.Progress(1, 1.0, [{"steps": 0}]), settings)
+
+    def read(path):
+        progress = checkpoint.restore(path, *(restored := fresh()), settings)
+        assert progress.steps + progress.seconds >= 0
+        step(*restored)
+
+    def make(rng):
+        return changed_tensor_file(source, "durak-checkpoint", tmp_path / "changed", rng)
+
+    fuzz(read, make, 40)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("games = 0x" + "f" * 5000, "too large"),
+        ("games" + ".a" * 900 + " = 1", "nests"),
+        ("agents = [" + '"a",' * 5000 + "]", "at most 64 agents"),
+    ],
+    ids=["number", "nesting", "agents"],
+)
+def test_settings_too_large_to_quote_are_refused(text, cause, tmp_path):
+    (tmp_path / "tournament.toml").write_text(text)
+    with pytest.raises(SettingError, match=cause):
+        read_tournament(tmp_path / "tournament.toml")
