@@ -16,7 +16,7 @@ import durak_env
 
 TABLES = 32
 
-flags = scoring.parser(__doc__, steps=40_000).parse_args()
+flags = scoring.parser(__doc__, steps=20_000).parse_args()
 torch.manual_seed(flags.seed)
 np.random.seed(flags.seed)  # noqa: NPY002 - Tianshou explores with the global generator
 
@@ -43,11 +43,11 @@ network = Net(
     hidden_sizes=[128, 128],
     dueling_param=({}, {}),
 )
-policy = DiscreteQLearningPolicy(model=network, action_space=envs.action_space[0], eps_training=0.2)
+policy = DiscreteQLearningPolicy(model=network, action_space=envs.action_space[0], eps_training=0.4)
 dqn = DQN(
     policy=policy,
-    optim=AdamOptimizerFactory(lr=1e-3),
-    n_step_return_horizon=8,  # The only reward comes at the end.
+    optim=AdamOptimizerFactory(lr=2e-4),
+    n_step_return_horizon=16,  # The only reward comes at the end.
     target_update_freq=50,
 )
 collector = Collector(dqn, envs, VectorReplayBuffer(20_000, TABLES), exploration_noise=True)
