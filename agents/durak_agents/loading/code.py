@@ -4,6 +4,7 @@ import contextlib
 import functools
 import hashlib
 import importlib
+import os
 import re
 import sys
 import traceback
@@ -33,7 +34,7 @@ def import_object(reference: str, error: type[DurakError] = SettingError) -> Any
     source, name = match["source"], match["name"]
     is_file = source.lower().endswith(".py")
     path = user_path(source)
-    if is_file and not path.is_file():
+    if is_file and not os.path.isfile(path):  # noqa: PTH113 - Path raises on overlong names
         raise error(f"there is no file {source}; give its path from {Path.cwd()}")
     try:
         module = _run_file(path) if is_file else importlib.import_module(source)

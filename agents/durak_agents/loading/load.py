@@ -23,7 +23,7 @@ def load(name: str | os.PathLike[str], seed: int | None = None, **settings: Any)
     'random-v1'
     """
     if not isinstance(name, str | os.PathLike):
-        raise AgentError(f"an agent's name is text or a path, not {name!r}")
+        raise AgentError(f"an agent's name is text or a path, not {checks.quoted(name)}")
     if seed is not None:
         seed = checks.seed(seed)
     if (command := command_in(name)) is not None:

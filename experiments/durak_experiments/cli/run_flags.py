@@ -87,7 +87,7 @@ def _recall(out: Path, command: str) -> dict[str, Any]:
     try:
         stored = json.loads((out / COMMAND).read_bytes())
         if (stored["version"], stored["command"]) == (FORMAT_VERSION, command):
-            return dict(stored["arguments"])
+            return _checked(dict(stored["arguments"]), command)
     except (KeyError, TypeError, ValueError, RecursionError):
         raise SettingError(
             f"{out / COMMAND} is damaged; remove it and repeat the command"
@@ -96,6 +96,19 @@ def _recall(out: Path, command: str) -> dict[str, Any]:
         f"{out} was begun by another command or release; "
         f"try `durak {stored['command']} --resume {out}`"
     )
+
+
+def _checked(arguments: dict[str, Any], command: str) -> dict[str, Any]:
+    """Raise a `ValueError` for what the commands use before the library has checked it."""
+    agents = arguments["agents"]
+    is_pair = isinstance(agents, list) and len(agents) == 2
+    if (
+        not isinstance(arguments.get("rules", {}), dict)
+        or arguments.keys() & {"progress", *_WHERE}
+        or (command == "eval" and not is_pair)
+    ):
+        raise ValueError
+    return arguments
 
 
 def _merged(earlier: dict[str, Any], now: dict[str, Any]) -> dict[str, Any]:
