@@ -17,18 +17,17 @@ class Network:
     `trunk` reads the position. Then either `actions` gives a logit for every action, or each
     legal move gets its own: `judge` reads the sum of `context`, from the trunk, and `move`.
     `critic` reads the position and the hidden cards, and gives each seat's expected reward.
+    `belief` reads the trunk, and guesses who holds each card.
     """
 
     def __init__(self, model: Model) -> None:
         self._tanh = model.activation == "tanh"
-        stacks = ("trunk", "actions", "context", "move", "judge", "critic")
+        stacks = ("trunk", "actions", "context", "move", "judge", "critic", "belief")
         self._stacks = {stack: _layers(model, stack) for stack in stacks}
 
     def logits(self, decisions: Decisions) -> Floats:
         """One for each legal move."""
-        hidden = decisions.positions
-        if self._stacks["trunk"]:
-            hidden = self._activate(self._run("trunk", hidden))
+        hidden = self._read(decisions.positions)
         if self._stacks["actions"]:
             return self._run("actions", hidden)[decisions.rows, decisions.slots]
         joint = self._run("context", hidden)[decisions.rows] + self._run("move", decisions.moves)
@@ -39,6 +38,13 @@ class Network:
         if not self._stacks["critic"]:
             raise ModelError("only a self-play model has a critic that sees the hidden cards")
         return self._run("critic", np.concatenate([positions, secrets], axis=1))
+
+    def belief(self, positions: Floats) -> Floats:
+        """The log-odds, against the talon, of each card with the rival; then with anyone else."""
+        return self._run("belief", self._read(positions))
+
+    def _read(self, positions: Floats) -> Floats:
+        return self._activate(self._run("trunk", positions)) if self._stacks["trunk"] else positions
 
     def _run(self, stack: str, values: Floats) -> Floats:
         for depth, (weight, bias) in enumerate(self._stacks[stack]):

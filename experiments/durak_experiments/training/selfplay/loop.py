@@ -1,4 +1,4 @@
-"""PPO in which one network plays every seat."""
+"""PPO in which one network plays every seat that no fixed opponent holds."""
 
 import functools
 from collections import defaultdict
@@ -22,7 +22,7 @@ def learn(run: Run) -> None:
 
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(settings.seed)
-        networks = Networks(typical_sight(run), settings.width, settings.depth)
+        networks = Networks(typical_sight(run), settings.rules.deck, settings.width, settings.depth)
     networks.load_model_weights(run.initial_weights(networks.model_weights()))
     networks.to(device)
     optimiser = torch.optim.Adam(networks.parameters(), betas=(0.9, 0.99), eps=1e-6, fused=True)
@@ -44,7 +44,8 @@ def learn(run: Run) -> None:
                 movers.append(to_play)
                 if step == settings.rollout:
                     break
-                logits = networks.logits(sight.positions, sight.moves, sight.rows).cpu().numpy()
+                read = networks.read(sight.positions)
+                logits = networks.logits(read, sight.moves, sight.rows).cpu().numpy()
                 chances = choice.chances(logits, rows, 1.0)
                 picks = choice.draw(chances, rows, random.integers(2**63, size=games.size))
                 reward, over = games.step(actions[picks])
@@ -77,7 +78,9 @@ def learn(run: Run) -> None:
                 sight = join([sights[step] for step in steps])
                 size = len(sight.positions)
                 with fast():
-                    scores = networks.logits(sight.positions, sight.moves, sight.rows)
+                    read = networks.read(sight.positions)
+                    scores = networks.logits(read, sight.moves, sight.rows)
+                    surprise = networks.surprise(read, sight)
                     predicted = networks.values(sight.positions, sight.secrets)
                 logs = log_softmax(scores, sight.rows, size)
                 change = logs[torch.cat([chosen[step] for step in steps])] - old_logs[steps].ravel()
@@ -90,7 +93,7 @@ def learn(run: Run) -> None:
                 value_loss = errors.square().sum() / (len(steps) * seated.sum())
                 # Nothing else holds the logits near zero, and bfloat16 blurs large ones.
                 drift = (scores - logs).square().mean()
-                loss = policy_loss - entropy_weight * entropy + value_loss + 1e-3 * drift
+                loss = policy_loss - entropy_weight * entropy + value_loss + surprise + 1e-3 * drift
 
                 optimiser.zero_grad()
                 loss.backward()
@@ -100,6 +103,7 @@ def learn(run: Run) -> None:
 
                 figures["loss"].append(loss.item())
                 figures["value_loss"].append(value_loss.item())
+                figures["belief_loss"].append(surprise.item())
                 figures["entropy"].append(entropy.item())
                 figures["approx_kl"].append((ratio - 1 - change).mean().item())
 

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad
 
+from durak_agents.networks.inputs.position import holder_columns, unseen_columns
 from durak_env.engine.state import MAX_PLAYERS
 from durak_experiments.training.selfplay.games import Sight
 
@@ -42,8 +43,9 @@ class Networks(nn.Module):
     of Adam can push a unit below zero for good.
     """
 
-    def __init__(self, typical: Sight, width: int, depth: int) -> None:
+    def __init__(self, typical: Sight, cards: int, width: int, depth: int) -> None:
         super().__init__()
+        self._cards = cards
         hidden = [width] * depth
         position, secrets, move = (part.float().mean(0).cpu() for part in typical[:3])
         everything = torch.cat([position, secrets])
@@ -52,15 +54,28 @@ class Networks(nn.Module):
         self.move = Stack([len(move), MOVE_WIDTH], centre=move)
         self.judge = Stack([MOVE_WIDTH, MOVE_WIDTH, 1], last_gain=0.01)
         self.critic = Stack([len(everything), *hidden, MAX_PLAYERS], 0.1, centre=everything)
+        self.belief = Stack([width, 2 * cards], last_gain=0.1)
 
-    def logits(self, positions: Tensor, moves: Tensor, rows: Tensor) -> Tensor:
+    def read(self, positions: Tensor) -> Tensor:
+        """What the trunk makes of each position, for `logits` and `surprise`."""
+        return self.trunk(positions).relu_()
+
+    def logits(self, read: Tensor, moves: Tensor, rows: Tensor) -> Tensor:
         """One for each of the `moves`, which belongs to the position in its row."""
-        context = self.context(self.trunk(positions).relu_())
+        context = self.context(read)
         # The CPU library compiles a routine for each new shape, which costs more than padding.
         spare = -len(rows) % 256
         joint = self.move(pad(moves, (0, 0, 0, spare)))
         joint += context.index_select(0, pad(rows, (0, spare)))
         return self.judge(joint.relu_())[: len(rows), 0].float()
+
+    def surprise(self, read: Tensor, sight: Sight) -> Tensor:
+        """The belief's cross-entropy for an unseen card: with the rival, another, or neither."""
+        odds = self.belief(read).float().view(-1, 2, self._cards)
+        held = sight.secrets[:, holder_columns(self._cards)].view_as(odds)
+        unseen = sight.positions[:, unseen_columns(self._cards)].float()
+        each = odds.clamp(-30, 30).exp().sum(1).log1p() - (odds * held).sum(1)
+        return (each * unseen).sum() / unseen.sum().clamp(min=1)
 
     def values(self, positions: Tensor, secrets: Tensor) -> Tensor:
         """The expected reward of each seat, clockwise from the one to play."""
