@@ -23,6 +23,7 @@ from durak_env.batch.lineup import seeds_for
 from durak_env.batch.players import AgentLike, another, ask, name_of
 from durak_experiments.analysis.adviser import Adviser, strongest
 from durak_experiments.analysis.ranking import MoveValue, advised_ranking
+from durak_experiments.arena.playing.entrants import Entrant
 from durak_experiments.records import Record
 from durak_experiments.table.story import Entry, labels_for, play_told, story_of
 
@@ -81,7 +82,7 @@ class Sitting:
         self._given_adviser = strongest() if adviser is None else adviser
         self.adviser_name = name_of(self._given_adviser)
         self.labels = labels_for(["You", *map(name_of, seated)])
-        self._names = ["human", *map(_recorded_name, seated, self._agents.values())]
+        self._names = ["human", *(Entrant.of(agent).recorded_name for agent in seated)]
 
         self._game, self._story, self._revision = game.copy(), story_of(game), 0
         self._choices: list[int] = []  # how many moves came before each of the person's choices
@@ -175,10 +176,3 @@ class Sitting:
         if self._game.to_play != YOU:
             why = "the game is over" if self._game.is_over else "it is not your turn"
             raise IllegalMoveError(why)
-
-
-def _recorded_name(given: AgentLike, agent: object) -> str:
-    """The name as it was given, with the version of a built-in agent."""
-    name, full_name = name_of(given), str(getattr(agent, "name", ""))
-    base, colon, settings = name.partition(":")
-    return full_name + colon + settings if full_name.startswith(f"{base}-v") else name
