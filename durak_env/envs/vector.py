@@ -32,6 +32,7 @@ class DurakVectorEnv(VectorEnv[Any, Any, Any]):
         "render_fps": conventions.RENDER_FPS,
         "autoreset_mode": AutoresetMode.SAME_STEP,
     }
+    autoreset_mode = AutoresetMode.SAME_STEP  # Gymnasium's own have it here too; TorchRL reads it.
 
     def __init__(
         self,

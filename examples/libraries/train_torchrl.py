@@ -20,7 +20,6 @@ torch.manual_seed(flags.seed)
 
 # GymWrapper tries the environment with random actions, without the mask.
 games = durak_env.DurakVectorEnv(TABLES, opponents="random", on_illegal="forfeit")
-games.autoreset_mode = games.metadata["autoreset_mode"]  # TorchRL looks for it here.
 env = GymWrapper(games, categorical_action_encoding=True)  # It reads `action_mask` from the info.
 env.append_transform(DTypeCastTransform(torch.int8, torch.float32, in_keys=["observation"]))
 env.append_transform(DTypeCastTransform(torch.int8, torch.bool, in_keys=["action_mask"]))
