@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from durak_env.engine.bitboards import NO_CARD, count, lowest, nth
+from durak_env.engine.bitboards import NO_CARD, Cards, count, lowest, nth
 from durak_env.engine.bout import play
-from durak_env.engine.compiler import compiled
+from durak_env.engine.compiler import compiled, compiled_apart
 from durak_env.engine.deal import choose_leader
 from durak_env.engine.randomness import roll
 from durak_env.engine.state import MAX_CARDS, MAX_PLAYERS, NOBODY, State
@@ -32,6 +32,8 @@ CLUES = np.dtype(
 )
 
 Clues = Any  # One CLUES record.
+
+EVEN_TRIES = 100_000
 
 
 @compiled
@@ -94,32 +96,60 @@ def redeal(state: State, clues: Clues) -> None:
     give the same deal at each.
     """
     # The true deal passes the test, so a view that needs n tries arises about once in n games.
-    while True:
-        fill_open_places(state, clues)
-        if clues.leader == NOBODY or choose_leader(state) == clues.leader:
-            break
+    # Past EVEN_TRIES, low trumps are steered away from the others, which ends the search soon.
+    tries = shunned = 0
+    while not try_deal(state, clues, shunned):
+        tries += 1
+        if tries >= EVEN_TRIES:
+            shunned = state.trumps & (1 << lowest(state.trumps) + tries % (state.ranks + 1)) - 1
+
+
+@compiled_apart
+def try_deal(state: State, clues: Clues, shunned: Cards) -> bool:
+    """Deal once. If the right seat would have led, hand the cards out and return True."""
+    fill_open_places(state, clues, shunned)
+    if not leads_rightly(state, clues):
+        return False
     drawn = (1 << state.drawn) - 1
     for seat in range(state.players):
         unseen = cards_at(state, clues.places[seat] & drawn) & ~state.seen
         state.hands[seat] = state.hands[seat] & state.seen | unseen
+    return True
 
 
 @compiled
-def fill_open_places(state: State, clues: Clues) -> None:
+def leads_rightly(state: State, clues: Clues) -> bool:
+    return clues.leader == NOBODY or choose_leader(state) == clues.leader
+
+
+@compiled
+def fill_open_places(state: State, clues: Clues, shunned: Cards) -> None:
+    """Lay the cards at random; the `shunned` ones, if possible, in no first hand."""
     for place in range(state.cards):
         state.deck[place] = clues.deck[place]
-    free = clues.open_places
+    free, talon = clues.open_places, -(1 << state.players * state.hand_size)
     for i in range(clues.reveals):
+        card = clues.revealed_card[i] + 0
         held = free & clues.places[clues.revealed_by[i]] & (1 << clues.revealed_when[i]) - 1
-        place = nth(held, roll(state, count(held)))
-        state.deck[place] = clues.revealed_card[i]
-        free ^= 1 << place
+        free ^= put(state, card, held & talon if shunned >> card & 1 and held & talon else held)
     cards = clues.never_seen
+    while cards & shunned and free & talon:
+        card = lowest(cards & shunned)
+        free ^= put(state, card, free & talon)
+        cards ^= 1 << card
     while free:
         card = nth(cards, roll(state, count(cards)))
         state.deck[lowest(free)] = card
         cards ^= 1 << card
         free &= free - 1
+
+
+@compiled
+def put(state: State, card: int, places: int) -> int:
+    """Lay `card` at any one of `places`, and return that one as a set."""
+    place = nth(places, roll(state, count(places)))
+    state.deck[place] = card
+    return 1 << place
 
 
 @compiled

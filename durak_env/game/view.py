@@ -93,7 +93,8 @@ class View(PublicState):
         """A whole game, drawn uniformly from those in which the seat would have this view.
 
         It has the same history, and respects all that is public: who picked up which cards,
-        when each player could have drawn what it played, and that the lowest trump led.
+        when each player could have drawn what it played, and that the lowest trump led. Only if
+        that lead was rarer than about one in 100,000 is the draw not quite uniform.
         """
         from durak_env.game.game import Game
 

@@ -208,3 +208,23 @@ def test_an_information_state_reads_as_the_seats_own_story():
         .information_state()
         .endswith("holds QH; 0 attack JH; 0 pass; 1 defend QH; draws KH")
     )
+
+
+@pytest.mark.parametrize("moves", [0, 150])
+def test_a_lead_that_hardly_any_deal_explains_is_sampled_all_the_same(moves):
+    """The ace of trumps led, so all twelve lower trumps lay in the talon."""
+    rules = Rules(players=8, deck=52, hand_size=5)
+    trumps, plain = list(map(str, rules.cards[:13])), list(map(str, rules.cards[13:]))
+    cards = [trumps.pop(), *plain]
+    hands = [" ".join(cards[at : at + 5]) for at in range(0, 40, 5)]
+    opening = {"hands": hands, "talon": " ".join(trumps), "trump": "S", "attacker": 0}
+    game = play_on(Game.from_dict(Game(rules, 0).to_dict() | opening), random.Random(0), moves)
+    for seat in (0, 3):
+        world = game.view(seat).sample_game(1)
+        assert world.view(seat) == game.view(seat)
+        # A deal without a trump in any hand could have given this lead by lot.
+        first_hands = world.rewound().hands
+        dealt = [
+            (card, k) for k, hand in enumerate(first_hands) for card in hand if card.suit == "S"
+        ]
+        assert min(dealt, key=lambda held: rules.cards.index(held[0]), default=(None, 0))[1] == 0
