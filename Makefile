@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 LIBRARIES := .venv-libraries
 
-.PHONY: demo test test-libraries lint bench
+.PHONY: demo test test-libraries soak lint bench
 
 # Trains a player, scores it against random and greedy, and leaves it in a new folder in runs/.
 demo: $(VENV)/.train
@@ -15,6 +15,10 @@ test: $(VENV)/.dev
 # RLlib, TorchRL and Tianshou have their own environment, since they hold other packages back.
 test-libraries: $(LIBRARIES)/.installed
 	$(LIBRARIES)/bin/pytest -m libraries -rP tests/examples
+
+soak: $(VENV)/.dev
+	NUMBA_BOUNDSCHECK=1 DURAK_SOAK_GAMES=10000000 $(BIN)/pytest -rP tests/env/engine/test_soak.py
+	DURAK_FUZZ=50 $(BIN)/pytest tests/fuzz
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
