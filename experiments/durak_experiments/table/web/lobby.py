@@ -8,6 +8,7 @@ import time
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 
+import durak_agents
 from durak_agents.loading import builtin
 from durak_env import DurakError, Game, Rules, SettingError, checks
 from durak_env.batch.players import AgentLike, another, as_agent, name_of
@@ -94,6 +95,8 @@ class Lobby:
             # An agent that fails here will fail again on the page, which says so.
             with contextlib.suppress(Exception):
                 another(self.offered[name], self.rules).act(view)
+        # `champion` reaches the solver only in the endgame. So many nodes also grow its table.
+        durak_agents.solve(Game(seed=0), nodes=10_000)
 
     def deal(self, fields: Mapping[str, Any], opponents: Sequence[str], replaces: str = "") -> str:
         """Open a new game, in the place of any other that the page had open."""
