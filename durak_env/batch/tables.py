@@ -83,14 +83,13 @@ class Tables:
             for i, action in zip(which, actions, strict=True):
                 if not checks.is_integer(action):
                     raise IllegalMoveError(f"game {i}: an action is an integer, not {action!r}")
-        checked = array.astype(np.int64)
-        if checked.view(np.uint64).max() >= self.rules.num_actions:  # Negative ones too.
+        if array.min() < 0 or array.max() >= self.rules.num_actions:
             k = np.flatnonzero((array < 0) | (array >= self.rules.num_actions))[0]
             raise IllegalMoveError(
                 f"game {which[k]}: action {array[k]} is out of range; "
                 f"actions run from 0 to {self.rules.num_actions - 1}"
             )
-        return checked
+        return array.astype(np.int64)
 
     def check_legal(self, which: Indices, actions: Indices) -> None:
         k = many.first_illegal(self.states, which, actions)
