@@ -4,13 +4,14 @@ import contextlib
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Protocol
 
 from durak_env import DurakError
 from durak_experiments.arena.playing.schedule import Chunk, Played
 
 _ATTEMPTS = 3
+_WAKE_SECONDS = 0.2
 _AHEAD = 4  # chunks for each worker: enough to ride out a slow one, and few enough to hold
 
 
@@ -48,6 +49,9 @@ class Pool:
             yield self._oldest()
 
     def _oldest(self) -> Played:
+        # Ctrl-C may land on another thread, and then does not wake a wait that has no end.
+        while not wait([self._pending[0]], _WAKE_SECONDS).done:
+            pass
         played = self._pending[0].result()
         self._pending.popleft()
         return played
