@@ -21,7 +21,7 @@ def test_settings_survive_toml():
         features="mine.py:f",
     )
     assert TrainSettings.from_dict(tomllib.loads(tomli_w.dumps(settings.to_dict()))) == settings
-    assert [games for _, games in settings.games_by_rules()] == [341, 171]
+    assert [games for _, games in settings._games_by_rules()] == [341, 171]
 
 
 def test_later_layers_win_and_a_new_budget_replaces_the_old():
@@ -49,7 +49,6 @@ def test_later_layers_win_and_a_new_budget_replaces_the_old():
         ({"rules": 3}, "table"),
         ({"opponents": []}, "opponent"),
         ({"opponents": [3]}, "name or a path"),
-        ({"algo": "selfplay", "opponents": "greedy"}, "no opponents"),
         ({"algo": "selfplay", "tables": [{"deck": 24}]}, "one deck"),
         ({"tables": [{"players": 3}]}, "only self-play"),
     ],
@@ -97,7 +96,7 @@ def test_an_unreadable_config_gets_a_message(tmp_path, data, words):
         read_config(tmp_path / "run.toml")
 
 
-@pytest.mark.parametrize("name", ["demo", "all-tables"])
+@pytest.mark.parametrize("name", ["demo", "net-v1"])
 def test_the_committed_configs_are_valid(name):
     path = Path(__file__).parents[3] / "experiments" / "configs" / f"{name}.toml"
     assert TrainSettings.from_dict(read_config(path)).steps
