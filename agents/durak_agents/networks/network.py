@@ -1,14 +1,13 @@
-"""`Network`: a model's forward pass in NumPy."""
+"""`Network`: a model's forward pass, without torch."""
 
 import itertools
 
 import numpy as np
 
 from durak_agents.networks.inputs.encoder import Decisions, Floats
+from durak_agents.networks.layer import Layer
 from durak_agents.networks.model import Model
 from durak_env import ModelError
-
-Layers = list[tuple[Floats, Floats]]
 
 
 class Network:
@@ -47,18 +46,18 @@ class Network:
         return self._activate(self._run("trunk", positions)) if self._stacks["trunk"] else positions
 
     def _run(self, stack: str, values: Floats) -> Floats:
-        for depth, (weight, bias) in enumerate(self._stacks[stack]):
-            values = (self._activate(values) if depth else values) @ weight
-            values += bias
+        for depth, layer in enumerate(self._stacks[stack]):
+            values = layer(self._activate(values) if depth else values)
         return values
 
     def _activate(self, values: Floats) -> Floats:
         return np.tanh(values, out=values) if self._tanh else np.maximum(values, 0, out=values)
 
 
-def _layers(model: Model, stack: str) -> Layers:
+def _layers(model: Model, stack: str) -> list[Layer]:
+    sparse = model.activation == "relu"
     names = (f"{stack}.{depth}" for depth in itertools.count())
     return [
-        (np.ascontiguousarray(model.weights[f"{name}.weight"].T), model.weights[f"{name}.bias"])
+        Layer(model.weights[f"{name}.weight"], model.weights[f"{name}.bias"], sparse)
         for name in itertools.takewhile(lambda name: f"{name}.weight" in model.weights, names)
     ]
