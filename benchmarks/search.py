@@ -1,4 +1,4 @@
-"""Speed of the expert, the solver and ismcts on one core: `python benchmarks/search.py`."""
+"""Speed of the expert, the solver and the searchers on one core: `python benchmarks/search.py`."""
 
 import argparse
 import resource
@@ -77,9 +77,10 @@ def time_solver(number: int) -> None:
     print(f"peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB")
 
 
-def time_ismcts(number: int) -> None:
-    agent, other = load("ismcts", seed=0), load("greedy")
-    agent.values(Game(seed=0).view(Game(seed=0).to_play))
+def time_searcher(name: str, number: int) -> None:
+    agent, other = load(name, seed=0), load("greedy")
+    evaluate(name, other, games=2)
+    solve(Game(seed=0), nodes=10_000)
     for rules in (*(Rules(variant=variant) for variant in VARIANTS), Rules(players=6)):
         seconds = []
         for slot in range(number):
@@ -90,14 +91,15 @@ def time_ismcts(number: int) -> None:
                 if seat == 0 and view.legal_moves()[1:]:
                     seconds.append(time.process_time() - start)
         mean, longest = np.mean(seconds) * 1000, max(seconds) * 1000
-        print(f"ismcts, {rules}: mean {mean:.1f} ms a choice, longest {longest:.1f} ms")
+        print(f"{name}, {rules}: mean {mean:.1f} ms a choice, longest {longest:.1f} ms")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--endgames", type=int, default=100, help="of each size and variant")
-    parser.add_argument("--games", type=int, default=30, help="for ismcts, under each of its rules")
+    parser.add_argument("--games", type=int, default=30, help="for a searcher, at each table")
     arguments = parser.parse_args()
     time_expert()
     time_solver(arguments.endgames)
-    time_ismcts(arguments.games)
+    for searcher in ("ismcts", "champion"):
+        time_searcher(searcher, arguments.games)

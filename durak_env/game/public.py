@@ -46,7 +46,7 @@ class PublicState:
     @property
     def forfeited(self) -> bool:
         """Whether the durak gave up, or lost by an illegal action."""
-        return self.durak is not None and int(self._fields["still_in"]).bit_count() > 1
+        return self.durak is not None and self._players_in() > 1
 
     @property
     def to_play(self) -> int | None:
@@ -62,6 +62,9 @@ class PublicState:
     def defender(self) -> int | None:
         """The seat under attack."""
         return self._role("defender")
+
+    def _players_in(self) -> int:
+        return int(self._fields["still_in"]).bit_count()
 
     def _role(self, name: str) -> int | None:
         return None if self.is_over else int(self._fields[name])

@@ -33,11 +33,10 @@ def status(game: PublicState) -> str:
 def refusal(game: PublicState, hand: Sequence[Card], move: Move) -> str:
     """Why the seat to play, which holds `hand`, cannot make `move`, and what it can do."""
     legal = ", ".join(map(str, game._legal_moves()))
-    reason = _reason(game, hand, move)
-    return f"seat {game.to_play} cannot {move}: {reason}; legal moves: {legal}"
+    return f"seat {game.to_play} cannot {move}: {reason(game, hand, move)}; legal moves: {legal}"
 
 
-def _reason(game: PublicState, hand: Sequence[Card], move: Move) -> str:
+def reason(game: PublicState, hand: Sequence[Card], move: Move) -> str:
     defending = game.to_play == game.defender
     if defending == (move.kind in ("attack", "pass")):
         return "it is the defender" if defending else "it is not the defender"

@@ -10,6 +10,8 @@ BUILT_IN = {
     "greedy-v1": "durak_agents.baselines.greedy:GreedyAgent",
     "expert-v1": "durak_agents.baselines.expert:ExpertAgent",
     "ismcts-v1": "durak_agents.search.ismcts:IsmctsAgent",
+    "net-v1": "durak_agents.networks.pretrained:NetAgent",
+    "champion-v1": "durak_agents.search.champion.agent:ChampionAgent",
 }
 
 NEWEST = {name.rpartition("-v")[0]: name for name in BUILT_IN}

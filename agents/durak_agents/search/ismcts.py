@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from durak_agents.search.budget import Deadline, checked_seconds
+from durak_agents.search.searcher import Searcher
 from durak_agents.search.tree import NO_NODE, NODE, ROOT, grow
 from durak_agents.search.worlds import first_world, uniform_belief
-from durak_agents.seeded import SeededAgent, moves_to_choose
+from durak_agents.seeded import moves_to_choose
 from durak_env import Card, Move, View, checks
 from durak_env.engine.randomness import derive
 
@@ -22,7 +23,7 @@ class _Verdict(NamedTuple):
     value: float
 
 
-class IsmctsAgent(SeededAgent):
+class IsmctsAgent(Searcher[dict[Move, _Verdict]]):
     """Searches one tree over many deals of the hidden cards, and plays its most visited move.
 
     A move gets `iterations` playouts or `seconds` of time, whichever ends first; 1,000 playouts
@@ -35,32 +36,22 @@ class IsmctsAgent(SeededAgent):
         if iterations is None:
             iterations = ITERATIONS if seconds is None else MAX_ITERATIONS
         self._iterations = checks.integer("iterations", iterations, 1, MAX_ITERATIONS)
-        self._latest: tuple[object, dict[Move, _Verdict]] = None, {}
 
     def act(self, view: View) -> Move:
         moves = moves_to_choose(view)
-        return max(moves, key=self._verdicts(view).__getitem__) if moves[1:] else moves[0]
-
-    def policy(self, view: View) -> dict[Move, float]:
-        """1 for the move that `act` makes, and 0 for the others."""
-        chosen = self.act(view)
-        return {move: float(move == chosen) for move in view.legal_moves()}
+        return self._ranking(view)[0] if moves[1:] else moves[0]
 
     def values(self, view: View) -> dict[Move, float]:
         """The seat's mean reward in the playouts that began with each legal move."""
-        moves, verdicts = moves_to_choose(view), self._verdicts(view)
+        moves, verdicts = moves_to_choose(view), self._found(view)
         return {move: verdicts[move].value for move in moves}
 
     def belief(self, view: View) -> dict[Card, tuple[float, ...]]:
         """For each card that the seat has not seen: the chance of each seat, then of the talon."""
         return uniform_belief(view, self._seed)
 
-    def _verdicts(self, view: View) -> dict[Move, _Verdict]:
-        # The latest search is kept, so that a move and its values cost one search and agree.
-        question = self._seed, view._now.tobytes(), view._clues.tobytes()
-        if question != self._latest[0]:
-            self._latest = question, self._search(view)
-        return self._latest[1]
+    def _ranking(self, view: View) -> list[Move]:
+        return sorted(view.legal_moves(), key=self._found(view).__getitem__, reverse=True)
 
     def _search(self, view: View) -> dict[Move, _Verdict]:
         deadline = Deadline(self._seconds)

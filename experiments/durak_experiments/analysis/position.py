@@ -17,7 +17,7 @@ from durak_env import (
 from durak_env.game.notation import CardsLike, parse_cards
 from durak_env.game.position import check_cards
 from durak_env.game.rules import numbering, resolve_rules
-from durak_env.game.text import _reason
+from durak_env.game.text import reason
 
 Pairs = list[tuple[Card, Card | None]]
 
@@ -201,7 +201,7 @@ def _play(game: Game, moves: Sequence[Move], pairs: Pairs) -> None:
         if game.bouts:
             fault = "the bout would have ended before its last card"
         elif move not in game.legal_moves():
-            fault = f"{move}: {_reason(game, game.hands[game.to_play or 0], move)}"
+            fault = f"{move}: {reason(game, game.hands[game.to_play or 0], move)}"
         else:
             game.play(move)
             continue

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import durak_agents
+from durak_agents.search.champion.endgame import is_open
 from durak_agents.seeded import moves_to_choose
 from durak_env import Move, View
 from durak_env.batch.players import AgentLike
@@ -35,8 +36,9 @@ class MoveValue:
 def rank_moves(view: View, adviser: AgentLike | None = None, *, seed: int = 0) -> list[MoveValue]:
     """The legal moves of a view, best first.
 
-    With two players left and no talon the seat can name every card, and the solver proves what it
-    can. The other values are estimates by `adviser`, by default the strongest built-in agent.
+    With two players left and no card face down in the talon, the seat can name every card, and the
+    solver proves what it can. The other values are estimates by `adviser`, by default the strongest
+    built-in agent.
 
     >>> from durak_env import Game
     >>> game = Game.from_position(hands=["6H AS", "7H"], trump="S")
@@ -68,7 +70,7 @@ def chance_of(value: float, players: int) -> float:
 
 
 def _proofs(view: View) -> dict[Move, int]:
-    if view.talon_size or int(view._fields["still_in"]).bit_count() > 2:
+    if not is_open(view):
         return {}
     # Every card that the seat has not seen is in the one other hand, so any sample is the truth.
     solution = durak_agents.solve(view.sample_game(0), nodes=SOLVER_NODES)

@@ -17,9 +17,11 @@ TABLES = [
     Rules(players=8, deck=52, max_attacks=None, throw_after_take=False),
     Rules(deck=6, suits=2, hand_size=2, throwers="none", draws=False),
 ]
+TRAINED_ON = [Rules(), Rules(variant="perevodnoy", players=3), Rules(players=6)]
+DEALT = Game(seed=0)
 
 
-@pytest.mark.parametrize("name", ["greedy", "expert", "ismcts:iterations=30"])
+@pytest.mark.parametrize("name", ["greedy", "expert", "ismcts:iterations=30", "champion:worlds=4"])
 @pytest.mark.parametrize("rules", TABLES, ids=str)
 def test_redealing_the_hidden_cards_never_changes_a_move(name, rules):
     redealt = 0
@@ -35,12 +37,19 @@ def test_redealing_the_hidden_cards_never_changes_a_move(name, rules):
 
 
 @pytest.mark.parametrize(
-    ("name", "checksum"), [("expert-v1", 3512909643), ("ismcts-v1", 4012128687)]
+    ("name", "tables", "games", "checksum"),
+    [
+        ("expert-v1", TABLES[:3], 20, 3512909643),
+        ("ismcts-v1", TABLES[:3], 1, 4012128687),
+        ("net-v1", TRAINED_ON, 5, 2970157432),
+        ("champion-v1", TRAINED_ON, 1, 2287956909),
+    ],
+    ids=["expert", "ismcts", "net", "champion"],
 )
-def test_a_version_keeps_its_moves(name, checksum):
+def test_a_version_keeps_its_moves(name, tables, games, checksum):
     moves = []
-    for rules in TABLES[:3]:
-        for seed in range(20 if name == "expert-v1" else 1):
+    for rules in tables:
+        for seed in range(games):
             game, agent = Game(rules, seed), load(name, seed)
             while not game.is_over:
                 game.play(agent.act(game.view(game.to_play)))
@@ -53,8 +62,9 @@ def test_a_version_keeps_its_moves(name, checksum):
     [
         lambda game, seconds: solve(game, nodes=10**15, seconds=seconds),
         lambda game, seconds: load("ismcts", seconds=seconds).act(game.view(game.to_play)),
+        lambda game, seconds: load("champion", seconds=seconds).values(DEALT.view(DEALT.to_play)),
     ],
-    ids=["solve", "ismcts"],
+    ids=["solve", "ismcts", "champion"],
 )
 def test_ctrl_c_ends_a_long_search(search):
     game = Game(Rules(deck=52), seed=0)

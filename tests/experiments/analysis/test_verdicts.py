@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from durak_agents import solve
 from durak_env import AgentError, Game, Move, Rules
 from durak_experiments.analysis import analyse, rank_moves, ranking
 from durak_experiments.cli.main import main
@@ -39,7 +40,7 @@ def test_a_thrown_endgame_is_a_proved_mistake():
 
 
 @pytest.mark.parametrize("players", [2, 3])
-def test_a_verdict_is_proved_exactly_when_two_are_left_and_the_talon_is_gone(players):
+def test_a_verdict_is_proved_exactly_when_two_are_left_and_can_name_every_card(players):
     kinds = set()
     for seed in range(4):
         record = recorded(Rules(players, deck=16, hand_size=4), seed)
@@ -48,7 +49,7 @@ def test_a_verdict_is_proved_exactly_when_two_are_left_and_the_talon_is_gone(pla
             start = next(
                 g for n in range(verdict.number) if (g := game.rewound(n)).bouts == game.bouts
             )
-            known = not game.talon and sum(map(bool, start.hands)) == 2
+            known = game.talon_size <= 1 and sum(map(bool, start.hands)) == 2
             assert verdict.proved == known
             kinds.add(known)
     assert kinds == {True, False}
@@ -70,6 +71,13 @@ def test_what_the_solver_cannot_finish_is_an_estimate(monkeypatch):
     ranked = rank_moves(view, Fixed())
     assert [move.proved for move in ranked] == [None] * 10
     assert (ranked[0].move, ranked[0].chance) == (view.legal_moves()[0], 0.75)
+
+
+def test_the_face_up_card_alone_in_the_talon_hides_nothing():
+    game = Game.from_position(hands=["6H AS", "7H 8C"], talon="6S")
+    ranked = rank_moves(game.view(0), Fixed())
+    assert all(move.proved for move in ranked)
+    assert {move.move: move.value for move in ranked} == solve(game).values
 
 
 def test_a_proved_win_among_three_is_worth_a_share_of_the_reward():

@@ -39,8 +39,12 @@ class Prover:
 
     def __init__(self, nodes: int, seconds: float | None = None) -> None:
         self.nodes = 0
-        self._budget, self._deadline = nodes, Deadline(seconds)
         self._work = workspace()
+        self.allow(nodes, seconds)
+
+    def allow(self, nodes: int, seconds: float | None) -> None:
+        """Set the budget for the questions from now on."""
+        self._budget, self._deadline = self.nodes + nodes, Deadline(seconds)
 
     def find_win(self, states: States, seats: Sequence[int], by_bout: int) -> Answer | None:
         """A win that one of `seats` can force, or None if it is proved that there is none."""

@@ -69,7 +69,7 @@ def _check(game: Game) -> None:
         )
     if game.is_over:
         raise PositionError("the game is over; solve an earlier position, from game.rewound(moves)")
-    if (players := int(game._fields["still_in"]).bit_count()) > 2:
+    if (players := game._players_in()) > 2:
         raise PositionError(
             f"cannot solve a game with {players} players still in: its result would depend on "
             "whom each prefers as the durak; play on until two are left"
