@@ -12,9 +12,8 @@ from collections.abc import Callable
 from typing import Any
 
 from durak_agents.loading.names import parse_value
-from durak_agents.networks.model import Model
+from durak_agents.networks.pretrained import model_named
 from durak_env.errors import SettingError
-from durak_env.files import user_path
 from durak_experiments.cli.main import INTERRUPTED
 from durak_experiments.cli.rule_flags import add_rule_flags, given_rules
 from durak_experiments.config_file import read_config
@@ -73,7 +72,7 @@ def run(args: argparse.Namespace) -> int:
         flags | given_rules(args),
     ]
     if not args.resume and isinstance(init := overlay(layers).get("init"), str):
-        layers.insert(0, shape_of(Model.read(user_path(init))))
+        layers.insert(0, shape_of(model_named(init)))
     settings = TrainSettings.from_dict(overlay(layers))
     result = train(settings, out, resume=bool(args.resume), progress=True)
 

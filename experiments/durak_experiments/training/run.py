@@ -17,10 +17,11 @@ from tqdm import tqdm
 from durak_agents.loading.code import users_function
 from durak_agents.networks.agent import NetworkAgent
 from durak_agents.networks.model import Model
+from durak_agents.networks.pretrained import model_named
 from durak_env import GameBatch
 from durak_env.batch.features import Observer
 from durak_env.errors import ModelError, SettingError, TrainingError
-from durak_env.files import user_path, write_atomically
+from durak_env.files import write_atomically
 from durak_experiments.arena.evaluation import Evaluation, evaluate
 from durak_experiments.training import checkpoint
 from durak_experiments.training.board import Board
@@ -31,6 +32,7 @@ from durak_experiments.training.signals import stop_requests
 from durak_experiments.training.team import Team
 
 CHECKPOINT_SECONDS = 30.0
+OPPONENT_FAILED = "an opponent failed"
 Weights = Mapping[str, torch.Tensor]
 
 
@@ -51,7 +53,7 @@ class Run:
 
         self.features = users_function("features", settings.features)
         self.reward = users_function("reward", settings.reward)
-        self.rules = tuple(rules for rules, _ in settings.games_by_rules())
+        self.rules = tuple(rules for rules, _ in settings._games_by_rules())
         widths = {Observer(rules, settings.history, self.features).width for rules in self.rules}
         if len(widths) > 1:
             raise SettingError("features must return the same number of columns at every table")
@@ -66,7 +68,7 @@ class Run:
         self._init = None
         if settings.init is not None:
             own = out.model if out and resume and out.model.exists() else None
-            self._init = Model.read(own or user_path(settings.init))
+            self._init = Model.read(own) if own else model_named(settings.init)
             self.blank = dataclasses.replace(
                 self.blank, encoding=self._init.encoding, activation=self._init.activation
             )
@@ -187,7 +189,8 @@ class Run:
     def _add_curve_point(self) -> None:
         steps, curve = self.progress.steps, self.progress.curve
         opponents: dict[str, Any] = {name: name for name in self.settings.eval_against}
-        if curve and (earlier := self.folder.snapshot(curve[-1]["steps"])).exists():
+        # The untrained network is no yardstick: it stalls, and its games are cut off.
+        if curve[1:] and (earlier := self.folder.snapshot(curve[-1]["steps"])).exists():
             opponents[EARLIER] = NetworkAgent(Model.read(earlier), features=self.features)
         against = {}
         for name, opponent in opponents.items():

@@ -54,9 +54,7 @@ class TrainSettings:
     rules: Rules = field(default_factory=Rules)
     # Self-play only: changes to `rules`, each with its `share` of the games, to learn at once.
     tables: Sequence[Mapping[str, Any]] = ()
-    opponents: tuple[str, ...] = _setting(
-        None, list, "sb3: one agent for each other seat, or a pool"
-    )
+    opponents: tuple[str, ...] = _setting(None, list, "an agent for each other seat, or a pool")
     seed: int = _setting(0, int, "of the deals and the first weights", 0, 2**32 - 1)
 
     steps: int | None = _setting(None, int, "stop at this many decisions in all", 1, 10**15)
@@ -65,7 +63,7 @@ class TrainSettings:
     history: int = _setting(0, int, "public moves in the observation", 0, MAX_HISTORY)
     features: str | Callable[..., Any] | None = _setting(None, Callable, "your own features")
     reward: str | Callable[..., Any] | None = _setting(None, Callable, "your own shaped reward")
-    init: str | None = _setting(None, str, "a model whose weights to start from")
+    init: str | None = _setting(None, str, "a model whose weights to start from, or net")
 
     games: int = _setting(512, int, "games played at once", 1, 2**16)
     rollout: int = _setting(None, int, "decisions in each game between updates", 2, 2**12)
@@ -106,8 +104,6 @@ class TrainSettings:
         self._check_together()
 
     def _check_together(self) -> None:
-        if self.algo == "selfplay" and self.opponents:
-            raise SettingError("self-play has no opponents; leave them out, or use algo sb3")
         if self.algo == "sb3" and not self.opponents:
             raise SettingError("algo sb3 needs at least one opponent, such as greedy")
         if self.algo == "sb3" and self.tables:
@@ -116,11 +112,11 @@ class TrainSettings:
             raise SettingError(f"in self-play, minibatch must be at least games ({self.games})")
         if self.games * self.rollout > MAX_ROLLOUT_DECISIONS:
             raise SettingError(f"games times rollout may be at most {MAX_ROLLOUT_DECISIONS:,}")
-        for rules, _ in self.games_by_rules():
+        for rules, _ in self._games_by_rules():
             if (rules.deck, rules.suits) != (self.rules.deck, self.rules.suits):
                 raise SettingError("one network plays one deck: set deck and suits under [rules]")
 
-    def games_by_rules(self, games: int | None = None) -> list[tuple[Rules, int]]:
+    def _games_by_rules(self, games: int | None = None) -> list[tuple[Rules, int]]:
         """Each set of rules to train on, and how many of the `games` it gets."""
         games = games or self.games
         tables = [dict(table) for table in self.tables] or [{}]

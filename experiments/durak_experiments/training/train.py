@@ -55,7 +55,7 @@ def train(
         if folder is not None:
             folder.require_unused()
     for opponent in settings.eval_against:
-        as_agent(opponent, settings.games_by_rules()[0][0])
+        as_agent(opponent, settings._games_by_rules()[0][0])
 
     try:
         import torch

@@ -114,6 +114,11 @@ def test_resuming_and_init_start_from_the_saved_weights(tmp_path, algo):
     assert 0 < np.abs(weights(tmp_path / "a") - before).mean() < 0.005
 
 
+def test_training_goes_on_from_the_pretrained_network_by_its_name(tmp_path):
+    train(tiny(init="net", width=192, depth=3, learning_rate=1e-6), tmp_path)
+    assert evaluate(tmp_path, "greedy", games=400).interval[0] > 0.7
+
+
 def test_an_earlier_run_is_never_overwritten(tmp_path):
     train(tiny(), tmp_path / "a")
     train(tiny(seed=3), tmp_path / "b")
@@ -165,10 +170,11 @@ def test_a_mistake_in_the_settings_leaves_no_folder(tmp_path, changes):
     assert not (tmp_path / "run").exists()
 
 
-def test_an_opponent_that_raises_is_reported_with_its_line(tmp_path):
+@both
+def test_an_opponent_that_raises_is_reported_with_its_line(tmp_path, algo):
     (tmp_path / "bot.py").write_text("class Bot:\n    def act(self, view):\n        return 1 / 0\n")
     with pytest.raises(DurakError, match=r"ZeroDivisionError.*bot\.py, line 3"):
-        train(tiny("sb3", opponents=[f"{tmp_path / 'bot.py'}:Bot"]), tmp_path / "run")
+        train(tiny(algo, opponents=[f"{tmp_path / 'bot.py'}:Bot"]), tmp_path / "run")
 
 
 @both
@@ -205,9 +211,11 @@ def test_numpy_computes_what_torch_does():
     secrets = encoder.secrets(decisions, batch.state())
     positions, moves, rows = map(torch.tensor, decisions[:3])
     sight = Sight(positions, torch.tensor(secrets), moves, rows)
-    networks = Networks(sight, 32, 2).requires_grad_(False)
+    networks = Networks(sight, rules.deck, 32, 2).requires_grad_(False)
+    read = networks.read(positions)
     twin = Network(Model({k: v.numpy() for k, v in networks.model_weights().items()}, (rules,)))
-    assert np.allclose(twin.logits(decisions), networks.logits(positions, moves, rows), atol=1e-5)
+    assert np.allclose(twin.logits(decisions), networks.logits(read, moves, rows), atol=1e-5)
+    assert np.allclose(twin.belief(decisions.positions), networks.belief(read), atol=1e-5)
     values = networks.values(positions, sight.secrets)
     assert np.allclose(twin.values(decisions.positions, secrets), values, atol=1e-5)
 

@@ -11,8 +11,7 @@ from durak_agents.loading.code import reported_as
 from durak_agents.networks.inputs.encoder import Encoder, Floats
 from durak_env import AgentError
 from durak_env.envs.sb3 import DurakVecEnv
-
-_OPPONENT_FAILED = "an opponent failed"
+from durak_experiments.training.run import OPPONENT_FAILED
 
 
 class EncodedGames(VecEnvWrapper):
@@ -27,7 +26,7 @@ class EncodedGames(VecEnvWrapper):
         self.results: list[float] = []  # the true result of each game that has ended
 
     def reset(self) -> Floats:
-        with reported_as(AgentError, _OPPONENT_FAILED):
+        with reported_as(AgentError, OPPONENT_FAILED):
             observations = self._games.reset()
         return self._encode(observations)
 
@@ -35,7 +34,7 @@ class EncodedGames(VecEnvWrapper):
         self._games.step_async(self._actions[np.arange(self.num_envs), actions])
 
     def step_wait(self) -> VecEnvStepReturn:
-        with reported_as(AgentError, _OPPONENT_FAILED):
+        with reported_as(AgentError, OPPONENT_FAILED):
             observations, rewards, dones, infos = self._games.step_wait()
         for i in np.flatnonzero(dones):
             self.results.append(infos[i]["result"])

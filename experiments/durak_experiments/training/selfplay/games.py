@@ -1,6 +1,8 @@
 """`Games`: a `GameBatch` for each table, stepped as one and encoded as tensors."""
 
-from typing import NamedTuple
+import functools
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -11,6 +13,7 @@ from durak_agents.networks.inputs.encoder import Floats, Indices
 from durak_env import GameBatch
 from durak_env.engine.state import MAX_PLAYERS
 from durak_experiments.training.run import Run
+from durak_experiments.training.selfplay.opposed import OpposedBatch
 
 
 class Sight(NamedTuple):
@@ -25,24 +28,23 @@ class Sight(NamedTuple):
 class Games:
     """The games of one process. Arrays by seat have MAX_PLAYERS columns at any table."""
 
-    def __init__(self, run: Run, games: int, seed: int, dtype: torch.dtype) -> None:
+    def __init__(
+        self, run: Run, games: int, seed: int, dtype: torch.dtype, opponents: Sequence[str] = ()
+    ) -> None:
         settings = run.settings
         self._encoders, self._device, self._dtype = run.encoders, run.team.device, dtype
+        make: Any = GameBatch
+        if opponents:
+            make = functools.partial(OpposedBatch, opponents=opponents)
+        own = {"history": settings.history, "features": run.features, "reward": run.reward}
         self._batches = [
-            GameBatch(
-                rules,
-                size,
-                seed + (table << 32),
-                history=settings.history,
-                features=run.features,
-                reward=run.reward,
-            )
-            for table, (rules, size) in enumerate(settings.games_by_rules(games))
+            make(rules, size, seed + (table << 32), **own)
+            for table, (rules, size) in enumerate(settings._games_by_rules(games))
         ]
         self._outs = [batch.reset() for batch in self._batches]
-        self._edges = np.cumsum([0, *map(len, self._batches)])
+        self._edges = np.cumsum([0, *(batch.size for batch in self._batches)])
         self.size = int(self._edges[-1])
-        self.players = np.concatenate([np.full(len(b), b.rules.players) for b in self._batches])
+        self.players = np.concatenate([np.full(b.size, b.rules.players) for b in self._batches])
 
     def look(self) -> tuple[Sight, Indices, Indices, Indices]:
         """The decisions; the game and the action of each move; and each game's seat to play."""
@@ -63,6 +65,12 @@ class Games:
         )
         actions = np.concatenate([decisions.actions for decisions in each])
         return sight, rows, actions, np.concatenate([out.to_play for out in self._outs])
+
+    def close(self) -> None:
+        """End the processes of opponents that are programs."""
+        for batch in self._batches:
+            if isinstance(batch, OpposedBatch):
+                batch.close()
 
     def _tensor(self, parts: list[Floats]) -> Tensor:
         tensors = [torch.from_numpy(part).to(self._device, self._dtype) for part in parts]

@@ -28,7 +28,7 @@ def learn(run: Run) -> None:
     optimiser = torch.optim.Adam(networks.parameters(), betas=(0.9, 0.99), eps=1e-6, fused=True)
     seed = run.begin(networks, optimiser, networks.model_weights)
     random = np.random.default_rng(seed)
-    games = Games(run, settings.games, seed, dtype)
+    games = Games(run, settings.games, seed, dtype, settings.opponents)
     seated = tensor(np.arange(MAX_PLAYERS) < games.players[:, None])
 
     for spent in run.rounds():
@@ -109,3 +109,4 @@ def learn(run: Run) -> None:
 
         means = {name: float(np.mean(logged)) for name, logged in figures.items()}
         run.report(settings.rollout * games.size, means)
+    games.close()

@@ -1,4 +1,4 @@
-"""The policy and the critic in torch. `durak_agents.networks.network` is their twin in NumPy."""
+"""The policy and the critic in torch. `durak_agents.networks.network` is their twin."""
 
 import itertools
 from collections.abc import Mapping, Sequence
@@ -71,10 +71,10 @@ class Networks(nn.Module):
 
     def surprise(self, read: Tensor, sight: Sight) -> Tensor:
         """The belief's cross-entropy for an unseen card: with the rival, another, or neither."""
-        odds = self.belief(read).float().view(-1, 2, self._cards)
+        odds = self.belief(read).float().view(-1, 2, self._cards).clamp(-30, 30)
         held = sight.secrets[:, holder_columns(self._cards)].view_as(odds)
         unseen = sight.positions[:, unseen_columns(self._cards)].float()
-        each = odds.clamp(-30, 30).exp().sum(1).log1p() - (odds * held).sum(1)
+        each = odds.exp().sum(1).log1p() - (odds * held).sum(1)
         return (each * unseen).sum() / unseen.sum().clamp(min=1)
 
     def values(self, positions: Tensor, secrets: Tensor) -> Tensor:
