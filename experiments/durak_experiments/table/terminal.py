@@ -25,8 +25,9 @@ from durak_experiments.analysis.review import check_length
 from durak_experiments.records import Record, write_records
 from durak_experiments.table.console import Console
 from durak_experiments.table.pace import DEFAULT_PACE, checked_pace
-from durak_experiments.table.sitting import YOU, Sitting
+from durak_experiments.table.sitting import YOU, Sitting, seat_opponents
 from durak_experiments.table.story import labels_for, play_told, result_words
+from durak_experiments.table.warming import warm_up
 
 _PLAY_HELP = "Type a move's number, a card (10H) or a move (defend 10H, take); or hint, undo, quit."
 _REPLAY_HELP = "Enter: the next move; b: back; a number: go to that move; q: quit."
@@ -62,6 +63,8 @@ def play(
             write_records(path, [sitting.record()])
 
     save()
+    if console.is_live:
+        warm_up(seat_opponents(opponents, sitting.rules), sitting.rules)
     console.say(_PLAY_HELP)
     try:
         while not (table := sitting.moment().table).is_over:

@@ -9,6 +9,7 @@ from durak_env import MissingExtraError, Rules
 from durak_env.batch.players import AgentLike
 from durak_experiments.records import Record
 from durak_experiments.table.pace import DEFAULT_PACE
+from durak_experiments.table.warming import warm_up
 from durak_experiments.table.web.lobby import Lobby
 
 
@@ -38,8 +39,7 @@ def serve(
     lobby = Lobby(opponents, rules, seed=seed, adviser=adviser, pace=pace)
     place = "" if record is None else lobby.review_place(record, seat)
     with Server(lobby, host, port) as server:
-        print("Setting the table (the first time, the agents are compiled)...", file=sys.stderr)
-        lobby.warm_up()
+        warm_up((lobby.offered[name] for name in set(lobby.proposed)), lobby.rules)
         print(server.url + place, flush=True)
         print("Open that address in a browser. Ctrl-C stops the server.", file=sys.stderr)
         # Without a display, a text browser would take over the terminal before the server starts.

@@ -1,6 +1,5 @@
 """`Lobby`: what a server offers, and the games and records that are open on it."""
 
-import contextlib
 import itertools
 import secrets
 import threading
@@ -8,10 +7,9 @@ import time
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 
-import durak_agents
 from durak_agents.loading import builtin
 from durak_env import DurakError, Game, Rules, SettingError, checks
-from durak_env.batch.players import AgentLike, another, as_agent, name_of
+from durak_env.batch.players import AgentLike, as_agent, name_of
 from durak_env.game.rules import resolve_rules
 from durak_experiments.analysis import Analysis, analyse
 from durak_experiments.analysis.adviser import strongest
@@ -85,18 +83,6 @@ class Lobby:
         while self.offered.setdefault(name, agent) != agent:
             name += "'"
         return name
-
-    def warm_up(self) -> None:
-        """Ask each proposed opponent once, so that no move of the page waits for the compiler."""
-        game = Game(self.rules, 0)
-        view = game.view(game.to_play)
-        game.play(view.legal_moves()[0])
-        for name in set(self.proposed):
-            # An agent that fails here will fail again on the page, which says so.
-            with contextlib.suppress(Exception):
-                another(self.offered[name], self.rules).act(view)
-        # `champion` reaches the solver only in the endgame. So many nodes also grow its table.
-        durak_agents.solve(Game(seed=0), nodes=10_000)
 
     def deal(self, fields: Mapping[str, Any], opponents: Sequence[str], replaces: str = "") -> str:
         """Open a new game, in the place of any other that the page had open."""
