@@ -9,8 +9,8 @@ BUILT_IN = {
     "random-v1": "durak_agents.baselines.uniform:RandomAgent",
     "greedy-v1": "durak_agents.baselines.greedy:GreedyAgent",
     "expert-v1": "durak_agents.baselines.expert:ExpertAgent",
-    "ismcts-v1": "durak_agents.search.ismcts:IsmctsAgent",
     "net-v1": "durak_agents.networks.pretrained:NetAgent",
+    "ismcts-v1": "durak_agents.search.ismcts:IsmctsAgent",
     "champion-v1": "durak_agents.search.champion.agent:ChampionAgent",
 }
 
