@@ -1,11 +1,14 @@
 """The entry point: finds the command, and turns a user's mistake into one line."""
 
+import _thread
 import argparse
+import contextlib
 import importlib
 import os
 import sys
+import threading
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NoReturn
 
 # Each command's module has `add_arguments(parser)` and `run(args)`. Only the one that is asked
@@ -63,7 +66,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         if args.command is None:
             parser.print_help()
             return 0
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), _no_interrupt_lost():
             warnings.showwarning = _show_warning
             return args.run(args) or 0
     except KeyboardInterrupt:
@@ -80,6 +83,26 @@ def main(argv: Sequence[str] | None = None) -> int:
             raise
         print(f"durak: error: {_one_line(error)}", file=sys.stderr)
         return USAGE_ERROR
+
+
+@contextlib.contextmanager
+def _no_interrupt_lost() -> Iterator[None]:
+    """Python drops a Ctrl-C that lands in a callback, as of Numba's compiler. Send it again."""
+    usual = sys.unraisablehook
+
+    def hook(dropped: Any) -> None:
+        if dropped.exc_type is KeyboardInterrupt:
+            again = threading.Timer(0.05, _thread.interrupt_main)
+            again.daemon = True
+            again.start()
+        else:
+            usual(dropped)
+
+    sys.unraisablehook = hook
+    try:
+        yield
+    finally:
+        sys.unraisablehook = usual
 
 
 def _one_line(error: Exception) -> str:

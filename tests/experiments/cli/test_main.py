@@ -1,6 +1,7 @@
 import argparse
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -78,3 +79,18 @@ def test_rule_flags_reach_every_kind_of_field():
 
 def test_every_public_name_of_the_harness_exists():
     assert all(getattr(durak_experiments, name).__doc__ for name in durak_experiments.__all__)
+
+
+def test_a_ctrl_c_that_lands_in_a_callback_still_ends_the_command(monkeypatch, capsys):
+    class Callback:
+        def __del__(self):
+            raise KeyboardInterrupt
+
+    def run(args):
+        Callback()
+        for _ in range(1000):
+            time.sleep(0.01)
+
+    monkeypatch.setattr("durak_experiments.cli.bench.run", run)
+    assert main(["bench"]) == 130
+    assert capsys.readouterr().err == "durak: interrupted\n"

@@ -49,7 +49,7 @@ class Pool:
             yield self._oldest()
 
     def _oldest(self) -> Played:
-        # Ctrl-C may land on another thread, and then does not wake a wait that has no end.
+        # A Ctrl-C that comes by way of another thread does not wake a wait that has no end.
         while not wait([self._pending[0]], _WAKE_SECONDS).done:
             pass
         played = self._pending[0].result()
