@@ -21,6 +21,18 @@ class SeededAgent:
         return derive(self._seed, self._decisions - 1)
 
 
+class DecisiveAgent(SeededAgent):
+    """Has one move for a seed and a view, which is then its whole policy."""
+
+    def act(self, view: View) -> Move:
+        raise NotImplementedError
+
+    def policy(self, view: View) -> dict[Move, float]:
+        """1 for the move that `act` makes, and 0 for the others."""
+        chosen = self.act(view)
+        return {move: float(move == chosen) for move in view.legal_moves()}
+
+
 def moves_to_choose(view: View) -> list[Move]:
     """The legal moves of `view`. It is an error to ask an agent for a move where there is none."""
     if not isinstance(view, View):

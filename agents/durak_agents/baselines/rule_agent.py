@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from durak_agents.seeded import SeededAgent, moves_to_choose
+from durak_agents.seeded import DecisiveAgent, moves_to_choose
 from durak_env import Move, View, ViewBatch
 from durak_env.engine.state import States
 
 
-class RuleAgent(SeededAgent):
+class RuleAgent(DecisiveAgent):
     """Its `_rule` is a kernel that writes an action for each state."""
 
     _rule: Callable[[States, Any], None]
@@ -22,10 +22,6 @@ class RuleAgent(SeededAgent):
 
     def act_batch(self, views: ViewBatch) -> NDArray[np.int64]:
         return self._actions(views._states)
-
-    def policy(self, view: View) -> dict[Move, float]:
-        chosen = self.act(view)
-        return {move: float(move == chosen) for move in view.legal_moves()}
 
     def _actions(self, states: States) -> NDArray[np.int64]:
         actions = np.empty(len(states), np.int64)

@@ -1,4 +1,4 @@
-"""A search's allowance of time."""
+"""A search's allowance of work and time."""
 
 import math
 import time
@@ -22,6 +22,13 @@ def checked_seconds(seconds: Any) -> float | None:
             f"seconds must be a number above 0 and at most {MAX_SECONDS:,}, not {seconds!r}"
         )
     return float(seconds)
+
+
+def checked_work(name: str, given: Any, default: int, most: int, seconds: float | None) -> int:
+    """The count of work to allow. A limit of time that is given alone is the only limit."""
+    if given is None:
+        given = default if seconds is None else most
+    return checks.integer(name, given, 1, most)
 
 
 class Deadline:

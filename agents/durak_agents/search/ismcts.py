@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from durak_agents.search.budget import Deadline, checked_seconds
+from durak_agents.search.budget import Deadline, checked_seconds, checked_work
 from durak_agents.search.searcher import Searcher
 from durak_agents.search.tree import NO_NODE, NODE, ROOT, grow
 from durak_agents.search.worlds import first_world, uniform_belief
 from durak_agents.seeded import moves_to_choose
-from durak_env import Card, Move, View, checks
+from durak_env import Card, Move, View
 from durak_env.engine.randomness import derive
 
 ITERATIONS = 1000
@@ -33,9 +33,9 @@ class IsmctsAgent(Searcher[dict[Move, _Verdict]]):
     def __init__(self, iterations: int | None = None, seconds: float | None = None) -> None:
         super().__init__()
         self._seconds = checked_seconds(seconds)
-        if iterations is None:
-            iterations = ITERATIONS if seconds is None else MAX_ITERATIONS
-        self._iterations = checks.integer("iterations", iterations, 1, MAX_ITERATIONS)
+        self._iterations = checked_work(
+            "iterations", iterations, ITERATIONS, MAX_ITERATIONS, seconds
+        )
 
     def act(self, view: View) -> Move:
         moves = moves_to_choose(view)

@@ -2,27 +2,19 @@
 
 from typing import Generic, TypeVar
 
-from durak_agents.seeded import SeededAgent
-from durak_env import Move, View
+from durak_agents.seeded import DecisiveAgent
+from durak_env import View
 
 Found = TypeVar("Found")
 
 
-class Searcher(SeededAgent, Generic[Found]):
+class Searcher(DecisiveAgent, Generic[Found]):
     """Keeps its latest search, so that a move and its values cost one search and agree."""
 
     def reset(self, seed: int | None) -> None:
         """Start the random stream of `seed`, or a fresh one."""
         super().reset(seed)
         self._latest: tuple[object, Found] | None = None
-
-    def act(self, view: View) -> Move:
-        raise NotImplementedError
-
-    def policy(self, view: View) -> dict[Move, float]:
-        """1 for the move that `act` makes, and 0 for the others."""
-        chosen = self.act(view)
-        return {move: float(move == chosen) for move in view.legal_moves()}
 
     def _search(self, view: View) -> Found:
         raise NotImplementedError

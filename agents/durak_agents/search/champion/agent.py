@@ -3,7 +3,7 @@
 import functools
 
 from durak_agents.networks.pretrained import pretrained
-from durak_agents.search.budget import checked_seconds
+from durak_agents.search.budget import checked_seconds, checked_work
 from durak_agents.search.champion.belief import LikelyWorlds
 from durak_agents.search.champion.endgame import Endgame, is_open
 from durak_agents.search.champion.lookahead import Lookahead
@@ -13,7 +13,7 @@ from durak_agents.search.searcher import Searcher
 from durak_agents.search.solver.solution import solve
 from durak_agents.search.worlds import holder_shares, require_view
 from durak_agents.seeded import moves_to_choose
-from durak_env import Card, Move, Rules, View, checks
+from durak_env import Card, Move, Rules, View
 from durak_env.engine.randomness import derive
 
 WORLDS = 72
@@ -39,9 +39,7 @@ class ChampionAgent(Searcher[Move]):
     def __init__(self, worlds: int | None = None, seconds: float | None = None) -> None:
         super().__init__()
         self._seconds = checked_seconds(seconds)
-        if worlds is None:
-            worlds = WORLDS if seconds is None else MAX_WORLDS
-        self._worlds = checks.integer("worlds", worlds, 1, MAX_WORLDS)
+        self._worlds = checked_work("worlds", worlds, WORLDS, MAX_WORLDS, seconds)
 
     def reset(self, seed: int | None) -> None:
         """Start a game with the random stream of `seed`, or a fresh one."""
