@@ -214,8 +214,12 @@ class GameBatch:
         if not isinstance(out, BatchStep):
             raise SettingError("out must be a BatchStep, such as an earlier step returned")
         for name, array, (shape, dtype) in zip(out._fields, out, self._forms, strict=True):
-            fits = type(array) is np.ndarray and array.shape == shape and array.dtype == dtype
-            if not (fits and array.flags.carray):
+            if not (
+                type(array) is np.ndarray
+                and array.shape == shape
+                and array.dtype == dtype
+                and array.flags.carray
+            ):
                 raise SettingError(
                     f"out.{name} must be a writable, contiguous {dtype} array of shape {shape}"
                 )
