@@ -21,3 +21,9 @@ def versioned(name: str) -> str | None:
     """The full name of a built-in agent, such as `greedy-v1`, or None if `name` is not one."""
     name = name.strip().lower()
     return name if name in BUILT_IN else NEWEST.get(name)
+
+
+def pinned(name: str) -> str:
+    """`name`, with the version written out if it is a built-in agent. Its settings are kept."""
+    base, colon, settings = name.partition(":")
+    return (versioned(base) or base) + colon + settings

@@ -6,8 +6,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from durak_agents.loading.builtin import pinned
 from durak_agents.loading.code import function_name
 from durak_agents.networks.model import Model
+from durak_agents.networks.pretrained import versioned_network
 from durak_env import Rules, checks
 from durak_env.engine.state import MAX_HISTORY
 from durak_env.errors import SettingError
@@ -95,6 +97,9 @@ class TrainSettings:
                 value = defaults.get(setting.name)
             if setting.metadata and not (value is None and setting.default is None):
                 object.__setattr__(self, setting.name, _checked(setting, value))
+        # A run outlives the meaning of a bare `net`, and must resume against the same opponents.
+        object.__setattr__(self, "opponents", tuple(map(pinned, self.opponents)))
+        object.__setattr__(self, "init", self.init and (versioned_network(self.init) or self.init))
         object.__setattr__(self, "rules", resolve_rules(self.rules))
         if not isinstance(self.tables, list | tuple):
             raise SettingError(

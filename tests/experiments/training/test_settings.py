@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 import tomli_w
 
+from durak_agents.loading.builtin import NEWEST
 from durak_env import DurakError, Rules
 from durak_experiments import TrainSettings
 from durak_experiments.config_file import read_config
@@ -96,7 +97,17 @@ def test_an_unreadable_config_gets_a_message(tmp_path, data, words):
         read_config(tmp_path / "run.toml")
 
 
-@pytest.mark.parametrize("name", ["demo", "net-v1"])
-def test_the_committed_configs_are_valid(name):
-    path = Path(__file__).parents[3] / "experiments" / "configs" / f"{name}.toml"
+def test_the_demo_config_is_valid():
+    path = Path(__file__).parents[3] / "experiments" / "configs" / "demo.toml"
     assert TrainSettings.from_dict(read_config(path)).steps
+
+
+def test_saved_settings_keep_their_agents_when_newer_versions_come(monkeypatch):
+    opponents = ["Net", "ismcts:iterations=5", "runs/net", "bot.py:Bot"]
+    with monkeypatch.context() as earlier_release:
+        earlier_release.setitem(NEWEST, "net", "net-v1")
+        saved = TrainSettings(opponents=opponents, init="net").to_dict()
+    settings = TrainSettings.from_dict(saved)
+    assert settings.opponents == ("net-v1", "ismcts-v1:iterations=5", "runs/net", "bot.py:Bot")
+    assert settings.init == "net-v1"
+    assert TrainSettings(init="expert").init == "expert"  # not a network, so a folder
