@@ -149,10 +149,11 @@ class Run:
     def report(self, steps: int, figures: Mapping[str, float]) -> None:
         """Count a round's decisions in this process, and log its figures."""
         self.require_finite(figures["loss"])
+        earlier = self.progress.steps  # `seconds` does not count this round yet
         self.progress.steps += steps * self.team.size
         if self.team.leads:
             self._board.log("train", figures, self.progress.steps)
-            speed = (self.progress.steps - steps) / max(self.progress.seconds, 1e-3)
+            speed = earlier / max(self.progress.seconds, 1e-3)
             scores = self.progress.curve[-1]["against"].items()
             notes = [f"{name} {score['score']:.1%}" for name, score in scores if name != EARLIER]
             notes.insert(0, f"{self.progress.steps:,} steps, {speed:,.0f}/s")
