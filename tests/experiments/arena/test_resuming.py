@@ -115,10 +115,7 @@ def test_two_runs_cannot_share_a_folder(tmp_path):
 def interrupted(arguments, notes, stop):
     """Run `durak`, and send it the signal `stop` once a bot has written to `notes`."""
     command = [sys.executable, "-m", "durak_experiments", *map(str, arguments)]
-    # A shell's background job would otherwise pass on its ignoring of Ctrl-C.
-    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as run:
-        signal.signal(signal.SIGINT, earlier)
         try:
             wait_for(lambda: notes.stat().st_size or run.poll() is not None)
             run.send_signal(stop)
