@@ -10,8 +10,10 @@ BUILT_IN = {
     "greedy-v1": "durak_agents.baselines.greedy:GreedyAgent",
     "expert-v1": "durak_agents.baselines.expert:ExpertAgent",
     "net-v1": "durak_agents.networks.pretrained:NetAgent",
+    "net-v2": "durak_agents.networks.pretrained:NetAgentV2",
     "ismcts-v1": "durak_agents.search.ismcts:IsmctsAgent",
     "champion-v1": "durak_agents.search.champion.agent:ChampionAgent",
+    "champion-v2": "durak_agents.search.champion.agent:ChampionAgentV2",
 }
 
 NEWEST = {name.rpartition("-v")[0]: name for name in BUILT_IN}

@@ -36,3 +36,9 @@ class NetAgent(NetworkAgent):
 
     def __init__(self, temperature: float = 0.0) -> None:
         super().__init__(pretrained(self._model_name), temperature, strict=False)
+
+
+class NetAgentV2(NetAgent):
+    """The same network after longer training."""
+
+    _model_name = "net-v2"

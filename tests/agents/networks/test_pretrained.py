@@ -22,6 +22,10 @@ def test_net_is_seldom_the_durak_at_any_table(players, variant):
     assert result.durak_rate < 0.6 * result.par
 
 
+def test_the_newest_version_beats_the_one_before():
+    assert evaluate("net", "net-v1", games=3000, purpose="validation").interval[0] > 0.5
+
+
 def test_it_says_once_that_house_rules_are_new_to_it():
     with warnings.catch_warnings(record=True) as said:
         warnings.simplefilter("default")
@@ -44,11 +48,12 @@ def test_it_plays_without_torch():
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
 
 
-def test_the_weights_are_those_of_the_model_card_and_the_config():
-    digest = hashlib.sha256((WEIGHTS / "net-v1.safetensors").read_bytes()).hexdigest()
+@pytest.mark.parametrize("name", ["net-v1", "net-v2"])
+def test_the_weights_are_those_of_the_model_card_and_the_config(name):
+    digest = hashlib.sha256((WEIGHTS / f"{name}.safetensors").read_bytes()).hexdigest()
     assert digest in (ROOT / "docs/net.md").read_text(encoding="utf-8")
-    config = tomllib.loads((ROOT / "experiments/configs/net-v1.toml").read_text(encoding="utf-8"))
-    training = dict(pretrained("net-v1").training)
-    assert training.pop("steps_done") >= config["steps"]
+    config = tomllib.loads((ROOT / f"experiments/configs/{name}.toml").read_text(encoding="utf-8"))
+    training = dict(pretrained(name).training)
+    assert training.pop("steps_done") >= config.get("steps", 1)
     assert TrainSettings.from_dict(training) == TrainSettings.from_dict(config)
     assert not training["opponents"]

@@ -16,7 +16,7 @@ PEREVODNOY = Rules(variant="perevodnoy")
 
 
 def played_until(rules, seed, talon):
-    game, net = Game(rules, seed, purpose="validation"), load("net")
+    game, net = Game(rules, seed, purpose="validation"), load("net-v1")
     while game.talon_size > talon or not (game.is_over or game.legal_moves()[1:]):
         game.play(net.act(game.view(game.to_play)))
     return game
@@ -121,7 +121,7 @@ def test_its_belief_is_nearer_the_truth_than_an_even_one(rules):
 def test_with_even_odds_its_worlds_are_the_consistent_ones_evenly():
     rules = Rules(players=3)
     view = played_until(rules, 4, talon=15).view(1)
-    playouts = champion._playouts(rules)
+    playouts = champion._playouts("net-v2", rules)
     source = LikelyWorlds(playouts.network, view, playouts.decision(view), 0)
     source._odds[:] = 1
     found, expected = holder_shares(view, source.draw(6000)), uniform_belief(view, 0)

@@ -42,9 +42,11 @@ def test_redealing_the_hidden_cards_never_changes_a_move(name, rules):
         ("expert-v1", TABLES[:3], 20, 3512909643),
         ("ismcts-v1", TABLES[:3], 1, 4012128687),
         ("net-v1", TRAINED_ON, 5, 2970157432),
+        ("net-v2", TRAINED_ON, 5, 888745256),
         ("champion-v1", TRAINED_ON, 1, 2287956909),
+        ("champion-v2", TRAINED_ON, 1, 3898699937),
     ],
-    ids=["expert", "ismcts", "net", "champion"],
+    ids=["expert", "ismcts", "net-v1", "net-v2", "champion-v1", "champion-v2"],
 )
 def test_a_version_keeps_its_moves(name, tables, games, checksum):
     moves = []

@@ -24,8 +24,8 @@ _BELIEF_WORLDS = 4000
 
 
 @functools.lru_cache(maxsize=32)
-def _playouts(rules: Rules) -> Playouts | None:
-    model = pretrained("net-v1")
+def _playouts(model_name: str, rules: Rules) -> Playouts | None:
+    model = pretrained(model_name)
     return Playouts(model, rules) if model.can_read(rules) else None
 
 
@@ -35,6 +35,8 @@ class ChampionAgent(Searcher[Move]):
     A move gets up to `worlds` deals of the hidden cards or `seconds` of time, whichever ends
     first. With a deck that the network cannot read, `ismcts` takes its place.
     """
+
+    _model_name = "net-v1"
 
     def __init__(self, worlds: int | None = None, seconds: float | None = None) -> None:
         super().__init__()
@@ -67,7 +69,7 @@ class ChampionAgent(Searcher[Move]):
     def belief(self, view: View) -> dict[Card, tuple[float, ...]]:
         """For each card that the seat has not seen: the chance of each seat, then of the talon."""
         require_view(view)
-        if not (playouts := _playouts(view.rules)):
+        if not (playouts := _playouts(self._model_name, view.rules)):
             return self._stand_in(None).belief(view)
         source = LikelyWorlds(playouts.network, view, playouts.decision(view), self._key(view))
         return holder_shares(view, source.draw(_BELIEF_WORLDS))
@@ -84,12 +86,12 @@ class ChampionAgent(Searcher[Move]):
         return view.rules.move(endgame.first_safe(self._ranking(view, seconds)))
 
     def _ranking(self, view: View, seconds: float | None) -> list[int]:
-        if playouts := _playouts(view.rules):
+        if playouts := _playouts(self._model_name, view.rules):
             return Lookahead(playouts, view, self._key(view), self._worlds, seconds).ranking()
         return list(map(view.rules.action, self._stand_in(seconds)._ranking(view)))
 
     def _estimates(self, view: View, seconds: float | None) -> dict[Move, float]:
-        if playouts := _playouts(view.rules):
+        if playouts := _playouts(self._model_name, view.rules):
             found = Lookahead(playouts, view, self._key(view), self._worlds, seconds).values()
             return {view.rules.move(action): value for action, value in found.items()}
         return self._stand_in(seconds).values(view)
@@ -104,3 +106,9 @@ class ChampionAgent(Searcher[Move]):
         agent = IsmctsAgent(self._worlds * _ITERATIONS_PER_WORLD, seconds)
         agent.reset(self._seed % 2**64)
         return agent
+
+
+class ChampionAgentV2(ChampionAgent):
+    """The same search around `net-v2`."""
+
+    _model_name = "net-v2"
