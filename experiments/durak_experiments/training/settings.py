@@ -80,7 +80,7 @@ class TrainSettings:
     depth: int = _setting(2, int, "hidden layers", 1, 16)
 
     device: str = _setting("cpu", ("cpu", "cuda"), "where the networks train")
-    threads: int | None = _setting(None, int, "for torch; by default it chooses", 1, 1024)
+    threads: int | None = _setting(None, int, "for torch: 1, or more on an idle machine", 1, 1024)
 
     eval_against: tuple[str, ...] = _setting(("random", "greedy"), list, "agents to score against")
     eval_games: int = _setting(4000, int, "games against each, at the end", 1, 10**7)

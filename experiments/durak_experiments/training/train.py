@@ -4,9 +4,12 @@ import dataclasses
 import importlib
 import json
 import os
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+
+from threadpoolctl import threadpool_limits
 
 from durak_env.batch.players import as_agent
 from durak_env.errors import MissingExtraError, SettingError, TrainingError
@@ -16,6 +19,7 @@ from durak_experiments.training.folder import RunFolder, require_same_run
 from durak_experiments.training.settings import TrainSettings
 
 RESULTS_VERSION = 1
+_FAR_SHORT = 0.5  # of the steps that were asked for
 
 
 @dataclass(frozen=True)
@@ -67,10 +71,12 @@ def train(
     except ImportError as error:
         raise MissingExtraError.naming("train", "training") from error
 
+    # Threads wait for each other at every small product of matrices, so several collapse as soon
+    # as another process takes a core from one. That goes for the opponents' BLAS too.
     threads = torch.get_num_threads()
-    torch.set_num_threads(settings.threads or threads)
+    torch.set_num_threads(settings.threads or 1)
     try:
-        with Team(settings.device) as team:
+        with threadpool_limits(1, "blas"), Team(settings.device) as team:
             run = Run(settings, folder, team, resume, progress)
             trainer.learn(run)
     except OSError as error:
@@ -83,6 +89,13 @@ def train(
 
     scores = {}
     if team.leads and not run.interrupted:
+        if settings.steps and run.progress.steps < _FAR_SHORT * settings.steps:
+            warnings.warn(
+                f"the {settings.minutes:g} minutes ran out after {run.progress.steps:,} of "
+                f"{settings.steps:,} steps, so the player is weaker than planned; go on with "
+                f"--resume and --steps {settings.steps}",
+                stacklevel=2,
+            )
         for name in settings.eval_against:
             result = run.score(name, settings.eval_games, "evaluation")
             scores[name] = dataclasses.replace(result, agent=str(run.folder.path))

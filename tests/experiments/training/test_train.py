@@ -241,3 +241,23 @@ def test_a_users_own_maskable_ppo_exports_and_plays_the_same_moves(tmp_path):
         views = [game.view(game.to_play) for game in map(games.game, range(8))]
         assert [games.rules.action(agent.act(view)) for view in views] == list(actions)
         observations = games.step(actions)[0]
+
+
+@both
+def test_training_keeps_to_one_thread_unless_told_otherwise(tmp_path, algo):
+    threads = []
+
+    def counting(before, after, result):
+        threads.append(torch.get_num_threads())
+        return result
+
+    before = torch.get_num_threads()
+    train(tiny(algo, threads=None, reward=counting), tmp_path / "default")
+    assert set(threads) == {1}
+    train(tiny(algo, threads=2, reward=counting), tmp_path / "two")
+    assert threads[-1] == 2 and torch.get_num_threads() == before
+
+
+def test_a_run_that_time_cut_far_short_of_its_steps_says_so(tmp_path):
+    with pytest.warns(UserWarning, match=r"ran out after [\d,]+ of 1,000,000,000 steps"):
+        train(tiny(steps=10**9, minutes=0.001), tmp_path)
