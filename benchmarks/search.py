@@ -10,8 +10,8 @@ from durak_agents import load, solve
 from durak_agents.baselines.expert import expert_action
 from durak_agents.baselines.greedy import greedy_action
 from durak_env import Game, Rules
+from durak_env.compiler import kernel
 from durak_env.engine.bitboards import count
-from durak_env.engine.compiler import kernel
 from durak_env.engine.deal import deal
 from durak_env.engine.forced import advance
 from durak_env.engine.randomness import PURPOSES, game_key

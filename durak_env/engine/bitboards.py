@@ -6,7 +6,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from durak_env.engine.compiler import compiled, compiled_apart
+from durak_env.compiler import compiled, compiled_apart
 
 Cards = int
 NO_CARD = -1

@@ -1,7 +1,7 @@
 """What a move does: the course of a bout, and what follows it."""
 
+from durak_env.compiler import compiled
 from durak_env.engine.bitboards import count, lowest
-from durak_env.engine.compiler import compiled
 from durak_env.engine.legal import attack_limit, same_rank
 from durak_env.engine.state import (
     ALL,

@@ -1,7 +1,7 @@
 """Shuffling, dealing and the first lead."""
 
+from durak_env.compiler import compiled, compiled_apart
 from durak_env.engine.bout import attack_with, clear_table, draw
-from durak_env.engine.compiler import compiled, compiled_apart
 from durak_env.engine.legal import suit_cards
 from durak_env.engine.randomness import roll
 from durak_env.engine.state import MAX_CARDS, NOBODY, State

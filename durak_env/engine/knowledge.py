@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from durak_env.compiler import compiled, compiled_apart
 from durak_env.engine.bitboards import NO_CARD, Cards, count, lowest, nth
 from durak_env.engine.bout import play
-from durak_env.engine.compiler import compiled, compiled_apart
 from durak_env.engine.deal import choose_leader
 from durak_env.engine.randomness import roll
 from durak_env.engine.state import MAX_CARDS, MAX_PLAYERS, NOBODY, State

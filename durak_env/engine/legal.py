@@ -1,7 +1,7 @@
 """Which moves are legal."""
 
+from durak_env.compiler import compiled
 from durak_env.engine.bitboards import Cards, count, lowest, nth
-from durak_env.engine.compiler import compiled
 from durak_env.engine.state import (
     ANSWERING,
     DEFEND,

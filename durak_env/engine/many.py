@@ -6,8 +6,8 @@ rebuild all of it. `which` lists the games that a call concerns.
 
 from typing import Any
 
+from durak_env.compiler import compiled, kernel
 from durak_env.engine.bout import play
-from durak_env.engine.compiler import compiled, kernel
 from durak_env.engine.deal import deal
 from durak_env.engine.forced import advance, skip_opening
 from durak_env.engine.knowledge import redact

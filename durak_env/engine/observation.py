@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from durak_env.compiler import compiled, compiled_apart
 from durak_env.engine.bitboards import count, write_bits
-from durak_env.engine.compiler import compiled, compiled_apart
 from durak_env.engine.legal import legal_moves
 from durak_env.engine.state import MAX_HISTORY, State, is_over, seat_after, talon_size
 

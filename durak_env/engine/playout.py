@@ -1,7 +1,7 @@
 """Whole games of uniformly random moves, without leaving compiled code."""
 
+from durak_env.compiler import compiled, kernel
 from durak_env.engine.bout import play
-from durak_env.engine.compiler import compiled, kernel
 from durak_env.engine.deal import deal
 from durak_env.engine.legal import legal_count, nth_legal
 from durak_env.engine.randomness import derive, roll

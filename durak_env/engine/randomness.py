@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from durak_env.engine.compiler import compiled, kernel
+from durak_env.compiler import compiled, kernel
 
 # What a seed is being used for. The first three are the purposes of a deal.
 TRAINING, EVALUATION, VALIDATION, AGENT, SEATING, SAMPLING = range(6)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from durak_env.engine.compiler import kernel
+from durak_env.compiler import kernel
 from durak_env.engine.randomness import AGENT, SEATING, below, derive, game_key
 from durak_env.engine.state import States, is_over
 

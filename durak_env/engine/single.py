@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from durak_env.compiler import kernel
 from durak_env.engine import knowledge
 from durak_env.engine.bout import attack_with, play
-from durak_env.engine.compiler import kernel
 from durak_env.engine.deal import deal, set_table
 from durak_env.engine.forced import advance, skip_opening
 from durak_env.engine.legal import NO_ACTION, forced_action, is_legal, legal_moves

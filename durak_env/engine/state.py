@@ -7,7 +7,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from durak_env.engine.compiler import compiled
+from durak_env.compiler import compiled
 
 MAX_PLAYERS = 8
 MAX_CARDS = 52

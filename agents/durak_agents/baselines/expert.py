@@ -10,8 +10,8 @@ import numpy as np
 
 from durak_agents.baselines import expert_weights as weights
 from durak_agents.baselines.rule_agent import RuleAgent
+from durak_env.compiler import compiled, compiled_apart, kernel
 from durak_env.engine.bitboards import Cards, count, lowest
-from durak_env.engine.compiler import compiled, compiled_apart, kernel
 from durak_env.engine.legal import beaters, legal_moves, same_rank
 from durak_env.engine.state import (
     ANSWERING,

@@ -3,8 +3,8 @@
 from typing import Any
 
 from durak_agents.baselines.rule_agent import RuleAgent
+from durak_env.compiler import compiled, kernel
 from durak_env.engine.bitboards import Cards, lowest
-from durak_env.engine.compiler import compiled, kernel
 from durak_env.engine.legal import legal_moves
 from durak_env.engine.state import (
     ANSWERING,

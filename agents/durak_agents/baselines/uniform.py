@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from durak_agents.seeded import SeededAgent, moves_to_choose
 from durak_env import Move, View, ViewBatch
-from durak_env.engine.compiler import kernel
+from durak_env.compiler import kernel
 from durak_env.engine.legal import legal_count, nth_legal
 from durak_env.engine.randomness import below
 from durak_env.engine.state import States

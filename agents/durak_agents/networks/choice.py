@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from durak_agents.networks.inputs.encoder import Floats, Indices
-from durak_env.engine.compiler import kernel
+from durak_env.compiler import kernel
 
 
 def chances(logits: Floats, rows: Indices, temperature: float) -> NDArray[np.float64]:

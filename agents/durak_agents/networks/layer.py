@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from durak_agents.networks.inputs.encoder import Floats
-from durak_env.engine.compiler import kernel
+from durak_env.compiler import kernel
 
 # Larger weights do not stay in the processor's cache from one row to the next.
 _CACHED_BYTES = 2**19

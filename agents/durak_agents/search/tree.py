@@ -11,7 +11,7 @@ import numpy as np
 
 from durak_agents.baselines.expert import expert_action
 from durak_agents.search.worlds import next_world
-from durak_env.engine.compiler import compiled, compiled_apart, kernel
+from durak_env.compiler import compiled, compiled_apart, kernel
 from durak_env.engine.forced import advance
 from durak_env.engine.legal import is_legal, legal_count, nth_legal
 from durak_env.engine.randomness import roll

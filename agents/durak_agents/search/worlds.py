@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from durak_env import Card, View
-from durak_env.engine.compiler import compiled_apart, kernel
+from durak_env.compiler import compiled_apart, kernel
 from durak_env.engine.knowledge import Clues, redeal, try_deal
 from durak_env.engine.state import STATE, State, States, copy_states, snapshot
 from durak_env.errors import AgentError

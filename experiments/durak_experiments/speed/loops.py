@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from durak_env import GameBatch, Rules
-from durak_env.engine.compiler import kernel
+from durak_env.compiler import kernel
 from durak_env.engine.playout import random_games
 from durak_env.engine.randomness import below, derive
 from durak_env.game.rules import blank_states

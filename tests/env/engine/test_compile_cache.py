@@ -7,7 +7,7 @@ import sys
 import pytest
 
 OUTER = """
-from durak_env.engine.compiler import kernel
+from durak_env.compiler import kernel
 from tiny.middle import doubled
 
 @kernel
@@ -15,7 +15,7 @@ def answer():
     return doubled()
 """
 MIDDLE = """
-from durak_env.engine.compiler import compiled
+from durak_env.compiler import compiled
 from tiny.constants import (
     NUMBER,
 )
@@ -37,9 +37,9 @@ def package(tmp_path):
     return folder
 
 
-def ask(package, cache):
+def ask(package, cache, **variables):
     """The kernel's answer in a new process, and whether it came from the cache."""
-    environment = os.environ | {"NUMBA_CACHE_DIR": str(cache)}
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(cache)} | variables
     command = [sys.executable, "-B", "-W", "error", "-c", ASK]
     done = subprocess.run(
         command, cwd=package.parent, env=environment, capture_output=True, text=True
@@ -50,7 +50,7 @@ def ask(package, cache):
 
 
 def cache_folders(cache):
-    return {index.parent.parent for index in cache.rglob("outer.*.nbi")}
+    return {entry.parent for entry in cache.rglob("answer-*.code")}
 
 
 def test_compiled_code_is_reused_until_a_file_that_it_imports_changes(package, tmp_path):
@@ -69,4 +69,26 @@ def test_code_runs_when_the_cache_cannot_be_written(package, tmp_path):
     # A file in the folder's place stops root too, as permissions would not.
     (tmp_path / "cache").write_text("")
     assert ask(package, tmp_path / "cache") == (2, False)
-    assert not list(tmp_path.rglob("*.nbi"))
+    assert not list(tmp_path.rglob("*.code"))
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [lambda old: old[: len(old) // 2], lambda old: old[:-900] + bytes(8 * [7]) + old[-892:]],
+    ids=["cut short", "overwritten"],
+)
+def test_a_damaged_entry_is_compiled_again(package, tmp_path, damage):
+    cache = tmp_path / "cache"
+    ask(package, cache)
+    for entry in cache.rglob("*.code"):
+        entry.write_bytes(damage(entry.read_bytes()))
+    assert ask(package, cache) == (2, False)
+    assert ask(package, cache) == (2, True)
+
+
+def test_unlike_processors_keep_their_own_entries(package, tmp_path):
+    cache = tmp_path / "cache"
+    assert ask(package, cache) == (2, False)
+    assert ask(package, cache, NUMBA_CPU_NAME="generic") == (2, False)
+    assert ask(package, cache) == (2, True)
+    assert ask(package, cache, NUMBA_CPU_NAME="generic") == (2, True)

@@ -9,10 +9,10 @@ import random
 import numpy as np
 
 from durak_env import Layout
+from durak_env.compiler import compiled_apart, kernel
 from durak_env.engine import knowledge
 from durak_env.engine.bitboards import count
 from durak_env.engine.bout import play
-from durak_env.engine.compiler import compiled_apart, kernel
 from durak_env.engine.deal import deal
 from durak_env.engine.legal import is_legal, legal_count, nth_legal
 from durak_env.engine.observation import write_mask, write_observation, write_state

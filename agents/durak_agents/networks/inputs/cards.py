@@ -3,8 +3,8 @@
 import numpy as np
 
 from durak_agents.networks.inputs.sight import Form, Row, ranks_of, trumps
+from durak_env.compiler import compiled, compiled_apart
 from durak_env.engine.bitboards import Cards, count, lowest
-from durak_env.engine.compiler import compiled, compiled_apart
 
 
 @compiled

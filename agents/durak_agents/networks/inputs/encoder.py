@@ -14,8 +14,8 @@ from durak_agents.networks.inputs.position import (
 )
 from durak_agents.networks.inputs.sight import SIGHT, form_of, in_suit, read_cards, read_sight
 from durak_env import Layout, Rules
+from durak_env.compiler import kernel
 from durak_env.engine.bitboards import lowest
-from durak_env.engine.compiler import kernel
 
 # How a model reads observations: as the environment gives them, or through this package.
 RAW, STANDARD = "raw", "standard-1"

@@ -9,8 +9,8 @@ from durak_agents.networks.inputs.cards import (
     write_numbers,
 )
 from durak_agents.networks.inputs.sight import Form, Row, Sight, ranks_of, trumps
+from durak_env.compiler import compiled_apart
 from durak_env.engine.bitboards import count, lowest
-from durak_env.engine.compiler import compiled_apart
 from durak_env.engine.observation import MOVE_KINDS
 from durak_env.engine.state import DEFEND
 

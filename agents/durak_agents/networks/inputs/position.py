@@ -8,8 +8,8 @@ from durak_agents.networks.inputs.cards import (
     write_summary,
 )
 from durak_agents.networks.inputs.sight import Form, Row, Sight, read_cards, reorder
+from durak_env.compiler import compiled_apart
 from durak_env.engine.bitboards import count
-from durak_env.engine.compiler import compiled_apart
 from durak_env.engine.observation import MOVE_KINDS
 from durak_env.engine.state import MAX_PLAYERS
 

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from durak_env import Layout
+from durak_env.compiler import compiled, compiled_apart
 from durak_env.engine.bitboards import Cards, count
-from durak_env.engine.compiler import compiled, compiled_apart
 
 _FIELDS = [*Layout(history=1), "other_hands", "talon_order"]
 _SIZES = [

@@ -8,8 +8,8 @@ from durak_agents.networks.inputs.encoder import Decisions
 from durak_agents.networks.network import Network
 from durak_agents.search.worlds import first_world, next_world
 from durak_env import View
+from durak_env.compiler import compiled_apart, kernel
 from durak_env.engine.bitboards import count, nth
-from durak_env.engine.compiler import compiled_apart, kernel
 from durak_env.engine.knowledge import Clues, leads_rightly
 from durak_env.engine.randomness import roll
 from durak_env.engine.state import STATE, State, States

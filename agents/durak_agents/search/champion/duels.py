@@ -8,8 +8,8 @@ import numpy as np
 from durak_agents.networks.inputs.encoder import Floats
 from durak_agents.search.solver.prover import Prover, UndecidedError
 from durak_env import View
+from durak_env.compiler import compiled, kernel
 from durak_env.engine.bitboards import count, lowest
-from durak_env.engine.compiler import compiled, kernel
 from durak_env.engine.state import NOBODY, State, States, is_over, talon_size
 
 _GLANCE_NODES = 2000

@@ -11,7 +11,7 @@ from durak_agents.networks.network import Network
 from durak_agents.search.champion.duels import is_duel
 from durak_env import Layout, Rules, View
 from durak_env.batch import tables
-from durak_env.engine.compiler import kernel
+from durak_env.compiler import kernel
 from durak_env.engine.forced import advance
 from durak_env.engine.state import FINISHED, States, is_over
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from durak_agents.search.solver.moves import MAX_MOVES
 from durak_agents.search.solver.table import ENTRY, FOR_EVER, Table, claim
-from durak_env.engine.compiler import compiled
+from durak_env.compiler import compiled
 from durak_env.engine.state import STATE, States
 
 QUESTION = np.dtype(

@@ -12,8 +12,8 @@ from typing import Any
 
 from durak_agents.baselines.expert import can_beat_all
 from durak_agents.search.solver import ordering
+from durak_env.compiler import compiled, compiled_apart
 from durak_env.engine.bitboards import Cards, lowest
-from durak_env.engine.compiler import compiled, compiled_apart
 from durak_env.engine.legal import legal_moves
 from durak_env.engine.state import (
     ANSWERING,

@@ -4,8 +4,8 @@ The weights were fitted to the size of the search that follows each move, in end
 deals. Each has a value for every kind of choice, in the order of the constants below.
 """
 
+from durak_env.compiler import compiled
 from durak_env.engine.bitboards import Cards, count
-from durak_env.engine.compiler import compiled
 from durak_env.engine.legal import beaters, same_rank, suit_cards
 from durak_env.engine.state import ANSWERING, State
 

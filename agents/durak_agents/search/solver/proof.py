@@ -13,9 +13,9 @@ from durak_agents.search.solver.memory import NOTHING, Workspace, assume, settle
 from durak_agents.search.solver.moves import NO_MOVE, list_moves
 from durak_agents.search.solver.ordering import unbeatable
 from durak_agents.search.solver.table import FOR_EVER, MAX_WORK, claim, has_key, position_key
+from durak_env.compiler import compiled, compiled_apart, kernel
 from durak_env.engine.bitboards import count
 from durak_env.engine.bout import play
-from durak_env.engine.compiler import compiled, compiled_apart, kernel
 from durak_env.engine.state import FINISHED, NOBODY, TAKE, State, States
 
 MAX_BOUTS = 1000  # how far ahead a question may look

@@ -9,8 +9,8 @@ from durak_agents.search.budget import checked_seconds
 from durak_agents.search.solver.proof import MAX_BOUTS, UNLIMITED
 from durak_agents.search.solver.prover import SLACKS, Answer, Prover, UndecidedError
 from durak_env import Game, Move, checks
+from durak_env.compiler import kernel
 from durak_env.engine import single
-from durak_env.engine.compiler import kernel
 from durak_env.engine.legal import NO_ACTION, forced_action
 from durak_env.engine.state import States, copy_states
 from durak_env.errors import PositionError

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from durak_env.compiler import compiled, compiled_apart, kernel
 from durak_env.engine.bitboards import lowest
-from durak_env.engine.compiler import compiled, compiled_apart, kernel
 from durak_env.engine.state import MAX_CARDS, THROWING, State, talon_size
 
 # The two sides are numbered by role, 0 for the attacker and 1 for the defender, not by seat.

@@ -1,0 +1,105 @@
+"""Numba as this project uses it: no allocation, 64-bit integers, and a cache that can be trusted.
+
+No compiled function can allocate, so the caller passes every array. In return Numba counts no
+references, which would cost more than a move and make threads contend.
+"""
+
+import functools
+import sys
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.core import event, types
+from numba.core.errors import TypingError
+from numba.core.registry import CPUDispatcher
+
+from durak_env.compile_cache import CompileCache
+from durak_env.errors import SettingError
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile `function` for Python to call: on first use, without the GIL, cached on disk."""
+    return cast(Function, _Dispatcher(function, nogil=True))
+
+
+def brief_kernel(function: Function) -> Function:
+    """As `kernel`, but keeping the GIL: that is quicker, and no thread sees it half done."""
+    return cast(Function, _Dispatcher(function))
+
+
+def compiled(function: Function) -> Function:
+    """Compile `function` into the compiled functions that call it. Python can too, but slowly."""
+    return cast(Function, _Inner(function, forceinline=True))
+
+
+def compiled_apart(function: Function) -> Function:
+    """As `compiled`, but not inlined by force: for what is large, rare or recursive."""
+    return cast(Function, _Inner(function))
+
+
+class _Dispatcher(CPUDispatcher):
+    def __init__(self, function: Callable[..., Any], **options: bool) -> None:
+        common = {"nopython": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+        super().__init__(function, targetoptions=common | options)
+        self._cache = CompileCache(function, options)
+
+    def get_call_template(self, args: Any, kws: Any) -> Any:
+        """Compiled callers pass every integer as an int64, so one version serves them all."""
+        wide = {name: _widened(kind) for name, kind in dict(kws).items()}
+        return super().get_call_template([_widened(kind) for kind in args], wide)
+
+
+def _widened(kind: Any) -> Any:
+    return types.int64 if isinstance(kind, types.Integer) else types.unliteral(kind)
+
+
+class _Inner:
+    """A compiled function without the wrapper for Python, which takes most of a small one's time
+    to compile. A call from Python compiles a second version that has it."""
+
+    def __init__(self, function: Callable[..., Any], **options: bool) -> None:
+        functools.update_wrapper(self, function)
+        self._function = function
+        self._dispatcher = _Dispatcher(function, no_cpython_wrapper=True, **options)
+        self._numba_type_ = numba.typeof(self._dispatcher)  # This holds it only weakly.
+
+    @functools.cached_property
+    def _for_python(self) -> Any:
+        return _Dispatcher(self._function)
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        plain = [int(value) if isinstance(value, np.integer) else value for value in arguments]
+        try:
+            return self._for_python(*plain, **keywords)
+        except (TypingError, OverflowError) as error:
+            code = self._function.__code__
+            raise SettingError(
+                f"{code.co_name}({', '.join(code.co_varnames[: code.co_argcount])}) cannot take "
+                f"({', '.join(type(value).__name__ for value in arguments)}); a position is one "
+                "item of to_core(), as in game.to_core()[0], and the rest are 64-bit integers"
+            ) from error
+
+    def __reduce__(self) -> str:
+        return self._function.__qualname__
+
+
+class _CompileNotice(event.Listener):
+    """Says once why the first use is slow."""
+
+    shown = False
+
+    def on_start(self, started: event.Event) -> None:
+        module = started.data["dispatcher"].py_func.__module__ or ""
+        if not self.shown and module.startswith(("durak_env.", "durak_agents.")):
+            self.shown = True
+            print("durak-env: compiling for this machine (first use only)...", file=sys.stderr)
+
+    def on_end(self, ended: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())
