@@ -16,9 +16,10 @@ from durak_env.batch.shaping import RewardFunction, Shaper
 from durak_env.batch.tables import Indices, Tables
 from durak_env.engine import seating
 from durak_env.engine.randomness import as_key
-from durak_env.engine.state import NOBODY
+from durak_env.engine.state import NOBODY, copy_states
 from durak_env.errors import IllegalMoveError, ResetNeededError
 from durak_env.game.game import Game
+from durak_env.game.layout import Layout
 from durak_env.game.rules import Rules, resolve_rules
 
 MAX_OPPONENTS = 1000
@@ -72,6 +73,15 @@ class LearnerBatch:
     def observations(self, which: Indices) -> NDArray[Any]:
         """What the learner sees in these games, as a new array."""
         return self.observer.extend(self._observations[which])
+
+    def states(self, layout: Layout) -> NDArray[np.int8]:
+        """Each game as the learner was last shown it, from its seat, with the hidden cards."""
+        self.require_reset()
+        states = copy_states(self.tables.states)
+        for i, game in self._formalities.items():
+            states[i] = game._now[0]
+        states["to_play"] = self.seats  # A finished game would be seen from its last mover.
+        return tables.full_states(layout, states)
 
     def game(self, i: int) -> Game:
         """A copy of game i as the learner was last shown it."""

@@ -14,6 +14,7 @@ from durak_env.batch.learner import LearnerBatch
 from durak_env.envs import conventions
 from durak_env.errors import SettingError
 from durak_env.game.game import Game
+from durak_env.game.layout import Layout
 
 
 class DurakVectorEnv(VectorEnv[Any, Any, Any]):
@@ -94,6 +95,15 @@ class DurakVectorEnv(VectorEnv[Any, Any, Any]):
         """(games, actions): 1 for each legal action."""
         self._batch.require_reset()
         return self._batch.masks.copy()
+
+    @property
+    def state_layout(self) -> Layout:
+        """The names of the parts of `state()`."""
+        return Layout(self.rules, state=True)
+
+    def state(self) -> NDArray[np.int8]:
+        """Each game with its hidden cards, from the learner's seat, as in `state_layout`."""
+        return self._batch.states(self.state_layout)
 
     def game(self, i: int) -> Game:
         """A copy of game i, with all cards open."""

@@ -166,3 +166,19 @@ def test_gymnasiums_own_vectoriser_carries_the_masks():
         *_, terminated, truncated, info = games.step(info["action_mask"].argmax(axis=1))
         ended += (terminated | truncated).sum()
     assert ended >= 3
+
+
+@pytest.mark.parametrize("rules", [SHORT, ONE_CARD_EACH], ids=["short", "tiny"])
+def test_the_state_is_the_learners_observation_and_the_hidden_cards(rules):
+    games = DurakVectorEnv(8, rules=rules)
+    with pytest.raises(ResetNeededError, match="reset"):
+        games.state()
+    observations, info = games.reset(seed=3)
+    for _ in range(10):
+        states = games.state()
+        assert np.array_equal(states[:, : games.layout.size], observations)
+        for i, seat in enumerate(info["seat"]):
+            game, state = games.game(i), games.state_layout.decode(states[i])
+            assert (state["seat"], state["talon_order"]) == (seat, game.talon)
+            assert state["other_hands"] == game.hands[seat + 1 :] + game.hands[:seat]
+        observations, *_, info = games.step(info["action_mask"].argmax(axis=1))
