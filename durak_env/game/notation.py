@@ -16,8 +16,9 @@ WORD_KINDS = ("show", "take", "pass")
 KINDS = CARD_KINDS + WORD_KINDS
 
 _RANK_NAMES = {rank: str(rank) for rank in range(2, 11)} | dict(enumerate("JQKA", 11))
+_RANKS = {name: rank for rank, letter in _RANK_NAMES.items() for name in (letter, str(rank))}
 # Latin T is the ten; the Cyrillic letters are valet, dama, korol and tuz.
-_RANKS = {name: rank for rank, name in _RANK_NAMES.items()} | {"T": 10}
+_RANKS["T"] = 10
 _RANKS |= dict(zip("\u0412\u0414\u041a\u0422", range(11, 15), strict=True))
 _SUITS = dict(zip("SHDC♠♥♦♣♤♡♢♧", "SHDC" * 3, strict=True))
 _INVISIBLE = dict.fromkeys(map(ord, "\ufe0e\ufe0f\ufeff\u200b"))
@@ -100,16 +101,17 @@ class Card(_Written):
 
     @classmethod
     def parse(cls, text: str) -> "Card":
-        """Read one card, such as `6S`, `10h` or `Д♦`."""
+        """Read one card, such as `6S`, `10h`, `14C`, `♠10` or `Д♦`."""
         if isinstance(text, str) and text in _CARDS:
             return _CARDS[text]
         name = _clean(text, "a card")
-        if name[:-1] not in _RANKS or name[-1:] not in _SUITS:
+        rank, suit = (name[1:], name[0]) if name[:1] in _SUITS else (name[:-1], name[-1:])
+        if rank not in _RANKS or suit not in _SUITS:
             raise NotationError(
                 f"{checks.quoted(text)} is not a card; write a rank (2-10, J, Q, K, A) "
                 "and then a suit (S, H, D, C), as in 10H"
             )
-        return _CARDS[_RANK_NAMES[_RANKS[name[:-1]]] + _SUITS[name[-1]]]
+        return _CARDS[_RANK_NAMES[_RANKS[rank]] + _SUITS[suit]]
 
     def __lt__(self, other: "Card") -> bool:
         """Cards sort as their indices do: by suit, then by rank."""

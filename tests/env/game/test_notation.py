@@ -25,6 +25,14 @@ def test_actions_are_numbered_by_kind_then_suit_then_rank_and_read_back(rules):
         ("TH", "10H"),
         ("t♠", "10S"),
         ("6♥", "6H"),
+        ("11H", "JH"),
+        ("12s", "QS"),
+        ("13♦", "KD"),
+        ("14C", "AC"),
+        ("♠10", "10S"),
+        ("♥\ufe0fq", "QH"),
+        ("d14", "AD"),
+        ("CT", "10C"),
         ("7♦\ufe0f", "7D"),
         ("A♣\ufe0e", "AC"),
         ("\ufeff6S", "6S"),
@@ -53,7 +61,9 @@ def test_a_suit_is_read_by_letter_symbol_or_name(written):
     assert str(Suit.parse(written)) == "S"
 
 
-@pytest.mark.parametrize("text", ["", "7", "H", "1H", "11H", "7X", "H7", "7H 8H", "07H", 7, None])
+@pytest.mark.parametrize(
+    "text", ["", "7", "H", "1H", "15H", "H1", "7X", "H7H", "HS", "7H 8H", "07H", 7, None]
+)
 def test_text_that_names_no_card_is_refused(text):
     with pytest.raises(NotationError, match="card"):
         Card.parse(text)
