@@ -10,6 +10,7 @@ from durak_experiments.arena.evaluation import evaluate
 from durak_experiments.arena.sprt import sprt
 from durak_experiments.records import read_records
 from tests.experiments.arena import bots
+from tests.formats.contents import RULES, SAMPLES
 
 
 def figures(result):
@@ -93,6 +94,16 @@ def test_memory_does_not_grow_with_the_games():
 def test_a_failing_agent_stops_the_run_with_its_name_and_the_place(agent, says):
     with pytest.raises(AgentError, match=says):
         evaluate("greedy", agent, games=4)
+
+
+@pytest.mark.parametrize("opponent", ["random", bots.First()], ids=["in a batch", "in turn"])
+@pytest.mark.parametrize("kind", ["built-in", "model"])
+def test_a_failure_of_our_own_code_is_never_a_forfeit(kind, opponent, monkeypatch):
+    name = "greedy" if kind == "built-in" else SAMPLES / "selfplay-run"
+    for method in ("act", "act_batch"):
+        monkeypatch.setattr(type(load(name)), method, lambda self, view: 1 / 0)
+    with pytest.raises(AgentError, match=r"(greedy|selfplay-run) raised ZeroDivisionError"):
+        evaluate(opponent, name, RULES, games=4, forfeits=True)
 
 
 def test_an_agent_that_cannot_travel_to_a_worker_is_named():

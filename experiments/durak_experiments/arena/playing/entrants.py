@@ -42,6 +42,11 @@ class Entrant:
         return cls(name or label, given, label, "model" if type(given) is NetworkAgent else kind)
 
     @property
+    def is_ours(self) -> bool:
+        """Whether this package's code plays for it, as for a built-in agent or a model file."""
+        return self.kind in ("built-in", "model")
+
+    @property
     def recorded_name(self) -> str:
         """Its name in game records, which outlive the meaning of a bare `expert`."""
         return self.id if self.name == self.given else self.name

@@ -73,13 +73,17 @@ class Referee:
             except (Exception, SystemExit) as error:
                 if clock.last is None:
                     raise
-                if not self._terms.forfeits:
+                if not self._may_forfeit(clock.last):
                     _, refused, why = str(error).partition(f"{Clocked.__name__}.act_batch: ")
                     failure = f"made an illegal move: {why}" if refused else _as_failure(error)
                     name = self._terms.entrants[clock.last].name
                     raise AgentError(f"in act_batch, {name} {failure}") from error
                 # A batch does not say which game failed. One game at a time, only that is lost.
         return self._play_in_turn(chunk, Clock(self._terms.entrants))
+
+    def _may_forfeit(self, entrant: int) -> bool:
+        """Only a user's bot may. If our own code fails, a forfeit would flatter its opponents."""
+        return self._terms.forfeits and not self._terms.entrants[entrant].is_ours
 
     def _play_together(self, chunk: Chunk, clock: Clock) -> Played:
         table, numbers = chunk.table, chunk.numbers()
@@ -123,7 +127,7 @@ class Referee:
             if failure := _play_game(game, [agents[place] for place in places], seats_seeds):
                 entrant = table.members[places[game.to_play or 0]]
                 message = " ".join(str(failure).split())[:_MAX_MESSAGE]
-                if not self._terms.forfeits:
+                if not self._may_forfeit(entrant):
                     raise AgentError(
                         f"in deal {deal}, seat {game.to_play}, move {len(game.history) + 1}, "
                         f"{self._terms.entrants[entrant].name} {message}"
