@@ -21,9 +21,9 @@ from durak_experiments.exploit.mccfr import Mccfr
 from durak_experiments.exploit.strategies import judge
 from durak_experiments.exploit.tree import Floats, Tree
 from durak_experiments.training.folder import RunFolder
+from durak_experiments.training.processes import Processes
 from durak_experiments.training.run import Run
 from durak_experiments.training.selfplay.loop import learn
-from durak_experiments.training.team import Team
 
 Point = dict[str, float]
 
@@ -91,7 +91,7 @@ class ExaminedRun(Run):
     def __init__(self, examiner: Examiner, settings: TrainSettings, folder: str) -> None:
         self._examiner, self._started = examiner, time.process_time()
         self.points: list[Point] = []
-        super().__init__(settings, RunFolder(folder), Team("cpu"), resume=False, bar=False)
+        super().__init__(settings, RunFolder(folder), Processes("cpu"), resume=False, bar=False)
 
     def rounds(self) -> Iterator[float]:
         examiner, settings = self._examiner, self.settings

@@ -17,6 +17,7 @@ from durak_env.errors import SettingError
 from durak_experiments.cli.main import INTERRUPTED
 from durak_experiments.cli.rule_flags import add_rule_flags, given_rules
 from durak_experiments.config_file import read_config
+from durak_experiments.reports.files import as_json
 from durak_experiments.training.folder import RunFolder
 from durak_experiments.training.settings import BY_ALGO, TrainSettings, overlay, shape_of
 from durak_experiments.training.train import train
@@ -37,6 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--resume", nargs="?", const=True, metavar="FOLDER", help="continue this run, or --out"
     )
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
     group = parser.add_argument_group("settings")
     for setting in _SETTINGS:
         kind = setting.metadata["kind"]
@@ -79,9 +81,13 @@ def run(args: argparse.Namespace) -> int:
     if os.getenv("RANK", "0") != "0":  # Under torchrun, the first process speaks for all.
         return 0
     folder = shlex.quote(str(result.folder))
+    if args.json:
+        print(as_json(result.to_dict()))
     if result.interrupted:
         print(f"durak: saved; continue with: durak train --resume {folder}", file=sys.stderr)
         return INTERRUPTED
+    if args.json:
+        return 0
     print(f"Trained on {result.steps:,} decisions in {result.seconds:.0f} s.")
     for score in result.scores.values():
         print(score)

@@ -34,6 +34,7 @@ class RunFolder:
         self.snapshots = self.path / "snapshots"
         self.picture = self.path / "learning-curve.png"
         self.results = self.path / "results.json"
+        self.figures = self.path / "figures.jsonl"
         self.tensorboard = self.path / "tensorboard"
         self.lock = self.path / ".lock"
 

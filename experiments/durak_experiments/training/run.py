@@ -26,14 +26,16 @@ from durak_experiments.arena.evaluation import Evaluation, evaluate
 from durak_experiments.training import checkpoint
 from durak_experiments.training.board import Board
 from durak_experiments.training.curve import EARLIER, draw_curve
+from durak_experiments.training.figures import FigureLog
 from durak_experiments.training.folder import RunFolder, require_same_budget
-from durak_experiments.training.settings import TrainSettings, shape_of
+from durak_experiments.training.processes import Processes
+from durak_experiments.training.settings import TrainSettings, games_by_rules, shape_of
 from durak_experiments.training.signals import stop_requests
-from durak_experiments.training.team import Team
 
 CHECKPOINT_SECONDS = 30.0
 OPPONENT_FAILED = "an opponent failed"
 Weights = Mapping[str, torch.Tensor]
+Callback = Callable[[dict[str, Any]], Any]
 
 
 class Run:
@@ -43,17 +45,28 @@ class Run:
     """
 
     def __init__(
-        self, settings: TrainSettings, out: RunFolder | None, team: Team, resume: bool, bar: bool
+        self,
+        settings: TrainSettings,
+        out: RunFolder | None,
+        processes: Processes,
+        resume: bool,
+        bar: bool,
+        callback: Callback | None = None,
     ) -> None:
-        self.settings, self.team = settings, team
+        self.settings, self.processes = settings, processes
         self.progress = checkpoint.Progress()
-        self.interrupted = False
-        self._out, self._resume, self._show_bar = out, resume, bar and team.leads
+        self.interrupted = False  # by a signal
+        self.stopped = False  # by the callback
+        self.raised: BaseException | None = None  # by the callback
+        self._callback = callback
+        self._figures: dict[str, float] = {}  # of the last round
+        self._validated: dict[str, Any] = {}  # the last point of the curve that this process made
+        self._out, self._resume, self._show_bar = out, resume, bar and processes.leads
         self._checkpoint = out.checkpoint if out and resume and out.checkpoint.exists() else None
 
         self.features = users_function("features", settings.features)
         self.reward = users_function("reward", settings.reward)
-        self.rules = tuple(rules for rules, _ in settings._games_by_rules())
+        self.rules = tuple(rules for rules, _ in games_by_rules(settings))
         widths = {Observer(rules, settings.history, self.features).width for rules in self.rules}
         if len(widths) > 1:
             raise SettingError("features must return the same number of columns at every table")
@@ -113,19 +126,21 @@ class Run:
         if self._checkpoint:
             self.progress = checkpoint.restore(self._checkpoint, networks, optimiser, self.settings)
         # A resumed run must not play its first deals again, nor two processes the same ones.
-        entropy = [self.settings.seed, self.team.rank, self.progress.steps]
-        return int(np.random.SeedSequence(entropy).generate_state(1)[0])
+        entropy = [self.settings.seed, self.processes.rank, self.progress.steps]
+        seed = int(np.random.SeedSequence(entropy).generate_state(1)[0])
+        self.processes.seed(seed)
+        return seed
 
     def rounds(self) -> Iterator[float]:
-        """Yields the share of the budget that is spent, until all is or the user interrupts."""
+        """Yields the share of the budget that is spent, until all is or the user ends the run."""
         out: Any = self._out
-        if out is None and self.team.leads:
+        if out is None and self.processes.leads:
             out = RunFolder.create_numbered(self.settings.algo)
-        self.folder: RunFolder = self.team.follow(out)
+        self.folder: RunFolder = self.processes.follow(out)
         # torchrun repeats to its workers a signal that they have also had from the terminal.
-        with stop_requests(only_the_first=self.team.size == 1) as stops:
-            if not self.team.leads:
-                while (spent := self.team.follow(None)) is not None:
+        with stop_requests(only_the_first=self.processes.size == 1) as stops:
+            if not self.processes.leads:
+                while (spent := self.processes.follow(None)) is not None:
                     yield spent
                 return
             with self._claiming_folder(), self._progress_bar() as self._bar:
@@ -133,25 +148,28 @@ class Run:
                     self._add_curve_point()
                 saved = time.monotonic()
                 started = saved - self.progress.seconds
-                while (spent := self._spent()) < 1 and not stops:
-                    yield self.team.follow(spent)
+                while (spent := self._spent()) < 1 and not (stops or self.stopped):
+                    yield self.processes.follow(spent)
                     self.progress.seconds = time.monotonic() - started
+                    self._publish("update", self._figures)
                     points = self.settings.curve_points
-                    if int(self._spent() * points) > int(spent * points):
+                    due = self.stopped or int(self._spent() * points) > int(spent * points)
+                    if due and self.raised is None:
                         self._add_curve_point()
                     elif time.monotonic() - saved > CHECKPOINT_SECONDS:
                         self._save()
                         saved = time.monotonic()
                 self.interrupted = bool(stops)
-                self.team.follow(None)
+                self.processes.follow(None)
                 self._save()
 
     def report(self, steps: int, figures: Mapping[str, float]) -> None:
         """Count a round's decisions in this process, and log its figures."""
         self.require_finite(figures["loss"])
+        self._figures = {name: float(value) for name, value in figures.items()}
         earlier = self.progress.steps  # `seconds` does not count this round yet
-        self.progress.steps += steps * self.team.size
-        if self.team.leads:
+        self.progress.steps += steps * self.processes.size
+        if self.processes.leads:
             self._board.log("train", figures, self.progress.steps)
             speed = earlier / max(self.progress.seconds, 1e-3)
             scores = self.progress.curve[-1]["against"].items()
@@ -159,6 +177,18 @@ class Run:
             notes.insert(0, f"{self.progress.steps:,} steps, {speed:,.0f}/s")
             self._bar.set_postfix_str(", ".join(notes), refresh=False)
             self._bar.update(self._spent() - self._bar.n)
+
+    def _publish(self, event: str, figures: Mapping[str, float]) -> None:
+        row = {"event": event, "steps": self.progress.steps, "seconds": self.progress.seconds}
+        row |= figures
+        self._log.add(row)
+        if self._callback is None:
+            return
+        try:
+            answer = self._callback(row)
+        except BaseException as error:  # `train` raises it again, once the run is saved.
+            self.raised, answer = error, False
+        self.stopped |= isinstance(answer, bool | np.bool_) and not answer
 
     def require_finite(self, loss: float = 0.0) -> None:
         """Stop the run, before anything more is saved, if the loss or a weight is not a number."""
@@ -187,6 +217,15 @@ class Run:
         agent = NetworkAgent(self.model(), features=self.features)
         return evaluate(agent, opponent, self.rules[0], games=games, purpose=purpose)
 
+    def validation_score(self) -> float | None:
+        """The player's mean score against `eval_against`, on validation deals."""
+        names, games = self.settings.eval_against, self.settings.curve_games
+        if self._validated.get("steps") == self.progress.steps:
+            scores = [self._validated["against"][name]["score"] for name in names]
+        else:
+            scores = [self.score(name, games, "validation").score for name in names]
+        return float(np.mean(scores)) if scores else None
+
     def _add_curve_point(self) -> None:
         steps, curve = self.progress.steps, self.progress.curve
         opponents: dict[str, Any] = {name: name for name in self.settings.eval_against}
@@ -198,10 +237,15 @@ class Run:
             result = self.score(opponent, self.settings.curve_games, "validation")
             against[name] = {"score": result.score, "interval": result.interval}
             self._board.log("score", {name: result.score}, steps)
-        curve.append({"steps": steps, "seconds": self.progress.seconds, "against": against})
+        self._validated = {"steps": steps, "seconds": self.progress.seconds, "against": against}
+        curve.append(self._validated)
         self.model().write(self.folder.snapshot(steps))
         self._save()
         draw_curve(curve, self.rules[0], self.folder.picture)
+        figures = {f"score/{name}": score["score"] for name, score in against.items()}
+        if (mean := self.validation_score()) is not None:
+            figures["validation_score"] = mean
+        self._publish("curve", figures)
 
     def _save(self) -> None:
         checkpoint.save(
@@ -227,6 +271,7 @@ class Run:
             write_atomically(folder.settings, tomli_w.dumps(self.settings.to_dict()))
             folder.snapshots.mkdir(exist_ok=True)
             self._board = Board(folder.tensorboard, self.progress.steps)
+            self._log = FigureLog(folder.figures, self.progress.steps if self._checkpoint else None)
             yield
 
     def _progress_bar(self) -> "tqdm[Any]":

@@ -117,19 +117,9 @@ class TrainSettings:
             raise SettingError(f"in self-play, minibatch must be at least games ({self.games})")
         if self.games * self.rollout > MAX_ROLLOUT_DECISIONS:
             raise SettingError(f"games times rollout may be at most {MAX_ROLLOUT_DECISIONS:,}")
-        for rules, _ in self._games_by_rules():
+        for rules, _ in games_by_rules(self):
             if (rules.deck, rules.suits) != (self.rules.deck, self.rules.suits):
                 raise SettingError("one network plays one deck: set deck and suits under [rules]")
-
-    def _games_by_rules(self, games: int | None = None) -> list[tuple[Rules, int]]:
-        """Each set of rules to train on, and how many of the `games` it gets."""
-        games = games or self.games
-        tables = [dict(table) for table in self.tables] or [{}]
-        shares = [checks.number("share", table.pop("share", 1), 1e-6, 1e6) for table in tables]
-        return [
-            (resolve_rules(self.rules, table), max(1, round(games * share / sum(shares))))
-            for table, share in zip(tables, shares, strict=True)
-        ]
 
     @classmethod
     def from_dict(cls, table: Mapping[str, Any]) -> "TrainSettings":
@@ -153,6 +143,17 @@ class TrainSettings:
                 table[setting.name] = list(value) if isinstance(value, tuple) else value
         table["rules"] = _without_null(self.rules.to_dict())
         return table | ({"tables": list(map(_without_null, self.tables))} if self.tables else {})
+
+
+def games_by_rules(settings: TrainSettings, games: int | None = None) -> list[tuple[Rules, int]]:
+    """Each set of rules to train on, and how many of the `games` it gets."""
+    games = games or settings.games
+    tables = [dict(table) for table in settings.tables] or [{}]
+    shares = [checks.number("share", table.pop("share", 1), 1e-6, 1e6) for table in tables]
+    return [
+        (resolve_rules(settings.rules, table), max(1, round(games * share / sum(shares))))
+        for table, share in zip(tables, shares, strict=True)
+    ]
 
 
 def shape_of(model: Model) -> dict[str, Any]:

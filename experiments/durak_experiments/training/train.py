@@ -2,21 +2,21 @@
 
 import dataclasses
 import importlib
+import inspect
 import json
 import os
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-
-from threadpoolctl import threadpool_limits
+from typing import Any
 
 from durak_env.batch.players import as_agent
 from durak_env.errors import MissingExtraError, SettingError, TrainingError
 from durak_env.files import write_atomically
 from durak_experiments.arena.evaluation import Evaluation
 from durak_experiments.training.folder import RunFolder, require_same_run
-from durak_experiments.training.settings import TrainSettings
+from durak_experiments.training.settings import TrainSettings, games_by_rules
 
 RESULTS_VERSION = 1
 _FAR_SHORT = 0.5  # of the steps that were asked for
@@ -31,6 +31,15 @@ class TrainResult:
     seconds: float
     interrupted: bool  # by Ctrl-C: the run is saved and can be resumed, and has no scores
     scores: Mapping[str, Evaluation]  # by opponent, on evaluation deals
+    # The mean score against the same opponents on validation deals: the figure to rank runs by.
+    validation_score: float | None = None
+    stopped: bool = False  # by the callback: the run is saved and scored, and can be resumed
+
+    def to_dict(self) -> dict[str, Any]:
+        """The result, ready for JSON."""
+        table = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
+        scores = {name: score.to_dict() for name, score in self.scores.items()}
+        return {"version": RESULTS_VERSION, **table, "folder": str(self.folder), "scores": scores}
 
 
 def train(
@@ -39,12 +48,17 @@ def train(
     *,
     resume: bool = False,
     progress: bool = False,
+    callback: Callable[[dict[str, Any]], Any] | None = None,
 ) -> TrainResult:
     """Train a player in the folder `out`, by default a new one in `runs/`, and score it.
 
     With `resume`, continue the run in `out` from its last checkpoint, by its saved settings or by
     `settings` that differ from them only in the budget, the device or the evaluation.
+
+    `callback` is given the figures of each update and each point of the curve, as a dict. If it
+    returns False, the run stops, and is saved and scored. If it raises, the run is saved first.
     """
+    _check_watchers(progress, callback)
     if settings is not None and not isinstance(settings, TrainSettings):
         raise SettingError(f"settings must be a TrainSettings, not {settings!r}")
     folder = None if out is None else RunFolder(out)
@@ -59,49 +73,66 @@ def train(
         if folder is not None:
             folder.require_unused()
     for opponent in settings.eval_against:
-        as_agent(opponent, settings._games_by_rules()[0][0])
+        as_agent(opponent, games_by_rules(settings)[0][0])
 
     try:
-        import torch
-
+        from durak_experiments.training.processes import Processes
         from durak_experiments.training.run import Run
-        from durak_experiments.training.team import Team
 
         trainer = importlib.import_module(f"{__package__}.{settings.algo}.loop")
     except ImportError as error:
         raise MissingExtraError.naming("train", "training") from error
 
-    # Threads wait for each other at every small product of matrices, so several collapse as soon
-    # as another process takes a core from one. That goes for the opponents' BLAS too.
-    threads = torch.get_num_threads()
-    torch.set_num_threads(settings.threads or 1)
+    processes = Processes(settings.device)
     try:
-        with threadpool_limits(1, "blas"), Team(settings.device) as team:
-            run = Run(settings, folder, team, resume, progress)
+        with processes.working(settings.threads or 1):
+            run = Run(settings, folder, processes, resume, progress, callback)
             trainer.learn(run)
     except OSError as error:
         raise TrainingError(
             f"the run cannot write {error.filename or 'its files'}: {error.strerror or error}; "
             "any checkpoint that it has saved is whole, and --resume continues from it"
         ) from error
-    finally:
-        torch.set_num_threads(threads)
+    if run.raised is not None:
+        raise run.raised
 
+    done = run.progress
+    result = TrainResult(run.folder.path, done.steps, done.seconds, run.interrupted, {})
+    if run.interrupted or not processes.leads:
+        return result
+    if settings.steps and done.steps < _FAR_SHORT * settings.steps and not run.stopped:
+        warnings.warn(
+            f"the {settings.minutes:g} minutes ran out after {done.steps:,} of "
+            f"{settings.steps:,} steps, so the player is weaker than planned; go on with "
+            f"--resume and --steps {settings.steps}",
+            stacklevel=2,
+        )
     scores = {}
-    if team.leads and not run.interrupted:
-        if settings.steps and run.progress.steps < _FAR_SHORT * settings.steps:
-            warnings.warn(
-                f"the {settings.minutes:g} minutes ran out after {run.progress.steps:,} of "
-                f"{settings.steps:,} steps, so the player is weaker than planned; go on with "
-                f"--resume and --steps {settings.steps}",
-                stacklevel=2,
-            )
-        for name in settings.eval_against:
-            result = run.score(name, settings.eval_games, "evaluation")
-            scores[name] = dataclasses.replace(result, agent=str(run.folder.path))
-        results = {"version": RESULTS_VERSION, **dataclasses.asdict(run.progress)}
-        results["scores"] = {name: result.to_dict() for name, result in scores.items()}
-        write_atomically(run.folder.results, json.dumps(results, indent=2) + "\n")
-    return TrainResult(
-        run.folder.path, run.progress.steps, run.progress.seconds, run.interrupted, scores
+    for name in settings.eval_against:
+        score = run.score(name, settings.eval_games, "evaluation")
+        scores[name] = dataclasses.replace(score, agent=str(run.folder.path))
+    result = dataclasses.replace(
+        result, scores=scores, validation_score=run.validation_score(), stopped=run.stopped
     )
+    results = result.to_dict() | {"curve": done.curve}
+    del results["folder"]  # It may be moved.
+    write_atomically(run.folder.results, json.dumps(results, indent=2) + "\n")
+    return result
+
+
+def _check_watchers(progress: Any, callback: Any) -> None:
+    if callable(progress):
+        raise SettingError(
+            "progress only turns the bar on or off, and is never called; "
+            "give the function to train as callback="
+        )
+    if callback is None:
+        return
+    try:
+        inspect.signature(callback).bind({})
+    except ValueError:
+        pass  # Some built-in functions tell no signature.
+    except TypeError:
+        raise SettingError(
+            f"callback must be a function that takes one dict of figures, not {callback!r}"
+        ) from None

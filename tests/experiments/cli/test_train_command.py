@@ -1,3 +1,4 @@
+import json
 import os
 import signal
 import socket
@@ -48,6 +49,15 @@ def test_flags_override_the_config_and_each_run_gets_a_new_folder(tmp_path, monk
         == 0
     )
     assert Model.read(tmp_path / "runs" / "sb3-3").training["width"] == 16
+
+
+def test_the_result_is_printed_as_json_and_nothing_else(tmp_path, capsys):
+    assert main(["train", *TINY.split(), "--steps", "256", "--json", "--out", str(tmp_path)]) == 0
+    printed = json.loads(capsys.readouterr().out)
+    stored = json.loads((tmp_path / "results.json").read_text())
+    assert (printed["folder"], printed["steps"]) == (str(tmp_path), 256)
+    assert printed["scores"] == stored["scores"] and printed["scores"]["greedy"]["games"] == 20
+    assert printed["validation_score"] == stored["validation_score"] is not None
 
 
 @pytest.mark.parametrize(

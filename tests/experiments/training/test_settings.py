@@ -8,7 +8,7 @@ from durak_agents.loading.builtin import NEWEST
 from durak_env import DurakError, Rules
 from durak_experiments import TrainSettings
 from durak_experiments.config_file import read_config
-from durak_experiments.training.settings import overlay
+from durak_experiments.training.settings import games_by_rules, overlay
 
 CLEAN = 'algo = "selfplay"\nsteps = 5000\n\n[rules]\nmax_attacks = "none"\ndraws = false\n'
 
@@ -22,7 +22,7 @@ def test_settings_survive_toml():
         features="mine.py:f",
     )
     assert TrainSettings.from_dict(tomllib.loads(tomli_w.dumps(settings.to_dict()))) == settings
-    assert [games for _, games in settings._games_by_rules()] == [341, 171]
+    assert [games for _, games in games_by_rules(settings)] == [341, 171]
 
 
 def test_later_layers_win_and_a_new_budget_replaces_the_old():

@@ -19,14 +19,7 @@ from durak_env import DurakError, DurakVecEnv, GameBatch, ModelError, Rules, Tra
 from durak_experiments import TrainSettings, evaluate, export_sb3, train
 from durak_experiments.training.selfplay.games import Sight
 from durak_experiments.training.selfplay.networks import Networks
-
-both = pytest.mark.parametrize("algo", ["sb3", "selfplay"])
-
-
-def tiny(algo="selfplay", **changes):
-    settings = {"games": 32, "rollout": 8, "steps": 512, "width": 16, "depth": 1, "threads": 1}
-    scoring = {"eval_against": ["random"], "eval_games": 20, "curve_games": 4, "curve_points": 1}
-    return TrainSettings(algo=algo, **(settings | scoring | changes))
+from tests.experiments.training.runs import both, tiny, weights
 
 
 def trumps_held(fields):
@@ -36,10 +29,6 @@ def trumps_held(fields):
 
 def fewer_cards(before, after, result):
     return result + 0.01 * (before["hand_sizes"][:, 0] - after["hand_sizes"][:, 0])
-
-
-def weights(path):
-    return np.concatenate([array.ravel() for _, array in sorted(Model.read(path).weights.items())])
 
 
 @both

@@ -18,11 +18,10 @@ from durak_experiments.training.sb3.export import named_weights
 
 @contextlib.contextmanager
 def _own_randomness() -> Iterator[None]:
-    """SB3 seeds and draws from the global generators, so put them back afterwards."""
+    """SB3 seeds and draws from Python's and NumPy's global generators, so put them back."""
     python_state, numpy_state = random.getstate(), np.random.get_state()  # noqa: NPY002
     try:
-        with torch.random.fork_rng(devices=[]):
-            yield
+        yield
     finally:
         random.setstate(python_state)
         np.random.set_state(numpy_state)  # noqa: NPY002
@@ -31,7 +30,7 @@ def _own_randomness() -> Iterator[None]:
 @_own_randomness()
 def learn(run: Run) -> None:
     settings = run.settings
-    if run.team.size > 1:
+    if run.processes.size > 1:
         raise SettingError("only self-play trains under torchrun; use --algo selfplay")
     games = DurakVecEnv(
         settings.games,
@@ -60,7 +59,7 @@ def learn(run: Run) -> None:
             "activation_fn": torch.nn.Tanh if run.blank.activation == "tanh" else torch.nn.ReLU,
         },
         seed=settings.seed,
-        device=run.team.device,
+        device=run.processes.device,
     )
     ppo.set_logger(Logger(None, []))
     weights = named_weights(ppo.policy)

@@ -14,6 +14,7 @@ from durak_env import GameBatch
 from durak_env.engine.state import MAX_PLAYERS
 from durak_experiments.training.run import Run
 from durak_experiments.training.selfplay.opposed import OpposedBatch
+from durak_experiments.training.settings import games_by_rules
 
 
 class Sight(NamedTuple):
@@ -32,14 +33,14 @@ class Games:
         self, run: Run, games: int, seed: int, dtype: torch.dtype, opponents: Sequence[str] = ()
     ) -> None:
         settings = run.settings
-        self._encoders, self._device, self._dtype = run.encoders, run.team.device, dtype
+        self._encoders, self._device, self._dtype = run.encoders, run.processes.device, dtype
         make: Any = GameBatch
         if opponents:
             make = functools.partial(OpposedBatch, opponents=opponents)
         own = {"history": settings.history, "features": run.features, "reward": run.reward}
         self._batches = [
             make(rules, size, seed + (table << 32), **own)
-            for table, (rules, size) in enumerate(settings._games_by_rules(games))
+            for table, (rules, size) in enumerate(games_by_rules(settings, games))
         ]
         self._outs = [batch.reset() for batch in self._batches]
         self._edges = np.cumsum([0, *(batch.size for batch in self._batches)])

@@ -15,7 +15,7 @@ from durak_experiments.training.selfplay.returns import seat_returns
 
 
 def learn(run: Run) -> None:
-    settings, device = run.settings, run.team.device
+    settings, device = run.settings, run.processes.device
     dtype = fastest_dtype(device)
     fast = functools.partial(torch.autocast, device.type, dtype, enabled=dtype != torch.float32)
     tensor = functools.partial(torch.as_tensor, device=device)
@@ -97,7 +97,7 @@ def learn(run: Run) -> None:
 
                 optimiser.zero_grad()
                 loss.backward()
-                run.team.average_gradients(networks.parameters())
+                run.processes.average_gradients(networks.parameters())
                 torch.nn.utils.clip_grad_norm_(networks.parameters(), 1.0)
                 optimiser.step()
 
