@@ -14,6 +14,7 @@ from durak_env.batch.game_batch import BatchStep, GameBatch
 from durak_env.batch.players import Agent
 from durak_env.batch.views import ViewBatch
 from durak_env.envs.aec import DurakAECEnv, env
+from durak_env.envs.parallel import DurakParallelEnv, parallel_env
 from durak_env.envs.single_agent import DurakEnv
 from durak_env.envs.vector import DurakVectorEnv
 from durak_env.errors import (
@@ -48,6 +49,7 @@ __all__ = [
     "DurakAECEnv",
     "DurakEnv",
     "DurakError",
+    "DurakParallelEnv",
     "DurakVectorEnv",
     "Game",
     "GameBatch",
@@ -67,6 +69,7 @@ __all__ = [
     "View",
     "ViewBatch",
     "env",
+    "parallel_env",
     "preset",
 ]
 
@@ -76,6 +79,7 @@ _ID = "durak_env/Durak-v0"
 gymnasium.register(_ID, "durak_env:DurakEnv", vector_entry_point="durak_env:DurakVectorEnv")
 if hasattr(pettingzoo, "register"):  # The registry came with PettingZoo 1.27.
     pettingzoo.register("aec", _ID, "durak_env:env")
+    pettingzoo.register("parallel", _ID, "durak_env:parallel_env")
 
 
 def __getattr__(name: str) -> Any:

@@ -1,5 +1,6 @@
 """Checks on plain arguments, made before anything reaches compiled code."""
 
+import contextlib
 import difflib
 import secrets
 from collections.abc import Iterable
@@ -22,6 +23,15 @@ def quoted(value: object) -> str:
     return text if len(text) <= _MAX_QUOTED else f"{text[: _MAX_QUOTED - 3]}..."
 
 
+def plain(value: Any) -> Any:
+    """The Python number in a scalar of NumPy, torch or JAX. Anything else stays as it is."""
+    if getattr(value, "ndim", None) == 0:
+        # A JAX key has no number, and a traced value has none yet.
+        with contextlib.suppress(AttributeError, RuntimeError, TypeError, ValueError):
+            return value.item()
+    return value
+
+
 def is_integer(value: object) -> bool:
     """Whether `value` is a Python or NumPy integer. A bool is not."""
     return isinstance(value, int | np.integer) and not isinstance(value, bool)
@@ -30,7 +40,9 @@ def is_integer(value: object) -> bool:
 def integer(
     name: str, value: Any, low: int, high: int, error: type[DurakError] = SettingError
 ) -> int:
-    """`value` as an int from `low` to `high`."""
+    """`value`, which may be a scalar of torch or JAX, as an int from `low` to `high`."""
+    if not is_integer(value):
+        value = plain(value)
     if not is_integer(value) or not low <= value <= high:
         raise error(f"{name} must be a whole number from {low} to {high:,}, not {quoted(value)}")
     return int(value)

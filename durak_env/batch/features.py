@@ -1,17 +1,21 @@
 """Users' own features, appended to the observation."""
 
+import contextlib
+import warnings
+from collections import UserDict
 from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from durak_env import checks
 from durak_env.errors import SettingError
 from durak_env.game.game import Game
 from durak_env.game.layout import Layout
 from durak_env.game.rules import Rules
 
-Fields = Mapping[str, NDArray[np.int8]]
+Fields = Mapping[str, NDArray[np.int64]]
 FeatureFunction = Callable[[Fields], ArrayLike]
 
 
@@ -21,6 +25,8 @@ class Observer:
     A feature function is given the seat's own fields and nothing else, so it cannot leak.
     """
 
+    bounds: tuple[NDArray[np.float32], NDArray[np.float32]] | None = None  # if it declares them
+
     def __init__(self, rules: Rules, history: int, features: FeatureFunction | None) -> None:
         self.layout = Layout(rules, history)
         self.history = self.layout.history
@@ -28,11 +34,24 @@ class Observer:
         self.width = 0
         if features is not None:
             check_callable("features", features)
-            # Three rows, so that a function which mixes up its axes is caught here.
-            probe = [Game(rules, seed).view(0).observation(history) for seed in range(3)]
-            self.width = self._compute(np.stack(probe)).shape[1]
+            self._probe(rules)
         self.size = self.layout.size + self.width
         self.dtype = np.dtype(np.int8 if features is None else np.float32)
+
+    def _probe(self, rules: Rules) -> None:
+        """Learn the width, on batches of two sizes: swapped axes can fit one of them."""
+        rows = np.stack([Game(rules, seed).view(0).observation(self.history) for seed in range(3)])
+        values = self._compute(rows)
+        self.width = values.shape[1]
+        self.bounds = _declared_bounds(self.features, self.width)
+        fewer = self._checked(rows[1:])
+        repeats_itself = np.array_equal(values, self._checked(rows))  # Noise is no mistake.
+        if repeats_itself and not np.allclose(values[1:], fewer, rtol=1e-2, atol=1e-3):
+            warnings.warn(
+                "features gives an observation other values in another batch, so it mixes games; "
+                "compute each row from that row alone, and stack columns with axis=1",
+                stacklevel=1,
+            )
 
     def extend(self, observations: NDArray[np.int8]) -> NDArray[Any]:
         """A batch of observations with the features after them; itself if there are none."""
@@ -40,13 +59,24 @@ class Observer:
             return observations
         if not len(observations):
             return np.empty((0, self.size), np.float32)
+        return np.concatenate([observations, self._checked(observations)], 1, dtype=np.float32)
+
+    def _checked(self, observations: NDArray[np.int8]) -> NDArray[np.float32]:
         values = self._compute(observations)
         if values.shape[1] != self.width:
             raise SettingError(
                 f"features returned {values.shape[1]} columns after {self.width} before; "
                 "it must always return the same number"
             )
-        return np.concatenate([observations, values], axis=1, dtype=np.float32)
+        if self.bounds is not None:
+            low, high = self.bounds
+            if (outside := (values < low) | (values > high)).any():
+                row, column = np.argwhere(outside)[0]
+                raise SettingError(
+                    f"features returned {values[row, column]:g} in column {column}, outside its "
+                    f"bounds of {low[column]:g} to {high[column]:g}; widen them"
+                )
+        return values
 
     def _compute(self, observations: NDArray[np.int8]) -> NDArray[np.float32]:
         assert self.features is not None
@@ -59,11 +89,36 @@ class Observer:
         return values.reshape(len(observations), -1)
 
 
+def _declared_bounds(function: Any, width: int) -> Any:
+    """`function.bounds` as the least and the greatest value of each column, or None."""
+    if (declared := getattr(function, "bounds", None)) is None:
+        return None
+    with contextlib.suppress(TypeError, ValueError):
+        low, high = (np.full(width, np.asarray(bound, np.float32)) for bound in declared)
+        if (low <= high).all():
+            return low, high
+    raise SettingError(
+        "the bounds of features must be (low, high), each one number or one for each of its "
+        f"{width} columns, not {checks.quoted(declared)}"
+    )
+
+
+class _WideFields(UserDict[str, NDArray[Any]]):
+    """Gives `int64`, as arithmetic on `int8` wraps at 127. Only what is read is converted."""
+
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        field = self.data[name]
+        if getattr(field, "dtype", None) == np.int8:
+            field = self.data[name] = field.astype(np.int64)
+            field.flags.writeable = False
+        return field
+
+
 def fields_of(layout: Layout, observations: NDArray[np.int8]) -> Fields:
     """The named fields of a batch, read-only."""
-    frozen = observations.view()
-    frozen.flags.writeable = False
-    return layout.split(frozen)
+    fields = _WideFields()
+    fields.data = layout.split(observations)
+    return fields
 
 
 def check_callable(name: str, function: object) -> None:

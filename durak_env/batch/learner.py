@@ -1,7 +1,7 @@
 """`LearnerBatch`: many games in which the caller holds one seat and agents hold the rest."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -88,24 +88,24 @@ class LearnerBatch:
         self.require_reset()
         return self._formalities[i].copy() if i in self._formalities else self.tables.game(i)
 
-    def reset(self, seed: int | None, game: Game | None = None) -> None:
-        """Start every game anew, from its next deal or from a copy of `game`."""
-        if seed is not None:
-            self.tables.reseed(seed)
-        self.restart(self.tables.all, game)
+    def reset(self, seed: int | None, given: Mapping[int, Game] | None = None) -> None:
+        """Start every game anew: game i from a copy of `given[i]`, or else from its next deal."""
+        # Without a seed one is drawn only now, so that copies of a new environment differ.
+        if seed is not None or self.tables.episodes[0] < 0:
+            self.tables.reseed(checks.seed(seed))
+        self.restart(self.tables.all, given)
 
-    def restart(self, which: Indices, game: Game | None = None) -> None:
-        games = self.tables
+    def restart(self, which: Indices, given: Mapping[int, Game] | None = None) -> None:
+        games, given = self.tables, given or {}
         self._ready = False
         games.deal(which)
-        pinned = self._pinned
-        if game is not None:
-            for i in which.tolist():
-                games.place(i, game)
-            pinned = game._fields["to_play"] if pinned == NOBODY else pinned
-        seated = np.empty((len(which), self.rules.players), np.int64)
-        seed = as_key(games.seed)
-        seating.seat_learner(seed, which, games.episodes, int(pinned), self._opponents, seated)
+        seated = self._seating(which, self._pinned)
+        for i, game in given.items():
+            games.place(i, game)
+            if self._pinned == NOBODY:
+                seated[np.searchsorted(which, i)] = self._seating(
+                    np.array([i]), game._fields["to_play"]
+                )
         self.seats[which] = (seated == seating.CALLER).argmax(axis=1)
         self._lineup.seat(which, seated, which)
         self._lineup.play_on(which)
@@ -113,11 +113,17 @@ class LearnerBatch:
 
         self._formalities = {i: g for i, g in self._formalities.items() if i not in which}
         for i in which[games.to_play(which) == NOBODY].tolist():
-            self._hold_back(i, 0 if game is None else len(game.history))
+            self._hold_back(i, len(given[i].history) if i in given else 0)
         if self._shaper:
             self._shaper.forget(which)
             self._shaper.rewards(which, np.zeros_like(which), self._observations[which])
         self._ready = True
+
+    def _seating(self, which: Indices, pinned: int) -> Indices:
+        seated = np.empty((len(which), self.rules.players), np.int64)
+        seed, episodes = as_key(self.tables.seed), self.tables.episodes
+        seating.seat_learner(seed, which, episodes, int(pinned), self._opponents, seated)
+        return seated
 
     def _hold_back(self, i: int, since: int) -> None:
         """A reset may not end a game: offer the learner's last forced move, or else a pass."""
@@ -130,12 +136,16 @@ class LearnerBatch:
         if not own:
             self.masks[i, self.rules.action("pass")] = 1
 
-    def step(self, actions: Any) -> Outcome:
-        """Make the learner's move and the replies in every game. Ended games await `restart`."""
+    def step(self, actions: Any, idle: NDArray[np.bool_] | None = None) -> Outcome:
+        """Make the learner's move and the replies in every game. Ended games await `restart`.
+
+        Games that are `idle` ignore their actions, and have no reward and no flag.
+        """
         self.require_reset()
         games, everyone = self.tables, self.tables.all
         checked = games.as_actions(actions, everyone)
-        for i in np.flatnonzero(self.masks[everyone, checked] == 0).tolist():
+        active = np.ones(games.size, bool) if idle is None else ~idle
+        for i in np.flatnonzero(active & (self.masks[everyone, checked] == 0)).tolist():
             if not self._forfeits:
                 raise IllegalMoveError(self._refusal(i, checked[i]))
             if i in self._formalities and not self._formalities[i].is_over:
@@ -145,16 +155,17 @@ class LearnerBatch:
 
         self._ready = False
         self._formalities = {}
-        live = np.flatnonzero(games.to_play(everyone) != NOBODY)
+        live = np.flatnonzero(active & (games.to_play(everyone) != NOBODY))
         games.play(live, checked[live])
         self._lineup.play_on(live)
         self._look(everyone)
-        rewards = results = games.rewards(everyone)[everyone, self.seats]
+        rewards = results = np.where(active, games.rewards(everyone)[everyone, self.seats], 0)
         if self._shaper:
+            self._shaper.forget(np.flatnonzero(~active))
             first = np.zeros_like(everyone)
             rewards = self._shaper.rewards(everyone, first, self._observations, results)
         self._ready = True
-        return Outcome(rewards, results, games.terminated(), games.truncated())
+        return Outcome(rewards, results, active & games.terminated(), active & games.truncated())
 
     def _look(self, which: Indices) -> None:
         history = self.observer.history

@@ -102,7 +102,7 @@ class DurakAECEnv(AECEnv[str, Observation, Any]):
         }
         self.state_space = spaces.Box(0, self.state_layout.high, dtype=np.int8)
 
-        self._seed, self._episode = checks.seed(None), -1
+        self._seed, self._episode = 0, -1
         # The game is `_start` and then `_choices`; a step updates only the bare state `_now`.
         self._start: Game | None = None
         self._choices: list[int] = []
@@ -118,7 +118,8 @@ class DurakAECEnv(AECEnv[str, Observation, Any]):
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         """Deal the first game of `seed`, or else the next; or go on from `options["game"]`."""
         given = conventions.starting_game(options, self.rules)
-        if seed is not None:
+        # Without a seed one is drawn only now, so that copies of a new environment differ.
+        if seed is not None or self._start is None:
             self._seed, self._episode = checks.seed(seed), -1
         if given is None:
             self._episode += 1

@@ -1,5 +1,7 @@
 """What the environments share: spaces, render modes and the options of `reset`."""
 
+import difflib
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -25,18 +27,17 @@ def observation_box(observer: Observer) -> spaces.Box:
     high = observer.layout.high
     if observer.features is None:
         return spaces.Box(0, high, dtype=np.int8)
-    # Features have no known bounds, and the libraries warn of infinite ones.
-    bound = np.full(observer.width, np.finfo(np.float32).max / 2)
-    low = np.concatenate([np.zeros_like(high), -bound], dtype=np.float32)
-    return spaces.Box(low, np.concatenate([high, bound], dtype=np.float32), dtype=np.float32)
+    # A made-up finite bound would have rescaling wrappers flatten the features without a word.
+    unbounded = np.full(observer.width, np.inf)
+    least, greatest = observer.bounds or (-unbounded, unbounded)
+    low = np.concatenate([np.zeros_like(high), least], dtype=np.float32)
+    return spaces.Box(low, np.concatenate([high, greatest], dtype=np.float32), dtype=np.float32)
 
 
 def as_action(rules: Rules, action: Any) -> int:
-    """One action in range, from an integer, an array or tensor of just one, or a `Move`."""
+    """One action in range, from an integer, a scalar of NumPy, torch or JAX, or a `Move`."""
     if isinstance(action, Move):
         return rules.action(action)
-    if getattr(action, "ndim", None) == 0:
-        action = action.item()
     return checks.integer("an action", action, 0, rules.num_actions - 1, IllegalMoveError)
 
 
@@ -83,12 +84,50 @@ def close_window(mode: str | None) -> None:
 
 
 def starting_game(options: Mapping[str, Any] | None, rules: Rules) -> Game | None:
-    """The game in `options={"game": game}`. Other options are ignored, as the libraries expect."""
-    game = options.get("game") if isinstance(options, Mapping) else None
+    """The game in `options={"game": game}`, if there is one."""
+    return _checked_start(_game_option(options), rules)
+
+
+def starting_games(options: Mapping[str, Any] | None, rules: Rules, size: int) -> dict[int, Game]:
+    """The games to start from, by index. The option is one for all, or a list with one for each."""
+    given = _game_option(options)
+    if not isinstance(given, list | tuple):
+        game = _checked_start(given, rules)
+        return {} if game is None else dict.fromkeys(range(size), game)
+    if len(given) != size:
+        raise PositionError(
+            f"options['game'] lists {len(given)} games for {size} environments; "
+            "give one for each, with None for a new deal"
+        )
+    return {i: game for i, each in enumerate(given) if (game := _checked_start(each, rules))}
+
+
+def _game_option(options: Any) -> Any:
+    """`options["game"]`. The libraries expect others to be ignored, but a near miss is told."""
+    advice = "to start from a game, write options={'game': game}"
+    if not isinstance(options, Mapping):
+        if options:
+            warnings.warn(f"reset ignores options that are not a dict; {advice}", stacklevel=4)
+        return None
+    if options.get("game") is None:
+        for name, value in options.items():
+            is_close = difflib.get_close_matches(str(name).strip().lower(), ["game"], cutoff=0.8)
+            if name != "game" and (is_close or _holds_game(value)):
+                ignored = f"reset ignores the option {checks.quoted(name)}"
+                warnings.warn(f"{ignored}; {advice}", stacklevel=4)
+    return options.get("game")
+
+
+def _holds_game(value: object) -> bool:
+    listed = value if isinstance(value, list | tuple) else [value]
+    return any(isinstance(entry, Game) for entry in listed)
+
+
+def _checked_start(game: object, rules: Rules) -> Game | None:
     if game is None:
         return None
     if not isinstance(game, Game):
-        raise PositionError(f"options['game'] must be a Game, not {game!r}")
+        raise PositionError(f"options['game'] must be a Game, not {checks.quoted(game)}")
     if game.rules != rules:
         raise PositionError(
             f"the game is played by {game.rules} and the environment by {rules}; "

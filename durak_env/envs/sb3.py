@@ -1,13 +1,15 @@
 """The native Stable-Baselines3 `VecEnv`."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
+from gymnasium.vector import AutoresetMode
 from numpy.typing import NDArray
 
 from durak_env import checks
+from durak_env.envs import conventions
 from durak_env.envs.vector import DurakVectorEnv
 from durak_env.errors import MissingExtraError, ResetNeededError, SettingError
 from durak_env.game.game import Game
@@ -27,11 +29,17 @@ class DurakVecEnv(VecEnv):
     """Many `DurakEnv` games in one batch, with the same settings, ready for MaskablePPO.
 
     The info of a game that ends holds `terminal_observation`, `TimeLimit.truncated` and the
-    learner's true `result`; every other info is empty.
+    learner's true `result`; every other info is empty. `reset_infos` holds what
+    `DurakEnv.reset` gave as each game began.
     """
 
     def __init__(self, num_envs: int = 1, *, seed: int | None = None, **settings: Any) -> None:
         self._games = games = DurakVectorEnv(num_envs, **settings)
+        if games.autoreset_mode != AutoresetMode.SAME_STEP:
+            games.close()
+            raise SettingError(
+                "a VecEnv restarts a game in the same step; leave out autoreset_mode"
+            )
         self.rules, self.layout, self.render_mode = games.rules, games.layout, games.render_mode
         self._actions: Any = None
         super().__init__(games.num_envs, games.single_observation_space, games.single_action_space)
@@ -45,10 +53,17 @@ class DurakVecEnv(VecEnv):
         return self._seeds
 
     def reset(self) -> NDArray[Any]:
-        observations, _ = self._games.reset(seed=self._seeds[0], options=self._options[0])
+        starts = [conventions.starting_game(options, self.rules) for options in self._options]
+        observations, info = self._games.reset(seed=self._seeds[0], options={"game": starts})
+        self._note_starts(range(self.num_envs), info)
         self._reset_seeds()
         self._reset_options()
         return observations
+
+    def _note_starts(self, started: Iterable[int], info: dict[str, Any]) -> None:
+        for i in started:
+            mask, seat = info["action_mask"][i].copy(), int(info["seat"][i])
+            self.reset_infos[i] = {"action_mask": mask, "seat": seat, "result": 0.0}
 
     def step_async(self, actions: NDArray[Any]) -> None:
         self._actions = actions
@@ -60,12 +75,14 @@ class DurakVecEnv(VecEnv):
         observations, rewards, terminated, truncated, info = self._games.step(actions)
         dones = terminated | truncated
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
-        for i in np.flatnonzero(dones):
+        ended = np.flatnonzero(dones).tolist()
+        for i in ended:
             infos[i] = {
                 "terminal_observation": info["final_obs"][i],
-                "TimeLimit.truncated": bool(truncated[i]),
+                "TimeLimit.truncated": bool(truncated[i] and not terminated[i]),
                 "result": float(info["final_info"]["result"][i]),
             }
+        self._note_starts(ended, info)
         return observations, rewards, dones, infos
 
     def action_masks(self) -> NDArray[np.int8]:

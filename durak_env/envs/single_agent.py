@@ -54,7 +54,7 @@ class DurakEnv(gymnasium.Env[NDArray[Any], Any]):
         """
         game = conventions.starting_game(options, self.rules)
         super().reset(seed=None if seed is None else checks.seed(seed))
-        self._batch.reset(seed, game)
+        self._batch.reset(seed, None if game is None else {0: game})
         self._over = False
         return self._report(0.0)
 

@@ -1,6 +1,7 @@
 """The native Gymnasium vector environment."""
 
 import copy
+from collections.abc import Mapping
 from typing import Any
 
 import gymnasium
@@ -21,6 +22,8 @@ class DurakVectorEnv(VectorEnv[Any, Any, Any]):
     """Many `DurakEnv` games in one batch, with the same settings. `gymnasium.make_vec` makes one.
 
     A game that ends restarts in the same step, and leaves `final_obs` and `final_info` in `info`.
+    With `autoreset_mode="NextStep"`, which Gymnasium's vector wrappers need, it restarts in the
+    next step, whose action it ignores. `max_episode_steps` truncates a game as `TimeLimit` does.
 
     >>> games = gymnasium.make_vec("durak_env/Durak-v0", num_envs=64, opponents="greedy")
     >>> observations, info = games.reset(seed=0)
@@ -35,15 +38,25 @@ class DurakVectorEnv(VectorEnv[Any, Any, Any]):
     }
     autoreset_mode = AutoresetMode.SAME_STEP  # Gymnasium's own have it here too; TorchRL reads it.
 
+    _max_steps: int | None = None
+    _steps: NDArray[np.int64] | None = None  # the learner's in each game, under a limit
+    _ended: NDArray[np.bool_] | None = None  # the games that the next step restarts
+
     def __init__(
         self,
         num_envs: int = 1,
         *,
+        autoreset_mode: AutoresetMode | str = "SameStep",
+        max_episode_steps: int | None = None,
         render_mode: str | None = None,
         render_view: str | int = "own",
         **settings: Any,
     ) -> None:
         self.render_mode = conventions.checked_render_mode(render_mode)
+        self.autoreset_mode = _checked_autoreset_mode(autoreset_mode)
+        self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
+        if max_episode_steps not in (None, -1):  # `gymnasium.make` takes -1 for no limit.
+            self._max_steps = checks.integer("max_episode_steps", max_episode_steps, 1, 2**63 - 1)
         self._batch = LearnerBatch(num_envs, **settings)
         self.num_envs = self._batch.tables.size
         self.rules = self._batch.rules
@@ -57,30 +70,46 @@ class DurakVectorEnv(VectorEnv[Any, Any, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[NDArray[Any], dict[str, Any]]:
-        """Start every game anew. One `seed` serves them all: game i is its slot i."""
-        if options and "reset_mask" in options:
+        """Start every game anew. One `seed` serves them all: game i is its slot i.
+
+        `options["game"]` is a `Game` for all to go on from, or a list with one or None for each.
+        """
+        if isinstance(options, Mapping) and "reset_mask" in options:
             raise SettingError("reset_mask is not supported: games that end restart by themselves")
-        game = conventions.starting_game(options, self.rules)
+        given = conventions.starting_games(options, self.rules, self.num_envs)
         super().reset(seed=None if seed is None else checks.seed(seed))
-        self._batch.reset(seed, game)
+        self._batch.reset(seed, given)
+        self._ended = None
+        self._steps = None if self._max_steps is None else np.zeros(self.num_envs, np.int64)
         return self._report()
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
         """Make one move in every game. If any action is bad, no game moves."""
-        outcome = self._batch.step(actions)
-        over = outcome.terminated | outcome.truncated
-        ended, finals = np.flatnonzero(over), {}
-        if len(ended):
-            last = np.full(self.num_envs, None, object)
-            for i, observation in zip(ended, self._batch.observations(ended), strict=True):
-                last[i] = observation
-            info = _with_presence(
-                over, result=outcome.results.copy(), seat=self._batch.seats.copy()
-            )
-            finals = _with_presence(over, final_obs=last, final_info=info)
-            self._batch.restart(ended)
+        rewards, results, terminated, truncated = self._batch.step(actions, self._ended)
+        if self._steps is not None:
+            self._steps += 1 if self._ended is None else ~self._ended
+            truncated |= self._steps == self._max_steps
+            self._steps[terminated | truncated] = 0
+        over = terminated | truncated
+        if self.autoreset_mode == AutoresetMode.NEXT_STEP:
+            restarting, self._ended = self._ended, over
+            extra = _with_presence(np.ones(self.num_envs, bool), result=results.copy())
+        else:
+            restarting, extra = over, self._finals(over, results)
+        if restarting is not None and restarting.any():
+            self._batch.restart(np.flatnonzero(restarting))
         observations, info = self._report()
-        return observations, outcome.rewards, outcome.terminated, outcome.truncated, info | finals
+        return observations, rewards, terminated, truncated, info | extra
+
+    def _finals(self, over: NDArray[np.bool_], results: NDArray[np.float32]) -> dict[str, Any]:
+        ended = np.flatnonzero(over)
+        if not len(ended):
+            return {}
+        last = np.full(self.num_envs, None, object)
+        for i, observation in zip(ended, self._batch.observations(ended), strict=True):
+            last[i] = observation
+        info = _with_presence(over, result=results.copy(), seat=self._batch.seats.copy())
+        return _with_presence(over, final_obs=last, final_info=info)
 
     def _report(self) -> tuple[NDArray[Any], dict[str, Any]]:
         if self.render_mode == "human":
@@ -92,9 +121,12 @@ class DurakVectorEnv(VectorEnv[Any, Any, Any]):
         return self._batch.observations(self._batch.tables.all), info
 
     def action_masks(self) -> NDArray[np.int8]:
-        """(games, actions): 1 for each legal action."""
+        """(games, actions): 1 for each legal action. A game that is over offers only `pass`."""
         self._batch.require_reset()
-        return self._batch.masks.copy()
+        masks = self._batch.masks.copy()
+        if self._ended is not None:  # A policy cannot choose from an empty mask.
+            masks[self._ended & ~masks.any(axis=1), self.rules.action("pass")] = 1
+        return masks
 
     @property
     def state_layout(self) -> Layout:
@@ -116,11 +148,22 @@ class DurakVectorEnv(VectorEnv[Any, Any, Any]):
         return conventions.render_many(self.render_mode, tables)
 
     def close_extras(self, **kwargs: Any) -> None:
-        self._batch.close()
+        # Before 1.4, Gymnasium also closes an environment whose constructor has failed.
+        if hasattr(self, "_batch"):
+            self._batch.close()
         conventions.close_window(self.render_mode)
 
     def __copy__(self) -> "DurakVectorEnv":
         return copy.deepcopy(self)
+
+
+def _checked_autoreset_mode(mode: AutoresetMode | str) -> AutoresetMode:
+    name = mode.value if isinstance(mode, AutoresetMode) else mode
+    modes = {"SameStep": AutoresetMode.SAME_STEP, "NextStep": AutoresetMode.NEXT_STEP}
+    for known, found in modes.items():
+        if isinstance(name, str) and name.strip().replace("_", "").lower() == known.lower():
+            return found
+    raise SettingError(checks.unknown("autoreset_mode", name, modes))
 
 
 def _with_presence(present: NDArray[np.bool_], **entries: Any) -> dict[str, Any]:

@@ -112,6 +112,9 @@ def hand_size_feature(fields):
     return np.stack([fields["hand"].sum(axis=1) / 2, -fields["talon_size"]], axis=1)
 
 
+hand_size_feature.bounds = [0, -52], [26, 0]
+
+
 def cards_shed(before, after, results):
     """A shaped reward that sums, over a game, to its result and the change in hand size."""
     return results + before["hand"].sum(axis=1) - after["hand"].sum(axis=1)

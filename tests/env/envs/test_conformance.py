@@ -7,12 +7,18 @@ import pettingzoo
 import pytest
 from gymnasium.utils.env_checker import check_env
 
-from durak_env import DurakAECEnv, DurakEnv, DurakVectorEnv, env
+from durak_env import DurakAECEnv, DurakEnv, DurakParallelEnv, DurakVectorEnv, env, parallel_env
 from tests.env.playing import ONE_CARD_EACH, cards_shed, hand_size_feature
 
 # These modules import PettingZoo's own games in a way that it has deprecated.
 with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-    from pettingzoo.test import api_test, render_test, seed_test
+    from pettingzoo.test import (
+        api_test,
+        parallel_api_test,
+        parallel_seed_test,
+        render_test,
+        seed_test,
+    )
     from pettingzoo.test.state_test import test_state as check_state
     from pettingzoo.test.state_test import test_state_space as check_state_space
 
@@ -41,6 +47,13 @@ def test_pettingzoo_accepts_the_seeding(settings):
     seed_test(lambda: env(**settings), num_cycles=200)
 
 
+@SETTINGS
+def test_pettingzoo_accepts_the_parallel_api_and_its_seeding(settings):
+    parallel_api_test(parallel_env(**settings), num_cycles=1000)
+    # This check ignores the masks.
+    parallel_seed_test(lambda: parallel_env(on_illegal="forfeit", **settings), num_cycles=200)
+
+
 def test_pettingzoo_accepts_the_rendering():
     render_test(env)
 
@@ -63,10 +76,11 @@ def test_stable_baselines_accepts_the_environment(settings):
 
 
 @pytest.mark.skipif(not hasattr(pettingzoo, "make"), reason="the registry came with 1.27")
-def test_pettingzoos_registry_makes_the_aec_environment():
+def test_pettingzoos_registry_makes_the_aec_and_the_parallel_environment():
     aec = pettingzoo.make("aec", ID, players=3)
     assert isinstance(aec, DurakAECEnv)
     assert aec.rules.players == 3
+    assert isinstance(pettingzoo.make("parallel", ID), DurakParallelEnv)
 
 
 def test_gymnasiums_registry_makes_the_single_and_the_native_vector_environment():

@@ -1,9 +1,12 @@
 """Users' own features and shaped rewards, in every environment."""
 
+import itertools
+
 import numpy as np
 import pytest
+from gymnasium.wrappers import RescaleObservation
 
-from durak_env import DurakEnv, DurakVectorEnv, GameBatch, Layout, Rules, SettingError, env
+from durak_env import DurakEnv, DurakVectorEnv, Game, GameBatch, Layout, Rules, SettingError, env
 from tests.env.playing import any_legal, cards_shed, hand_size_feature
 
 RULES = Rules(players=3, deck=16, hand_size=3)
@@ -50,6 +53,14 @@ def vector_seat(**settings):
     while not over[2]:
         observations, rewards, over, _, info = games.step(any_legal(games.action_masks(), rng))
         yield info["final_obs"][2] if over[2] else observations[2], rewards[2]
+
+
+def bounded(*bounds):
+    def talon(fields):
+        return fields["talon_size"]
+
+    talon.bounds = bounds
+    return talon
 
 
 # Each gives what one seat sees and earns, at each of its decisions and at the end of a game.
@@ -103,6 +114,11 @@ def test_shaping_does_not_reach_across_the_restart_of_a_game():
         ({"features": "mine.py:f"}, "must be a function"),
         ({"features": lambda fields: None}, "returned None"),
         ({"features": lambda fields: fields["hand"].T}, "one row for each"),
+        ({"features": lambda fields: np.stack([fields["room"]] * 3)}, "one row for each"),
+        ({"features": lambda fields: np.stack([fields["room"]] * 2)}, "one row for each"),
+        ({"features": bounded(0, 3)}, "7 in column 0, outside its bounds of 0 to 3"),
+        ({"features": bounded(9, 0)}, r"must be \(low, high\)"),
+        ({"features": bounded([0, 0], 9)}, "each of its 1 columns"),
         ({"features": lambda fields: fields["hand"].sum()}, "one row for each"),
         ({"features": lambda fields: fields["room"] * np.nan}, "NaN"),
         ({"features": lambda fields: fields}, "array of numbers"),
@@ -121,3 +137,39 @@ def test_a_faulty_function_is_named(seat, setting, cause):
 def test_a_function_cannot_write_into_the_observation(seat):
     with pytest.raises(ValueError, match="read-only"):
         list(seat(features=lambda fields: fields["hand"].fill(0)))
+
+
+@everywhere
+def test_arithmetic_on_the_fields_does_not_wrap(seat):
+    steps = list(
+        seat(
+            features=lambda fields: fields["talon_size"] * 100,
+            reward=lambda before, after, result: before["talon_size"] * 60 + after["room"] ** 5,
+        )
+    )
+    fields = [LAYOUT.decode(observation) for observation, _ in steps]
+    assert fields[0]["talon_size"] * 60 > 127
+    assert [seen[-1] for seen, _ in steps] == [now["talon_size"] * 100 for now in fields]
+    assert [reward for _, reward in steps[1:]] == [
+        before["talon_size"] * 60 + after["room"] ** 5
+        for before, after in itertools.pairwise(fields)
+    ]
+
+
+def test_features_that_mix_the_games_of_a_batch_are_warned_of_and_noisy_ones_are_not():
+    def shuffled(fields):
+        return np.stack([fields["talon_size"], fields["room"]]).reshape(-1, 2)
+
+    with pytest.warns(UserWarning, match="mixes games"):
+        GameBatch(features=shuffled)
+    rng = np.random.default_rng(0)
+    GameBatch(features=lambda fields: rng.random(len(fields["room"])))
+
+
+def test_features_are_rescaled_by_their_declared_bounds_and_refused_without_any():
+    gym = RescaleObservation(DurakEnv(features=bounded(0, 32)), np.float32(0), np.float32(1))
+    assert gym.reset(seed=0, options={"game": Game(seed=0)})[0][-1] == 24 / 32
+    unbounded = DurakEnv(features=lambda fields: fields["talon_size"])
+    assert unbounded.observation_space.high[-1] == np.inf
+    with pytest.raises((ValueError, AssertionError)):  # Which one depends on Gymnasium's release.
+        RescaleObservation(unbounded, np.float32(0), np.float32(1))

@@ -6,7 +6,7 @@ Each test replays one public history over two deals that the seat cannot tell ap
 import numpy as np
 import pytest
 
-from durak_env import DurakEnv, Game, Rules, env
+from durak_env import DurakEnv, Game, Rules, env, parallel_env
 from tests.env.playing import cards_shed, hand_size_feature, play_on, varied_game
 from tests.env.twins import redealt
 
@@ -59,6 +59,26 @@ def test_skipping_forced_moves_does_not_change_what_is_seen_at_a_real_choice():
         skipping, asking = (given_by_aec(game, seat, skip)[0] for skip in (True, False))
         choices = [given[:2] for given in asking if sum(given[1]) > 1]
         assert [given[:2] for given in skipping] == choices
+
+
+def given_in_parallel(game, seat):
+    """All that `seat` gets, at every step, and which of the moves were forced."""
+    table, agent, forced = parallel_env(game.rules, **RESEARCH), f"player_{seat}", []
+    steps = [table.reset(options={"game": game.rewound()})]
+    for mover, move in game.history:
+        forced.append(steps[-1][0][f"player_{mover}"]["action_mask"].sum() == 1)
+        steps.append(table.step({f"player_{mover}": move}))
+    return [[part[agent] for part in step] for step in steps], forced
+
+
+def test_a_waiting_seat_of_the_parallel_environment_cannot_tell_that_a_move_was_forced():
+    forced_in_only_one = 0
+    for game, twin, seat in twins(50):
+        given, forced = given_in_parallel(game, seat)
+        given_in_twin, forced_in_twin = given_in_parallel(twin, seat)
+        np.testing.assert_equal(given, given_in_twin)
+        forced_in_only_one += forced != forced_in_twin
+    assert forced_in_only_one >= 10
 
 
 class Script:

@@ -5,7 +5,15 @@ import numpy as np
 import pytest
 
 import durak_env
-from durak_env import DurakVectorEnv, Game, IllegalMoveError, ResetNeededError, Rules
+from durak_env import (
+    DurakVectorEnv,
+    Game,
+    IllegalMoveError,
+    PositionError,
+    ResetNeededError,
+    Rules,
+    SettingError,
+)
 from tests.env.playing import any_legal, cards_shed, hand_size_feature
 
 vec_env = pytest.importorskip("stable_baselines3.common.vec_env")
@@ -102,3 +110,48 @@ def test_a_copy_goes_on_as_the_original_would(clone):
     games = started()
     run(games, 7)
     assert run(clone(games), 20) == run(games, 20)
+
+
+def test_each_environment_starts_from_its_own_options():
+    games = started()
+    given = [Game(SHORT, seed) for seed in (10, 11, 12, 13)]
+    assert len({game.to_play for game in given}) > 1
+    games.set_options([{}, *({"game": game} for game in given)])
+    observations = games.reset()
+    assert games.game(0).rewound().hands == Game(SHORT, 2, episode=1).hands
+    for i, game in enumerate(given, start=1):
+        assert np.array_equal(observations[i], game.view(game.to_play).observation())
+        assert games.reset_infos[i]["seat"] == game.to_play
+    games.set_options([{"game": given[0]}] * 2)
+    with pytest.raises(PositionError, match="2 games for 5 environments"):
+        games.reset()
+
+
+def test_reset_infos_are_those_of_sb3s_own_vectoriser_also_after_a_game_has_ended():
+    games, own = started(), vec_env.DummyVecEnv([lambda: durak_env.DurakEnv(rules=SHORT)])
+    own.seed(2)
+    own.reset()
+    seats = set()
+    for _ in range(30):
+        np.testing.assert_equal(games.reset_infos[0], own.reset_infos[0])
+        seats.add(games.reset_infos[0]["seat"])
+        actions = games.action_masks().argmax(axis=1)
+        games.step(actions)
+        own.step(actions[:1])
+    assert seats == {0, 1, 2}
+
+
+def test_a_step_limit_truncates_and_another_autoreset_mode_is_refused():
+    games = durak_env.DurakVecEnv(2, max_episode_steps=1)
+    games.reset()
+    infos = games.step(games.action_masks().argmax(axis=1))[3]
+    assert [info["TimeLimit.truncated"] for info in infos] == [True, True]
+    with pytest.raises(SettingError, match="leave out autoreset_mode"):
+        durak_env.DurakVecEnv(2, autoreset_mode="NextStep")
+
+
+def test_copies_of_a_new_unseeded_batch_deal_their_own_games():
+    new = durak_env.DurakVecEnv(2)
+    assert len({copy.deepcopy(new).reset().tobytes() for _ in range(4)}) == 4
+    new.seed(5)
+    assert len({copy.deepcopy(new).reset().tobytes() for _ in range(4)}) == 1

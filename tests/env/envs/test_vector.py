@@ -136,6 +136,10 @@ def test_a_copy_goes_on_as_the_original_would(clone):
     assert run(clone(games), 20) == run(games, 20)
 
 
+@pytest.mark.skipif(
+    tuple(map(int, gymnasium.__version__.split(".")[:2])) < (1, 4),
+    reason="before 1.4 the wrapper counts right only under next-step autoreset",
+)
 def test_gymnasiums_vector_wrappers_record_whole_episodes():
     games = gymnasium.make_vec(ID, 8, rules=SHORT)
     games = wrappers.DictInfoToList(wrappers.RecordEpisodeStatistics(games))
