@@ -1,15 +1,14 @@
 """Analyses and rankings as text."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from durak_env import View
 from durak_env.drawing.seats import printable
 from durak_env.game import text
 from durak_experiments.analysis.ranking import MoveValue
-
-if TYPE_CHECKING:
-    from durak_experiments.analysis.review import Analysis, Chance, Verdict
+from durak_experiments.analysis.verdicts import Chance, Verdict
+from durak_experiments.records import Record
 
 _BLOCKS = " ▁▂▃▄▅▆▇█"
 _COLUMNS, _ROWS = 64, 4
@@ -19,18 +18,27 @@ def seat_label(seat: int, name: str) -> str:
     return f"seat {seat} ({printable(name, 30)})"
 
 
-def game_report(analysis: "Analysis", costly: Sequence["Verdict"]) -> str:
-    game, names = analysis.record.game, analysis.record.agents
+def game_report(
+    record: Record,
+    adviser: str,
+    curves: Sequence[Sequence[Chance]],
+    costly: Sequence[Verdict],
+    unlisted: Sequence[Verdict],
+) -> str:
+    game, names = record.game, record.agents
     moves = len(game.history)
     lines = [
         f"{moves} moves: {text.status(game) if game.is_over else 'unfinished'}",
         "",
         f"Chance of not being the durak, by what each seat knew (- estimated by "
-        f"{printable(analysis.adviser, 30)}, = proved)",
+        f"{printable(adviser, 30)}, = proved)",
     ]
-    for seat, points in enumerate(analysis.chances):
+    for seat, points in enumerate(curves):
         lines += ["", seat_label(seat, names[seat]), *_chart(points, moves)]
-    lines += ["", "Costliest moves" if costly else "No move gave away 3 points or more."]
+    lines += [
+        "",
+        "Costliest moves" if costly or unlisted else "No move gave away 3 points or more.",
+    ]
     for verdict in costly:
         played, best = verdict.played, verdict.best
         before = game.rewound(verdict.number - 1).view(verdict.seat)
@@ -42,6 +50,9 @@ def game_report(analysis: "Analysis", costly: Sequence["Verdict"]) -> str:
             f"  played {played.move!s:13}{played.worth}",
             f"  better {best.move!s:13}{best.worth}",
         ]
+    if counts := sorted(Counter(verdict.seat for verdict in unlisted).items()):
+        more = ", ".join(f"{count} of {seat_label(seat, names[seat])}" for seat, count in counts)
+        lines += ["", f"Not listed: {more}. Choose with --seat and --top."]
     return "\n".join(lines)
 
 
@@ -51,13 +62,17 @@ def _situation(view: View) -> str:
     return f"trump {view.trump}, talon {view.talon_size}, table {table or 'empty'}, hand {hand}"
 
 
-def _chart(points: Sequence["Chance"], moves: int) -> Iterator[str]:
-    """Bars that hold each chance until the seat's next choice."""
+def _chart(points: Sequence[Chance], moves: int) -> Iterator[str]:
+    """Bars that hold each chance until the next. Of several in a column, the lowest shows."""
     if not points:
         yield "  no choices"
         return
-    moments = [moves * column / (_COLUMNS - 1) for column in range(_COLUMNS)]
-    columns = [next((p for p in reversed(points) if p.moves <= at), None) for at in moments]
+    columns: list[Chance | None] = []
+    held = None
+    for column in range(_COLUMNS):
+        new = [p for p in points if round(p.moves * (_COLUMNS - 1) / max(moves, 1)) == column]
+        columns.append(min(new, key=lambda point: point.chance) if new else held)
+        held = new[-1] if new else held
     for row in reversed(range(_ROWS)):
         eighths = (round(8 * (point.chance * _ROWS - row)) if point else 0 for point in columns)
         bars = "".join(_BLOCKS[min(max(height, 0), 8)] for height in eighths)

@@ -2,16 +2,17 @@
 
 import os
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from tqdm import tqdm
 
 from durak_env import SettingError, checks
 from durak_env.batch.players import AgentLike
 from durak_env.drawing.seats import role
-from durak_experiments.analysis import report
 from durak_experiments.analysis.adviser import Adviser
-from durak_experiments.analysis.ranking import MoveValue, advised_ranking, chance_of
+from durak_experiments.analysis.ranking import advised_ranking, chance_of
+from durak_experiments.analysis.report import game_report
+from durak_experiments.analysis.verdicts import NOTICEABLE, Chance, Verdict
 from durak_experiments.records import Record
 
 if TYPE_CHECKING:
@@ -19,40 +20,6 @@ if TYPE_CHECKING:
 
 FORMAT_VERSION = 1
 MAX_MOVES = 5000
-NOTICEABLE = 0.03  # A smaller estimated cost is more likely the adviser's noise than a mistake.
-
-
-@dataclass(frozen=True)
-class Verdict:
-    """One choice, judged from the view of the seat that made it."""
-
-    number: int  # of the move, from 1; `game.rewound(number - 1)` is the position before it
-    seat: int
-    played: MoveValue
-    best: MoveValue
-
-    @property
-    def cost(self) -> float:
-        """How much of its chance the seat gave away, from 0 to 1."""
-        return self.best.chance - self.played.chance
-
-    @property
-    def proved(self) -> bool:
-        """Whether the solver proved the values of both moves."""
-        return bool(self.played.proved and self.best.proved)
-
-    def to_dict(self) -> dict[str, Any]:
-        """Every field, ready for JSON."""
-        moves = {"played": self.played.to_dict(), "best": self.best.to_dict()}
-        return vars(self) | moves | {"cost": self.cost, "proved": self.proved}
-
-
-class Chance(NamedTuple):
-    """A seat's chance of not being the durak, once so many moves were made."""
-
-    moves: int
-    chance: float
-    proved: bool
 
 
 @dataclass(frozen=True)
@@ -71,11 +38,34 @@ class Analysis:
         costly = [v for v in self.verdicts if v.cost >= NOTICEABLE and seat in (None, v.seat)]
         return sorted(costly, key=lambda v: -v.cost)[: checks.integer("count", count, 0, MAX_MOVES)]
 
-    def chart(self, path: str | os.PathLike[str] | None = None) -> "Figure":
-        """The chances as a Matplotlib figure, also saved if `path` names a PNG, SVG or PDF."""
+    def curves(self) -> list[list[Chance]]:
+        """What the charts draw: each seat's `chances`, and after a worse move, what it left."""
+        curves = [list(points) for points in self.chances]
+        for verdict in self.verdicts:
+            if verdict.cost > 0:
+                left = Chance(verdict.number, verdict.played.chance, bool(verdict.played.proved))
+                # In front, so that it sorts before a choice that the seat faces straight after.
+                curves[verdict.seat].insert(0, left)
+        return [sorted(curve, key=lambda point: point.moves) for curve in curves]
+
+    def report(self, count: int = 5, seat: int | None = None) -> str:
+        """The curves and `costliest(count, seat)` as text."""
+        costly = self.costliest(MAX_MOVES, seat)
+        return game_report(
+            self.record, self.adviser, self.curves(), self.costliest(count, seat), costly[count:]
+        )
+
+    def chart(
+        self, path: str | os.PathLike[str] | None = None, *, count: int = 5, seat: int | None = None
+    ) -> "Figure":
+        """The curves as a Matplotlib figure, also saved if `path` names a PNG, SVG or PDF.
+
+        The moves of `costliest(count, seat)` are numbered.
+        """
         from durak_experiments.analysis import chart
 
-        figure = chart.figure(self)
+        costly = self.costliest(count, seat)
+        figure = chart.figure(self.record, self.adviser, self.curves(), costly, seat)
         if path is not None:
             chart.save(figure, path)
         return figure
@@ -89,11 +79,12 @@ class Analysis:
             "result": self.record.result,
             "moves": len(self.record.game.history),
             "chances": [[point._asdict() for point in points] for points in self.chances],
+            "curves": [[point._asdict() for point in curve] for curve in self.curves()],
             "verdicts": [verdict.to_dict() for verdict in self.verdicts],
         }
 
     def __str__(self) -> str:
-        return report.game_report(self, self.costliest())
+        return self.report()
 
 
 def analyse(

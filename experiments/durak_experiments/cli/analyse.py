@@ -82,12 +82,13 @@ def _record(args: argparse.Namespace) -> str:
 
         check_path(args.chart)
     analysis = analyse(record, args.adviser, seed=args.seed, progress=True)
-    costly = analysis.costliest(5 if args.top is None else args.top, args.seat)
+    count = 5 if args.top is None else args.top
+    costly = analysis.costliest(count, args.seat)
     if args.chart:
-        analysis.chart(args.chart)
+        analysis.chart(args.chart, count=count, seat=args.seat)
     if args.json:
         return json.dumps(analysis.to_dict() | {"costliest": [v.number for v in costly]}, indent=2)
-    return report.game_report(analysis, costly)
+    return analysis.report(count, args.seat)
 
 
 def _position(args: argparse.Namespace) -> str:

@@ -1,10 +1,12 @@
+import itertools
 import json
 
 import pytest
 
 from durak_agents import solve
 from durak_env import AgentError, Game, Move, Rules
-from durak_experiments.analysis import analyse, rank_moves, ranking
+from durak_experiments.analysis import analyse, rank_moves, ranking, report
+from durak_experiments.analysis.verdicts import Chance
 from durak_experiments.cli.main import main
 from durak_experiments.records import Record, write_records
 from tests.experiments.table.games import ADVISER, recorded
@@ -113,6 +115,31 @@ def test_an_unfit_adviser_is_named(values, message):
         analyse(recorded(SMALL), adviser)
 
 
+def test_every_listed_loss_is_a_drop_of_its_seats_curve():
+    pytest.importorskip("matplotlib")
+    analysis = analyse(recorded(Rules(players=4), seed=7, agent="random"), ADVISER)
+    for seat in range(4):
+        costly = analysis.costliest(99, seat)
+        axes = analysis.chart(count=99, seat=seat).axes[0]
+        (line,) = [line for line in axes.lines if line.get_label().startswith(f"seat {seat}")]
+        steps = list(itertools.pairwise(zip(*line.get_data(), strict=True)))
+        assert costly and [int(note.get_text()) for note in axes.texts] == [
+            v.number for v in costly
+        ]
+        for v in costly:
+            assert ((v.number - 1, v.best.chance), (v.number, v.played.chance)) in steps
+
+
+def test_the_text_chart_shows_a_loss_that_is_won_back_at_once():
+    curve = [Chance(0, 1, False), Chance(2, 0, False), Chance(2, 1, False)]
+    text = report.game_report(thrown_away(), "x", [curve], [], [])
+    assert "█ █" in next(line for line in text.splitlines() if line.startswith("   25%"))
+
+
+def test_the_report_counts_the_costly_moves_that_it_leaves_out():
+    assert "Not listed: 1 of seat 0 (me)." in analyse(thrown_away(), Fixed()).report(count=0)
+
+
 def test_a_record_without_moves_has_an_empty_analysis():
     report = str(analyse(Record(Game(seed=0), ["a", "b"]), Fixed()))
     assert "unfinished" in report and "no choices" in report
@@ -127,8 +154,6 @@ def test_the_command_prints_json_and_draws_a_chart_whose_names_stay_text(tmp_pat
     printed, analysis = json.loads(capsys.readouterr().out), analyse(record, ADVISER)
     assert printed == analysis.to_dict() | {"costliest": [v.number for v in analysis.costliest(2)]}
     assert (tmp_path / "chart.png").read_bytes().startswith(b"\x89PNG")
-    line = analysis.chart().axes[0].lines[0]
-    assert list(line.get_ydata()) == [point.chance for point in analysis.chances[0]]
     assert main(command) == 0
     assert capsys.readouterr().out == f"{analysis}\n" and "\x1b" not in str(analysis)
 
