@@ -3,11 +3,14 @@
     python benchmarks/web.py
 
 It plays whole four-player games against `greedy`, whose thinking takes microseconds, in headless
-Chromium. A move's time runs from the click until the page has laid out the new table. It needs
-the [web] extra, Playwright, and a `chromium` on the PATH. It fails if a target is missed.
+Chromium. Then it plays the hardest case to lay out: six seats on a small phone, with a hand that
+grows because it takes every attack. A move's time runs from the click until the page has laid out
+the new table. It needs the [web] extra, Playwright, and a `chromium` on the PATH. It fails if a
+target is missed.
 """
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -26,8 +29,11 @@ FLAGS = (
     "--disable-component-update --disable-sync"
 )
 
-# Makes the first legal move at every turn. Returns each move's time, and its request's.
-PLAY = """async () => {
+PHONE: dict[str, Any] = {"viewport": {"width": 375, "height": 667}, "is_mobile": True}
+
+# Makes the first legal move, or if `taking`, any take or pass.
+# Returns each move's time, and its request's.
+PLAY = """async (taking) => {
   const change = () => new Promise((done) => {
     const watcher = new MutationObserver(() => (watcher.disconnect(), done()));
     watcher.observe(document.getElementById("bout"), { childList: true });
@@ -36,7 +42,9 @@ PLAY = """async () => {
   const note = (list) => requests.push(...list.getEntries());
   new PerformanceObserver(note).observe({ type: "resource" });
   while (!document.querySelector(".result")) {
-    const [choice, changed] = [document.querySelector(".legal, #actions [data-move]"), change()];
+    const button = taking ? document.querySelector("#actions [data-move]") : null;
+    const choice = button ?? document.querySelector(".legal, #actions [data-move]");
+    const changed = change();
     const start = performance.now();
     choice?.click();
     await changed;
@@ -65,14 +73,14 @@ def keep_searching(url: str, enough: threading.Event) -> None:
         post(f"{url}api/games/{key}/advance", {"revision": 0})
 
 
-def measure(page: Page, url: str, label: str) -> bool:
+def measure(page: Page, url: str, label: str, rules: dict[str, int], taking: bool = False) -> bool:
     moves, requests = [], []
     for _ in range(GAMES):
-        key = post(f"{url}api/games", {"opponents": ["greedy"], "rules": {"players": 4}})["key"]
+        key = post(f"{url}api/games", {"opponents": ["greedy"], "rules": rules})["key"]
         page.goto("about:blank")
         page.goto(f"{url}#game={key}")
         page.wait_for_selector(".plate")
-        clicked, asked = page.evaluate(PLAY)
+        clicked, asked = page.evaluate(PLAY, taking)
         moves, requests = moves + clicked, requests + asked
     for name, times in (("click to table", moves), ("request alone", requests)):
         median, high, worst = np.percentile(times, [50, 95, 100])
@@ -93,16 +101,21 @@ def main() -> int:
             url = server.stdout.readline().decode().strip()
             with sync_playwright() as driver:
                 path = shutil.which("chromium")
-                page = driver.chromium.launch(executable_path=path, args=FLAGS.split()).new_page()
-                met = [measure(page, url, "alone")]
+                browser = driver.chromium.launch(executable_path=path, args=FLAGS.split())
+                page, four = browser.new_page(), {"players": 4}
+                met = [measure(page, url, "alone", four)]
+                with browser.new_page(**PHONE) as phone:
+                    met.append(measure(phone, url, "on a phone", {"players": 6, "deck": 52}, True))
                 enough = threading.Event()
                 searching = threading.Thread(target=keep_searching, args=(url, enough), daemon=True)
                 searching.start()
-                met.append(measure(page, url, "beside a search"))
+                met.append(measure(page, url, "beside a search", four))
                 enough.set()
                 searching.join()
         finally:
             server.terminate()
+    if hasattr(os, "getloadavg"):
+        print(f"load average {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
     print(f"target, 95% within {TARGET_MS} ms: {'met' if all(met) else 'missed'}")
     return int(not all(met))
 

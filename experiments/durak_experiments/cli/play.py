@@ -10,6 +10,7 @@ from durak_experiments import table
 from durak_experiments.analysis.adviser import strongest
 from durak_experiments.cli.rule_flags import add_rule_flags, given_rules
 from durak_experiments.table.pace import DEFAULT_PACE
+from durak_experiments.table.series import CUSTOMS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,6 +24,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--seed", type=int, help="fixes the deal (default: a fresh one)")
     parser.add_argument(
         "--record", metavar="FILE", help="where a terminal game is kept (default: in runs/games)"
+    )
+    parser.add_argument(
+        "--series",
+        choices=list(CUSTOMS),
+        help="play on, with a tally: the seat on the last durak's left leads, or the one on the "
+        "right leads at the durak (default: one game)",
     )
     add_table_flags(parser)
     add_rule_flags(parser)
@@ -55,7 +62,8 @@ def web_settings(args: argparse.Namespace) -> dict[str, Any]:
 
 def run(args: argparse.Namespace) -> None:
     rules = Rules.from_dict({"players": max(len(args.opponents), 1) + 1} | given_rules(args))
-    settings = {"seed": args.seed, "adviser": args.adviser, "pace": args.pace} | web_settings(args)
+    settings = {name: getattr(args, name) for name in ("seed", "adviser", "pace", "series")}
+    settings |= web_settings(args)
     if not args.web:
         table.play(args.opponents, rules, record=args.record or _fresh_path(), **settings)
     elif args.record:

@@ -27,13 +27,13 @@ Source = str | os.PathLike[str] | bytes | BinaryIO
 
 
 def read_records(
-    source: Source, *, name: str | None = None, max_bytes: int | None = None
+    source: Source, *, name: str | None = None, max_bytes: int | None = None, strict: bool = False
 ) -> Iterator[Record]:
     """Replay and check each game of a path, of bytes or of a binary stream, gzipped or not.
 
     A wrong record raises `RecordError` with the file's `name`, the line and the move. A file that
-    was cut short yields its whole games and a `RecordWarning`. `max_bytes` limits the unpacked
-    size, as for an upload.
+    was cut short yields its whole games and a `RecordWarning`, or with `strict` a `RecordError`.
+    `max_bytes` limits the unpacked size, as for an upload.
     """
     if max_bytes is not None:
         max_bytes = checks.integer("max_bytes", max_bytes, 1, 2**63)
@@ -48,10 +48,10 @@ def read_records(
         elif isinstance(stream, io.TextIOBase) or not hasattr(stream, "read"):
             raise RecordError("records are read from a path, bytes, or a file opened with 'rb'")
         name = name or "the record file"
-        yield from _records(_Unpacked(stream, name, max_bytes), name)
+        yield from _records(_Unpacked(stream, name, max_bytes), name, strict)
 
 
-def _records(unpacked: "_Unpacked", name: str) -> Iterator[Record]:
+def _records(unpacked: "_Unpacked", name: str, strict: bool) -> Iterator[Record]:
     lines, games, cut = _lines(unpacked, name), 0, False
     for number, line in lines:
         try:
@@ -66,6 +66,10 @@ def _records(unpacked: "_Unpacked", name: str) -> Iterator[Record]:
             yield record
     if cut or unpacked.cut:
         where = f" in line {number}" if cut else ""
+        if strict:
+            raise RecordError(
+                f"{name} is cut short{where}, within game {games + 1:,}; save or copy it again"
+            )
         message = f"{name} is cut short{where}; its {games:,} whole games were read"
         warnings.warn(message, RecordWarning, stacklevel=3)
 

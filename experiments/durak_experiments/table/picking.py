@@ -11,7 +11,8 @@ def pick_record(source: Source, number: int = 1, max_bytes: int | None = None) -
     """Game `number` of a file, counted from 1."""
     checks.integer("the number of the game", number, 1, 2**31)
     games = 0
-    with contextlib.closing(read_records(source, max_bytes=max_bytes)) as records:  # type: ignore[type-var]
+    records = read_records(source, max_bytes=max_bytes, strict=True)
+    with contextlib.closing(records):  # type: ignore[type-var]
         for games, record in enumerate(records, 1):
             if games == number:
                 return record

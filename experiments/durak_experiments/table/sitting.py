@@ -1,8 +1,8 @@
-"""`Sitting`: one game of a person, in seat 0, against agents."""
+"""`Sitting`: a game or a series of a person, in seat 0, against agents."""
 
 import functools
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -25,9 +25,11 @@ from durak_experiments.analysis.adviser import Adviser, strongest
 from durak_experiments.analysis.ranking import MoveValue, advised_ranking
 from durak_experiments.arena.playing.entrants import Entrant
 from durak_experiments.records import Record
+from durak_experiments.table.series import Series, checked_custom
 from durak_experiments.table.story import Entry, labels_for, play_told, story_of
 
 YOU = 0
+HUMAN = "human"  # the person's name in a record
 
 
 class StaleError(IllegalMoveError):
@@ -45,6 +47,7 @@ class Moment(NamedTuple):
     story: tuple[Entry, ...]
     revision: int
     can_undo: bool
+    series: Series | None  # with this game, once it is over
 
 
 def seat_opponents(given: AgentLike | Sequence[AgentLike] | None, rules: Rules) -> list[AgentLike]:
@@ -73,26 +76,37 @@ class Sitting:
         adviser: AgentLike | None,
         seed: int,
         episode: int = 0,
+        series: str | None = None,
     ) -> None:
-        self.rules = rules = game.rules
-        seated = seat_opponents(opponents, rules)
+        self.rules = rules = game.rules  # of the first game
+        custom = checked_custom(series)
+        self._series = None if custom is None else Series(rules, custom)  # without this game
+        self.opponents = seated = seat_opponents(opponents, rules)
         self._agents = {seat: another(agent, rules) for seat, agent in enumerate(seated, 1)}
-        self._seeds = seeds_for(seed, np.array([0]), np.array([episode]), rules.players)[0].tolist()
-        self._needs_reset = True
         self._given_adviser = strongest() if adviser is None else adviser
         self.adviser_name = name_of(self._given_adviser)
         self.labels = labels_for(["You", *map(name_of, seated)])
-        self._names = ["human", *(Entrant.of(agent).recorded_name for agent in seated)]
+        self._names = [HUMAN, *(Entrant.of(agent).recorded_name for agent in seated)]
 
-        self._game, self._story, self._revision = game.copy(), story_of(game), 0
-        self._choices: list[int] = []  # how many moves came before each of the person's choices
+        self._seed, self._revision = seed, 0
         self._lock, self._thinking, self._advising = (threading.Lock() for _ in range(3))
+        self._begin(game.copy(), episode)
+
+    def _begin(self, game: Game, episode: int) -> None:
+        self._game, self._story = game, story_of(game)
+        self._choices: list[int] = []  # how many moves came before each of the person's choices
+        players = game.rules.players
+        self._seeds = seeds_for(self._seed, np.array([0]), np.array([episode]), players)[0].tolist()
+        self._needs_reset = True
 
     def moment(self, revision: int | None = None) -> Moment:
         with self._lock:
             self._check(revision)
             table = self._game.copy() if self._game.is_over else self._game.view(YOU)
-            return Moment(table, tuple(self._story), self._revision, bool(self._choices))
+            series = self._series
+            if series is not None and table.is_over:
+                series = series.after(self._game)
+            return Moment(table, tuple(self._story), self._revision, bool(self._choices), series)
 
     def record(self) -> Record:
         """The game so far, hidden cards and all."""
@@ -134,6 +148,18 @@ class Sitting:
             self._game, self._story = self._game.rewound(moves), self._story[:moves]
             self._revision += 1
             self._needs_reset = True  # An agent must not remember moves that were never made.
+
+    def deal_next(self, episodes: Iterator[int], revision: int | None = None) -> None:
+        """Count the game that is over, and deal the next of the series from the next episode."""
+        with self._lock:
+            self._check(revision)
+            if self._series is None:
+                raise IllegalMoveError("this game is not part of a series; start a new one")
+            if not self._game.is_over:
+                raise IllegalMoveError("the next game must wait for the end of this one")
+            self._series, episode = self._series.after(self._game), next(episodes)
+            self._begin(Game(self._series.next_rules(), self._seed, episode=episode), episode)
+            self._revision += 1
 
     def hint(self, revision: int | None = None) -> list[MoveValue]:
         with self._lock:

@@ -1,10 +1,11 @@
 """Playing a game, and stepping through a recorded one, in the terminal."""
 
 import contextlib
+import itertools
 import os
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from durak_env import (
@@ -16,6 +17,7 @@ from durak_env import (
     NotationError,
     Rules,
     SettingError,
+    View,
     checks,
 )
 from durak_env.batch.players import AgentLike, as_agent
@@ -25,12 +27,14 @@ from durak_experiments.analysis.review import check_length
 from durak_experiments.records import Record, write_records
 from durak_experiments.table.console import Console
 from durak_experiments.table.pace import DEFAULT_PACE, checked_pace
-from durak_experiments.table.sitting import YOU, Sitting, seat_opponents
+from durak_experiments.table.sitting import YOU, Sitting
 from durak_experiments.table.story import labels_for, play_told, result_words
+from durak_experiments.table.transfers import barred_transfers
 from durak_experiments.table.warming import warm_up
 
 _PLAY_HELP = "Type a move's number, a card (10H) or a move (defend 10H, take); or hint, undo, quit."
 _REPLAY_HELP = "Enter: the next move; b: back; a number: go to that move; q: quit."
+_QUIT = ("quit", "q", "exit")
 _MOVES_IN_A_ROW = 5
 
 
@@ -43,42 +47,47 @@ def play(
     adviser: AgentLike | None = None,
     record: str | os.PathLike[str] | None = None,
     pace: float = DEFAULT_PACE,
+    series: str | None = None,
 ) -> Record:
     """Play seat 0 of a new deal, or of `game`, on standard input and output.
 
     `opponents` is one agent for all other seats, or a list. Like `adviser`, which gives the hints,
     it defaults to the strongest built-in agent. The new file `record` always holds the game so far.
+
+    With `series`, games follow one another until the person stops, and the seat on the last durak's
+    "left" or "right" leads. The file then holds them all, and the last is returned.
     """
     seed, pace = checks.seed(seed), checked_pace(pace)
     if game is not None and (not isinstance(game, Game) or rules not in (None, game.rules)):
         raise SettingError("game must be a Game, and brings its own rules")
-    sitting = Sitting(game or Game(rules, seed), opponents, adviser, seed)
+    sitting = Sitting(game or Game(rules, seed), opponents, adviser, seed, series=series)
     if adviser is not None:
         as_agent(adviser, sitting.rules)
     path = None if record is None else _new_file(user_path(record))
-    console = Console(sitting.labels)
+    console, episodes = Console(sitting.labels), itertools.count(1)
+    earlier: list[Record] = []
 
     def save() -> None:
         if path is not None:
-            write_records(path, [sitting.record()])
+            write_records(path, [*earlier, sitting.record()])
 
     save()
     if console.is_live:
-        warm_up(seat_opponents(opponents, sitting.rules), sitting.rules)
+        warm_up(sitting.opponents, sitting.rules)
     console.say(_PLAY_HELP)
     try:
-        while not (table := sitting.moment().table).is_over:
-            if table.to_play == YOU and table.legal_moves() != [Move("pass")]:
-                save()
-                _take_turn(sitting, console)
-                continue
-            # Every move takes as long as any other, so a pause does not betray a choice.
-            due = time.monotonic() + pace * console.is_live
-            entry = sitting.play(Move("pass")) if table.to_play == YOU else sitting.advance()
-            time.sleep(max(0, due - time.monotonic()))
-            console.tell(entry)
-        console.show(table, YOU)
-        console.say("\n" + result_words(table, sitting.labels, YOU))
+        _play_out(sitting, console, pace, save)
+        while (so_far := sitting.moment().series) is not None:
+            save()
+            console.say(so_far.tally_words(sitting.labels))
+            console.say(so_far.lead_words(sitting.labels))
+            if not _wants_another(console):
+                break
+            finished = sitting.record()
+            sitting.deal_next(episodes)
+            earlier.append(finished)
+            console.say(f"\nGame {len(earlier) + 1}")
+            _play_out(sitting, console, pace, save)
     except EOFError:
         console.say("\nThe game is left unfinished.")
     finally:
@@ -86,6 +95,29 @@ def play(
         if path is not None:
             print(f"The record is in {path}", file=sys.stderr)
     return sitting.record()
+
+
+def _play_out(sitting: Sitting, console: Console, pace: float, save: Callable[[], None]) -> None:
+    while not (table := sitting.moment().table).is_over:
+        if table.to_play == YOU and table.legal_moves() != [Move("pass")]:
+            save()
+            _take_turn(sitting, console)
+            continue
+        # Every move takes as long as any other, so a pause does not betray a choice.
+        due = time.monotonic() + pace * console.is_live
+        entry = sitting.play(Move("pass")) if table.to_play == YOU else sitting.advance()
+        time.sleep(max(0, due - time.monotonic()))
+        console.tell(entry)
+    console.show(table, YOU)
+    console.say("\n" + result_words(table, sitting.labels, YOU))
+
+
+def _wants_another(console: Console) -> bool:
+    with contextlib.suppress(EOFError):
+        while (typed := console.ask("Another game? [Y/n] ").lower()) not in ("n", "no", *_QUIT):
+            if typed in ("", "y", "yes"):
+                return True
+    return False
 
 
 def _new_file(path: Path) -> Path:
@@ -103,6 +135,7 @@ def _new_file(path: Path) -> Path:
 def _take_turn(sitting: Sitting, console: Console) -> None:
     """Ask until a move is made or taken back."""
     table = sitting.moment().table
+    assert isinstance(table, View)
     places = [*visible_hands(table)[YOU], None]
     moves = sorted(table.legal_moves(), key=lambda move: places.index(move.card))
     console.show(table, YOU)
@@ -113,7 +146,7 @@ def _take_turn(sitting: Sitting, console: Console) -> None:
         typed = console.ask("Your move: ")
         command = typed.lower()
         try:
-            if command in ("quit", "q", "exit"):
+            if command in _QUIT:
                 raise EOFError
             if command in ("undo", "u"):
                 return sitting.undo()
@@ -124,12 +157,12 @@ def _take_turn(sitting: Sitting, console: Console) -> None:
             elif command in ("", "help", "?"):
                 console.say(_PLAY_HELP)
             else:
-                return console.tell(sitting.play(_read_move(typed, moves)))
+                return console.tell(sitting.play(_read_move(typed, moves, table)))
         except DurakError as error:
             console.say(str(error))
 
 
-def _read_move(typed: str, moves: Sequence[Move]) -> Move:
+def _read_move(typed: str, moves: Sequence[Move], view: View) -> Move:
     if typed.isdecimal():
         if not 1 <= int(typed) <= len(moves):
             raise NotationError(f"there is no move {typed}; the numbers end at {len(moves)}")
@@ -144,6 +177,9 @@ def _read_move(typed: str, moves: Sequence[Move]) -> Move:
     fitting = [move for move in moves if move.card == card]
     if len(fitting) > 1:
         raise IllegalMoveError(f"which do you mean: {' or '.join(map(str, fitting))}?")
+    if not fitting and (why := barred_transfers(view).get(card)):
+        target = next(attack for attack, defence in view.table if defence is None)
+        raise IllegalMoveError(f"{card} does not beat {target}, and cannot transfer: {why}")
     # Where none fits, the game says why.
     return fitting[0] if fitting else Move("defend" if Move("take") in moves else "attack", card)
 
@@ -158,7 +194,7 @@ def replay(record: Record, seat: int | None = None) -> None:
     if seat is not None:
         checks.integer("seat", seat, 0, whole.rules.players - 1)
     console, game, history = Console(labels), whole.rewound(), whole.history
-    console.say(_REPLAY_HELP)
+    console.say(f"{whole.rules}\n{_REPLAY_HELP}")
     asking = True
     while True:
         made = len(game.history)

@@ -1,4 +1,6 @@
 import contextlib
+import os
+import shutil
 import threading
 
 import pytest
@@ -6,6 +8,11 @@ import pytest
 from durak_experiments.table.web.lobby import Lobby
 from tests.experiments.table.games import ADVISER
 from tests.experiments.table.site import Site
+
+FLAGS = (
+    "--disable-gpu --disable-quic --no-first-run --disable-background-networking "
+    "--disable-component-update --disable-sync"
+)
 
 
 @pytest.fixture
@@ -26,3 +33,40 @@ def serve():
             return Site(lobby, server.url)
 
         yield start
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """DURAK_CHROMIUM names a Chromium that is not on the PATH."""
+    playwright = pytest.importorskip("playwright.sync_api")
+    names = os.getenv("DURAK_CHROMIUM", ""), "chromium", "chromium-browser", "google-chrome"
+    path = next(filter(None, map(shutil.which, names)), None)
+    if path is None:
+        pytest.skip("no Chromium was found; install one, or set DURAK_CHROMIUM")
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=path, args=FLAGS.split())
+
+
+@pytest.fixture
+def page(serve, browser):
+    yield from watched(browser, viewport={"width": 1280, "height": 800})
+
+
+@pytest.fixture
+def phone(serve, browser):
+    size = {"width": 390, "height": 844}
+    yield from watched(browser, viewport=size, has_touch=True, is_mobile=True)
+
+
+def watched(browser, **device):
+    """A page that must log no errors and ask no server but its own."""
+    page = browser.new_page(reduced_motion="reduce", **device)
+    page.set_default_timeout(60_000)
+    page.errors, asked = [], []
+    page.on("console", lambda line: line.type == "error" and page.errors.append(line.text))
+    page.on("pageerror", page.errors.append)
+    page.on("request", lambda request: asked.append(request.url))
+    yield page
+    page.close()
+    assert page.errors == []
+    assert all(url.removeprefix("blob:").startswith("http://127.0.0.1:") for url in asked)

@@ -25,6 +25,35 @@ def under_attack():
     return game
 
 
+def crowded(players, held=30, **options):
+    """Seat 0 holds so many cards of 52, can beat the last attack with some, and faces five."""
+    rules = Rules(players=players, deck=52, **options)
+    attacks, defences = ["6H", "6D", "7C", "7S", "8D"], ["7H", "7D", "8C", "8S"]
+    rest = [str(card) for card in rules.cards if str(card) not in (*attacks, *defences, "2S")]
+    rest = rest[::2] + rest[1::2]
+    mine, rest = defences + rest[:held], rest[held:]
+    share = min(5, (len(rest) - 1) // (players - 1))
+    hands = [mine, *(rest[share * seat : share * (seat + 1)] for seat in range(players - 1))]
+    hands[-1] += attacks
+    talon = [*rest[share * (players - 1) :], "2S"]
+    game = Game.from_position(rules, hands=hands, talon=talon, attacker=players - 1)
+    for attack, defence in zip(attacks, [*defences, None], strict=True):
+        game.play(f"attack {attack}")
+        game.play("pass")
+        if defence:
+            game.play(f"defend {defence}")
+    return game
+
+
+def barred_transfer():
+    """Seat 0 holds the led rank, but two cards would not fit the other hand."""
+    rules = Rules(variant="perevodnoy")
+    game = Game.from_position(rules, hands=["7C 8C", "7H 9D"], trump="S", attacker=1)
+    game.play("attack 7H")
+    game.play("pass")
+    return game
+
+
 class Stuck:
     """Thinks until the test lets it go."""
 

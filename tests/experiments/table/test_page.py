@@ -1,72 +1,15 @@
-"""The page in a real headless Chromium. DURAK_CHROMIUM names one that is not on the PATH."""
+"""Playing in a real headless Chromium."""
 
 import itertools
-import os
 import re
-import shutil
 
 import pytest
 
 from durak_env import Game, Rules
 from durak_experiments.records import read_records
-from tests.experiments.table.games import Cheat, recorded, under_attack
-
-playwright = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed")
-expect = playwright.expect
-
-FLAGS = (
-    "--disable-gpu --disable-quic --no-first-run --disable-background-networking "
-    "--disable-component-update --disable-sync"
-)
-# Where the first move on offer is, once there is one.
-NEXT_CLICK = """() => {
-    const find = (selector) => document.querySelector(selector);
-    if (find(".result")) return "over";
-    const choice = find("dialog[open] [data-move]") ?? find(".legal, #actions [data-move]");
-    if (!choice || find("[aria-busy]")) return null;
-    const { x, y, width, height } = choice.getBoundingClientRect();
-    return [x + width / 2, y + height / 2];
-}"""
-DESKTOP, PHONE = {"width": 1280, "height": 800}, {"width": 375, "height": 667}
-
-
-@pytest.fixture(scope="module")
-def browser():
-    names = os.getenv("DURAK_CHROMIUM", ""), "chromium", "chromium-browser", "google-chrome"
-    path = next(filter(None, map(shutil.which, names)), None)
-    if path is None:
-        pytest.skip("no Chromium was found; install one, or set DURAK_CHROMIUM")
-    expect.set_options(timeout=60_000)
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=path, args=FLAGS.split())
-
-
-@pytest.fixture
-def page(serve, browser):
-    """A page that must log no errors and ask no server but its own."""
-    page = browser.new_page(viewport=DESKTOP, reduced_motion="reduce")
-    page.set_default_timeout(60_000)
-    page.errors, asked = [], []
-    page.on("console", lambda line: line.type == "error" and page.errors.append(line.text))
-    page.on("pageerror", page.errors.append)
-    page.on("request", lambda request: asked.append(request.url))
-    yield page
-    page.close()
-    assert page.errors == []
-    assert all(url.removeprefix("blob:").startswith("http://127.0.0.1:") for url in asked)
-
-
-def sit(page, site, game, opponents="greedy"):
-    page.goto(f"{site.url}#game={site.sit(game, opponents)['key']}")
-    page.wait_for_selector(".plate")
-
-
-def card(page, name):
-    return page.locator(f"#hand .slot:has([data-card='{name}'])")
-
-
-def on_table(page):
-    return page.eval_on_selector_all("#bout [data-card]", "all => all.map(c => c.dataset.card)")
+from durak_experiments.table.sitting import Sitting
+from tests.experiments.table.browsing import card, click_to_the_end, expect, on_table, sit
+from tests.experiments.table.games import Cheat, barred_transfer, recorded, under_attack
 
 
 @pytest.mark.parametrize(("variant", "players"), [("podkidnoy", 2), ("perevodnoy", 4)])
@@ -75,13 +18,10 @@ def test_a_whole_game_is_played_by_clicks_then_saved_and_analysed(page, serve, v
     page.select_option("[name=players]", str(players))
     page.select_option("[name=variant]", variant)
     page.get_by_label("Opponent 1").first.select_option("expert")
-    page.click("summary")
+    page.click("dialog summary")
     page.select_option("[name=max_attacks]", "5")
     page.get_by_role("button", name="Deal").click()
-    clicks = 0
-    while (spot := page.wait_for_function(NEXT_CLICK, polling=10).json_value()) != "over":
-        page.mouse.click(*spot)
-        clicks += 1
+    clicks = click_to_the_end(page)
 
     with page.expect_download() as download:
         page.get_by_text("Save the record").click()
@@ -175,37 +115,6 @@ def test_forced_and_chosen_moves_keep_the_pace_and_the_last_card_is_seen(page, s
     assert all(later - earlier > 200 for earlier, later in itertools.pairwise(times))
 
 
-@pytest.mark.parametrize("size", [DESKTOP, PHONE], ids=["desktop", "phone"])
-def test_each_of_24_cards_can_be_clicked_at_a_table_of_six(page, serve, size):
-    rules = Rules(players=6, deck=52)
-    hands = [rules.cards[:24], *(rules.cards[at : at + 5] for at in range(24, 49, 5))]
-    page.set_viewport_size(size)
-    sit(page, serve(), Game.from_position(rules, hands=hands, talon=rules.cards[49:]))
-    boxes = [slot.bounding_box() for slot in page.locator("#hand .legal").all()]
-    assert len(boxes) == 24 and min(min(box["width"], box["height"]) for box in boxes) >= 24
-    assert max(box["y"] + box["height"] for box in boxes) <= size["height"]
-    assert page.evaluate("""() => [...document.querySelectorAll("#hand .slot")].every((slot) => {
-        const { x, y, width, height } = slot.getBoundingClientRect();
-        return document.elementFromPoint(x + width / 2, y + height / 2) === slot;
-    }) && document.documentElement.scrollWidth <= innerWidth""")
-
-
-@pytest.mark.parametrize("size", [DESKTOP, PHONE], ids=["desktop", "phone"])
-def test_a_full_bout_leaves_the_hand_in_sight(page, serve, size):
-    game = Game.from_position(
-        hands=["7H 7D 7C 8S 8D 9C", "6H 6D 6C 6S 7S 8H"], trump="S", attacker=1
-    )
-    volley = [f"attack 6{suit}" for suit in "HDCS"]
-    answers = [f"defend {card}" for card in ("7H", "7D", "7C", "8S")]
-    for move in (*volley, "pass", *answers, "attack 7S", "attack 8H", "pass"):
-        game.play(move)
-    page.set_viewport_size(size)
-    sit(page, serve(), game)
-    assert on_table(page) == ["6H", "7H", "6D", "7D", "6C", "7C", "6S", "8S", "7S", "8H"]
-    hand = page.locator("#hand").bounding_box()
-    assert hand["y"] + hand["height"] <= size["height"] - 20
-
-
 def test_an_uploaded_record_is_stepped_through_and_its_names_stay_text(page, serve, tmp_path):
     name = "<img src=x onerror=alert(1)> AS"
     record = recorded(Rules(deck=12), names=[name, "bot"])
@@ -221,7 +130,7 @@ def test_an_uploaded_record_is_stepped_through_and_its_names_stay_text(page, ser
     assert page.locator("img[onerror]").count() == 0
 
     page.keyboard.press("ArrowRight")
-    expect(page.locator("#prompt")).to_contain_text(re.compile("^1/"))
+    expect(page.locator("#prompt")).to_contain_text(re.compile("^Move 1 of"))
     assert on_table(page) == [str(record.game.history[0][1].card)]
     page.select_option("#eyes", "1")
     expect(page.locator("#mine b")).to_have_text("bot")
@@ -239,3 +148,71 @@ def test_a_failing_opponent_and_a_lost_game_are_explained(page, serve):
     expect(page.locator("#new-dialog .error")).to_contain_text("no longer open")
     assert [re.search(r"\d{3}", error)[0] for error in page.errors] == ["502", "404"]
     page.errors.clear()
+
+
+def test_a_game_that_goes_while_it_is_played_offers_a_new_one(page, serve):
+    site = serve()
+    sit(page, site, under_attack())
+    site.call("games", {"opponents": ["greedy"], "replaces": page.url.partition("=")[2]})
+    card(page, "9H").click()
+    expect(page.locator("#prompt")).to_contain_text("no longer open")
+    assert page.locator(".legal").count() == 0
+    expect(page.locator("#actions button")).to_have_text(["New game"])
+    page.click("#actions button")
+    expect(page.locator("[name=variant]")).to_have_value("perevodnoy")
+    assert all("404" in error for error in page.errors)
+    page.errors.clear()
+
+
+def test_the_arrow_keys_choose_between_beating_and_transferring(page, serve):
+    sit(page, serve(), under_attack())
+    card(page, "7S").click()
+    for key, focused in (("ArrowUp", "Cancel"), ("ArrowRight", "Beat"), ("ArrowDown", "Transfer")):
+        page.keyboard.press(key)
+        expect(page.locator("#which-dialog :focus")).to_contain_text(focused)
+    page.keyboard.press("Enter")
+    expect(page.locator("#log")).to_contain_text("You transferred with 7")
+
+
+def test_a_barred_transfer_is_explained(page, serve):
+    sit(page, serve(), barred_transfer())
+    card(page, "7C").click(force=True)
+    expect(page.locator("#toast")).to_contain_text("cannot transfer: the attack would not fit")
+
+
+def test_the_rules_are_shown_and_proposed_again_after_a_reload(page, serve):
+    site = serve()
+    rules = {"players": 3, "variant": "perevodnoy", "throwers": "neighbours", "draws": False}
+    state = site.call("games", {"rules": rules, "opponents": ["expert", "random"]})
+    page.goto(f"{site.url}#game={state['key']}")
+    page.click("#rules summary")
+    for words in ("perevodnoy, 3 players", "neighbours throw in", "No draws", "may transfer"):
+        expect(page.locator("#rules")).to_contain_text(words)
+    page.click("#new")
+    with page.expect_response("**/api/games") as dealt:
+        page.get_by_role("button", name="Deal").click()
+    assert dealt.value.json()["rules"] == state["rules"]
+    assert [seat["name"] for seat in dealt.value.json()["seats"]] == ["You", "expert", "random"]
+
+
+def test_a_series_keeps_its_tally_through_a_reload_and_sets_the_lead(page, serve):
+    site = serve(rules=Rules(players=3, deck=12, hand_size=3, draws=False))
+    page.goto(site.url)
+    page.select_option("[name=series]", "right")
+    page.get_by_role("button", name="Deal").click()
+    names, losses = ["You", "greedy 1", "greedy 2"], [0, 0, 0]
+    for number in (2, 3):
+        click_to_the_end(page)
+        sitting = site.lobby.find(page.url.partition("=")[2], Sitting)
+        durak = sitting.record().game.durak
+        losses[durak] += 1
+        expect(page.locator(".result")).to_contain_text(f"{names[durak]} lost {losses[durak]}")
+        page.get_by_role("button", name="Next game").click()
+        expect(page.locator("#series h2")).to_contain_text(f"Game {number}")
+        page.reload()
+        tally = [f"{name}: {lost}" for name, lost in zip(names, losses, strict=True)]
+        expect(page.locator("#series li")).to_have_text(tally)
+        assert sitting.record().game.rewound().defender == durak
+    page.click("#new")
+    expect(page.locator("[name=series]")).to_have_value("right")
+    expect(page.locator("[name=first_attacker]")).to_have_value("")

@@ -218,6 +218,10 @@ def test_an_upload_opens_the_chosen_game_for_any_seat(serve):
 def test_wrong_and_oversized_uploads_are_refused(serve):
     site = serve()
     assert "holds no game" in site.call("reviews", b"", 422)["error"]
+    line = recorded().to_line().encode()
+    for cut in (line[:-40], gzip.compress(line)[:-40], gzip.compress(line)[:12]):
+        assert "is cut short" in site.call("reviews", cut, 422)["error"]
+    assert "within game 2" in site.call("reviews?game=2", line + line[:99], 422)["error"]
     assert "line 1" in site.call("reviews", b"\x89PNG\xff", 422)["error"]
     blanks = gzip.compress((b" " * 999 + b"\n") * 3000)
     assert "2,000,000 bytes" in site.call("reviews", blanks, 422)["error"]

@@ -11,7 +11,7 @@ from durak_experiments.cli.main import main
 from durak_experiments.records import read_records
 from durak_experiments.table import play, terminal
 from durak_experiments.table.sitting import Sitting
-from tests.experiments.table.games import ADVISER, under_attack
+from tests.experiments.table.games import ADVISER, barred_transfer, under_attack
 
 
 @pytest.fixture
@@ -57,6 +57,12 @@ def test_anything_else_is_answered_and_asked_again(typing, capsys, typed, answer
     typing(typed, "take")
     assert play("greedy", game=under_attack(), adviser=ADVISER).game.history[2][1] == Move("take")
     assert answer in capsys.readouterr().out
+
+
+def test_a_barred_transfer_is_explained(typing, capsys):
+    typing("7C")
+    play("greedy", game=barred_transfer())
+    assert "does not beat 7H, and cannot transfer: the attack would not" in capsys.readouterr().out
 
 
 def test_the_hand_is_sorted_and_coloured_and_hidden_cards_stay_hidden(typing, capsys, monkeypatch):

@@ -25,18 +25,20 @@ def serve(
     host: str = "127.0.0.1",
     port: int = 8000,
     browser: bool = True,
+    series: str | None = None,
 ) -> None:
     """Serve the page until Ctrl-C, and print its address. It needs the [web] extra.
 
-    The page offers the built-in agents and `opponents`, and proposes `opponents` and `rules` for a
-    new game. Given a `record`, it opens on that, as `seat` saw it. Port 0 is any free port.
+    The page offers the built-in agents and `opponents`, and proposes `opponents`, `rules` and
+    `series` for a new game. Given a `record`, it opens on that, as `seat` saw it. Port 0 is any
+    free port.
     """
     try:
         from durak_experiments.table.web.server import Server
     except ModuleNotFoundError as error:
         raise MissingExtraError.naming("web", "The table in the browser") from error
 
-    lobby = Lobby(opponents, rules, seed=seed, adviser=adviser, pace=pace)
+    lobby = Lobby(opponents, rules, seed=seed, adviser=adviser, pace=pace, series=series)
     place = "" if record is None else lobby.review_place(record, seat)
     with Server(lobby, host, port) as server:
         warm_up((lobby.offered[name] for name in set(lobby.proposed)), lobby.rules)

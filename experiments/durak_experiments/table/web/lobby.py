@@ -16,7 +16,8 @@ from durak_experiments.analysis.adviser import strongest
 from durak_experiments.analysis.review import check_length
 from durak_experiments.records import Record
 from durak_experiments.table.pace import DEFAULT_PACE, checked_pace
-from durak_experiments.table.sitting import Sitting, seat_opponents
+from durak_experiments.table.series import checked_custom
+from durak_experiments.table.sitting import HUMAN, Sitting, seat_opponents
 from durak_experiments.table.story import labels_for, story_of
 
 MAX_OPEN = 32
@@ -39,6 +40,7 @@ class Review:
         check_length(record)
         self.record, self.story = record, story_of(record.game)
         self.labels = labels_for(record.agents)
+        self.you = record.agents.index(HUMAN) if record.agents.count(HUMAN) == 1 else None
         self._adviser, self._lock = adviser, threading.Lock()
         self._analysis: Analysis | None = None
 
@@ -63,11 +65,13 @@ class Lobby:
         seed: int | None = None,
         adviser: AgentLike | None = None,
         pace: float = DEFAULT_PACE,
+        series: str | None = None,
     ) -> None:
+        self.series = checked_custom(series)
         self.rules, self.pace = resolve_rules(rules), checked_pace(pace)
         self.adviser = strongest() if adviser is None else adviser
         self._seed = None if seed is None else checks.seed(seed)
-        self._episodes = itertools.count()
+        self.episodes = itertools.count()
         seated = seat_opponents(opponents, self.rules)
         self.offered: dict[str, AgentLike] = {name: name for name in builtin.NEWEST}
         self.proposed = [self._offer(agent) for agent in seated]
@@ -84,16 +88,25 @@ class Lobby:
             name += "'"
         return name
 
-    def deal(self, fields: Mapping[str, Any], opponents: Sequence[str], replaces: str = "") -> str:
+    def offered_as(self, agent: AgentLike) -> str | None:
+        return next((name for name, other in self.offered.items() if other == agent), None)
+
+    def deal(
+        self,
+        fields: Mapping[str, Any],
+        opponents: Sequence[str],
+        replaces: str = "",
+        series: str | None = None,
+    ) -> str:
         """Open a new game, in the place of any other that the page had open."""
         for name in opponents:
             if name not in self.offered:
                 raise SettingError(f"that opponent is not on offer: {', '.join(self.offered)} are")
         rules = resolve_rules(self.rules, fields)
         seated = seat_opponents([self.offered[name] for name in opponents], rules)
-        seed, episode = checks.seed(self._seed), next(self._episodes)
+        seed, episode = checks.seed(self._seed), next(self.episodes)
         game = Game(rules, seed, episode=episode)
-        return self.add(Sitting(game, seated, self.adviser, seed, episode), replaces)
+        return self.add(Sitting(game, seated, self.adviser, seed, episode, series), replaces)
 
     def review(self, record: Record, replaces: str = "") -> str:
         return self.add(Review(record, self.adviser), replaces)

@@ -7,8 +7,10 @@ from durak_env import Card, View, checks
 from durak_env.batch.players import name_of
 from durak_env.drawing.seats import role, visible_hands
 from durak_env.game.public import PublicState
+from durak_experiments.table.series import Series
 from durak_experiments.table.sitting import YOU, Sitting
 from durak_experiments.table.story import Entry, result_words
+from durak_experiments.table.transfers import barred_transfers, receiver
 from durak_experiments.table.web.lobby import MAX_UPLOAD, Lobby, Review
 
 Reply = dict[str, Any]
@@ -21,18 +23,43 @@ def offer(lobby: Lobby) -> Reply:
         "rules": lobby.rules.to_dict(),
         "adviser": name_of(lobby.adviser),
         "pace": lobby.pace,
+        "series": lobby.series,
         "max_upload": MAX_UPLOAD,
     }
 
 
-def game(key: str, sitting: Sitting) -> Reply:
-    table, story, revision, can_undo = sitting.moment()
+def game(key: str, sitting: Sitting, lobby: Lobby) -> Reply:
+    table, story, revision, can_undo, series = sitting.moment()
     return _table(table, sitting.labels, story) | {
         "key": key,
         "revision": revision,
         "can_undo": can_undo,
         "legal": [str(move) for move in table.legal_moves()],
         "result": result_words(table, sitting.labels, YOU) if table.is_over else None,
+        "you": YOU,
+        "transfers": _transfers(table) if isinstance(table, View) else None,
+        "series": series and _series(series, sitting.labels, table.is_over),
+        # As a request for a new game would put it.
+        "setup": {
+            "rules": sitting.rules.to_dict(),
+            "opponents": [lobby.offered_as(agent) for agent in sitting.opponents],
+            "series": series and series.custom,
+        },
+    }
+
+
+def _transfers(view: View) -> Reply:
+    barred = {str(card): why for card, why in barred_transfers(view).items()}
+    return {"to": receiver(view), "barred": barred}
+
+
+def _series(series: Series, labels: Sequence[str], is_over: bool) -> Reply:
+    return {
+        "game": len(series.losers) + (not is_over),
+        "losses": series.losses,
+        "draws": series.draws,
+        "tally": series.tally_words(labels),
+        "lead": series.lead_words(labels) if is_over else None,
     }
 
 
@@ -45,6 +72,7 @@ def frame(key: str, review: Review, at: int, seat: int | None) -> Reply:
         "at": at,
         "legal": [],
         "result": result_words(then, review.labels) if then.is_over else None,
+        "you": review.you,
     }
 
 

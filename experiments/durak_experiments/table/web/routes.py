@@ -41,6 +41,7 @@ class NewGame(_Body):
     rules: dict[str, Any] = {}
     opponents: list[str] = Field(min_length=1, max_length=MAX_PLAYERS - 1)
     replaces: str = ""
+    series: str | None = None
 
 
 class Step(_Body):
@@ -80,31 +81,37 @@ def deck() -> Reply:
 
 @api.post("/games")
 def deal(body: NewGame, lobby: TheLobby) -> Reply:
-    key = lobby.deal(body.rules, body.opponents, body.replaces)
-    return replies.game(key, lobby.find(key, Sitting))
+    key = lobby.deal(body.rules, body.opponents, body.replaces, body.series)
+    return replies.game(key, lobby.find(key, Sitting), lobby)
 
 
 @api.get("/games/{key}")
-def look(key: str, sitting: TheSitting) -> Reply:
-    return replies.game(key, sitting)
+def look(key: str, sitting: TheSitting, lobby: TheLobby) -> Reply:
+    return replies.game(key, sitting, lobby)
 
 
 @api.post("/games/{key}/move")
-def move(key: str, body: Choice, sitting: TheSitting) -> Reply:
+def move(key: str, body: Choice, sitting: TheSitting, lobby: TheLobby) -> Reply:
     sitting.play(Move.parse(body.move), body.revision)
-    return replies.game(key, sitting)
+    return replies.game(key, sitting, lobby)
 
 
 @api.post("/games/{key}/advance")
-async def advance(key: str, body: Step, sitting: TheSitting) -> Reply:
+async def advance(key: str, body: Step, sitting: TheSitting, lobby: TheLobby) -> Reply:
     await think(sitting.advance, body.revision)
-    return replies.game(key, sitting)
+    return replies.game(key, sitting, lobby)
 
 
 @api.post("/games/{key}/undo")
-def undo(key: str, body: Step, sitting: TheSitting) -> Reply:
+def undo(key: str, body: Step, sitting: TheSitting, lobby: TheLobby) -> Reply:
     sitting.undo(body.revision)
-    return replies.game(key, sitting)
+    return replies.game(key, sitting, lobby)
+
+
+@api.post("/games/{key}/next")
+def deal_next(key: str, body: Step, sitting: TheSitting, lobby: TheLobby) -> Reply:
+    sitting.deal_next(lobby.episodes, body.revision)
+    return replies.game(key, sitting, lobby)
 
 
 @api.get("/games/{key}/hint")

@@ -1,6 +1,6 @@
-// The forms for a new game and for opening a record.
+// The forms for a new game and for opening a record, and the choice between two moves of a card.
 
-import { $, fill, html } from "./dom.js";
+import { $, fill, html, stepFocus } from "./dom.js";
 
 /** Open a dialog from its button, and keep it open with the message if `submit` fails. */
 function wire(name, submit) {
@@ -25,14 +25,14 @@ function wire(name, submit) {
   return form;
 }
 
+/** Returns a function that fills the form with a game's rules, opponents and series. */
 export function setUpNewGame(offer, deal) {
-  const chosen = [...offer.opponents];
-  const form = wire("new", ({ players }) => {
+  let chosen;
+  const form = wire("new", ({ players, series }) => {
     const rules = Object.fromEntries(fields.map((field) => [field.name, read(field)]));
-    return deal(rules, chosen.slice(0, players.value - 1));
+    return deal({ rules, opponents: chosen.slice(0, players.value - 1), series: read(series) });
   });
-  const fields = [...form.querySelectorAll("[name]")];
-  for (const field of fields) write(field, offer.rules[field.name]);
+  const fields = [...form.querySelectorAll("[name]:not([name=series])")];
 
   const { players, variant, deck, hand_size: handSize } = form.elements;
   players.onchange = () => {
@@ -49,8 +49,16 @@ export function setUpNewGame(offer, deal) {
   variant.onchange = () => {
     for (const label of form.querySelectorAll(".transfers")) label.hidden = variant.value !== "perevodnoy";
   };
-  players.onchange();
-  variant.onchange();
+
+  function propose({ rules, opponents, series }) {
+    chosen = opponents.map((name) => name ?? offer.opponents[0]);
+    for (const field of fields) write(field, rules[field.name]);
+    write(form.elements.series, series);
+    players.onchange();
+    variant.onchange();
+  }
+  propose(offer);
+  return propose;
 }
 
 function write(field, value) {
@@ -69,6 +77,15 @@ function write(field, value) {
 function read(field) {
   if (field.type === "checkbox") return field.checked;
   return field.value === "" ? null : Number.isNaN(Number(field.value)) ? field.value : Number(field.value);
+}
+
+export function setUpWhich() {
+  $("which-dialog").onkeydown = (event) => {
+    const step = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 }[event.key];
+    if (!step) return;
+    event.preventDefault();
+    stepFocus([...event.currentTarget.querySelectorAll("button")], step);
+  };
 }
 
 export function setUpOpening(offer, open) {

@@ -36,6 +36,12 @@ export function toast(...message) {
   toastTimer = setTimeout(() => ($("toast").hidden = true), 4000);
 }
 
+/** Move the focus `step` places round the `choices`. */
+export function stepFocus(choices, step) {
+  const at = choices.indexOf(document.activeElement);
+  choices.at(at < 0 ? Math.min(step, 0) : (at + step) % choices.length)?.focus();
+}
+
 /** Whether a key press is meant for the table, and not for a dialog, a field or the browser. */
 export const isForTable = (event) =>
   !(event.ctrlKey || event.metaKey || event.altKey || event.target.closest("dialog, input, select"));

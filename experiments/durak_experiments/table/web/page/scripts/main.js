@@ -2,7 +2,7 @@
 
 import { get, post, upload } from "./api.js";
 import { loadDeck } from "./cards.js";
-import { setUpNewGame, setUpOpening } from "./dialogs.js";
+import { setUpNewGame, setUpOpening, setUpWhich } from "./dialogs.js";
 import { $, isForTable, letterOf } from "./dom.js";
 import { Play } from "./play.js";
 import { Review } from "./review.js";
@@ -12,6 +12,7 @@ const offer = await get("offer");
 let screen = null;
 
 const place = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+const look = (game) => get(`games/${encodeURIComponent(game)}`);
 
 async function follow() {
   const address = location.hash;
@@ -20,23 +21,24 @@ async function follow() {
   screen = null;
   if (!game && !review) return $("new").click();
   try {
-    const state = await (review
-      ? Review.fetch(encodeURIComponent(review), at, seat)
-      : get(`games/${encodeURIComponent(game)}`));
+    const state = await (review ? Review.fetch(encodeURIComponent(review), at, seat) : look(game));
+    const played = review ? game && (await look(game).catch(() => null)) : state;
     if (address !== location.hash) return;
+    if (played) propose(played.setup);
     for (const id of ["stepper", "review-tools"]) $(id).hidden = !review;
     for (const id of ["actions", "play-tools"]) $(id).hidden = Boolean(review);
-    Object.assign($("leave"), { hidden: !game, href: `#game=${game}` });
+    Object.assign($("leave"), { hidden: !played, href: `#game=${game}` });
     screen = review ? new Review(state, seat, offer.adviser) : new Play(state, offer.adviser);
+    scrollTo(0, 0);
   } catch (error) {
     $("new").click();
     $("new-dialog").querySelector(".error").textContent = error.message;
   }
 }
 
-setUpNewGame(offer, async (rules, opponents) => {
+const propose = setUpNewGame(offer, async (setup) => {
   const { game, review } = place();
-  const { key } = await post("games", { rules, opponents, replaces: game ?? review ?? "" });
+  const { key } = await post("games", { ...setup, replaces: game ?? review ?? "" });
   location.hash = `game=${key}`;
 });
 
@@ -46,6 +48,7 @@ setUpOpening(offer, async (file, number) => {
   location.hash = `review=${key}${game ? `&game=${game}` : ""}`;
 });
 
+setUpWhich();
 setUpSettings(offer.pace, async () => {
   await loadDeck(settings.fourColours);
   screen?.redraw();

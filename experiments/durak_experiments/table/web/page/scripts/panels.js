@@ -4,7 +4,6 @@ import { RANKS, SUITS, chip, withChips } from "./cards.js";
 import { $, classes, fill, html, percent } from "./dom.js";
 import { endsVolley } from "./table.js";
 
-const MAX_GUESSES = 6;
 let believedSeat = 1;
 
 export const worthOf = (ranked) =>
@@ -12,10 +11,10 @@ export const worthOf = (ranked) =>
 
 export const told = (state, seat, words) => [html("b", {}, state.seats[seat].name), " ", withChips(words)];
 
-/** Only the lines that changed are made. With `onMove`, each is a button given its move's number. */
+/** Only the lines that changed are made. With `onMove`, each is a numbered button. */
 export function drawLog(state, onMove) {
   const lines = $("log").children;
-  const mark = (entry) => `${state.key} ${entry?.move}`;
+  const mark = (entry) => `${state.key} ${state.series?.game} ${entry?.move}`;
   const stale = [...lines].findIndex((line, i) => line.dataset.mark !== mark(state.log[i]));
   while (stale >= 0 && lines.length > stale) $("log").lastChild.remove();
   const kept = lines.length;
@@ -23,7 +22,9 @@ export function drawLog(state, onMove) {
     const look = classes("line", entry.move === "pass" && "quiet", endsVolley(entry) && "slight");
     const button = onMove && { onclick: () => onMove(kept + i + 1), tabindex: -1 };
     return html("li", { "data-mark": mark(entry) },
-      html(button ? "button" : "p", { class: look, ...button }, told(state, entry.seat, entry.words)),
+      html(button ? "button" : "p", { class: look, ...button },
+        button && html("span", { class: "number" }, `${kept + i + 1} `),
+        told(state, entry.seat, entry.words)),
       entry.ending && html("p", { class: "ending" }, told(state, entry.ending.defender, entry.ending.words)));
   }));
   scrollLog();
@@ -46,6 +47,15 @@ export function markLog(at) {
   scrollLog();
 }
 
+export function drawSeries({ series, seats }) {
+  $("series").hidden = !series;
+  if (!series) return;
+  const count = (name, games) => html("li", {}, name, ": ", html("b", {}, String(games)));
+  fill($("series"),
+    html("h2", {}, `Game ${series.game}; lost so far`),
+    html("ol", {}, seats.map(({ name }, seat) => count(name, series.losses[seat])), series.draws > 0 && count("nobody", series.draws)));
+}
+
 export function drawAdvice(ranking, adviser, onMove) {
   const source = ranking.every((ranked) => ranked.proved)
     ? "Proved by the solver: you can name every card that is left."
@@ -60,15 +70,6 @@ export function drawAdvice(ranking, adviser, onMove) {
 
 /** `cards` has each unseen card's chance of being with each seat, then in the talon; or is null. */
 export function drawBelief(state, cards, adviser) {
-  for (const box of $("others").querySelectorAll(".seat")) {
-    const seat = Number(box.dataset.seat);
-    const most = Math.min(state.seats[seat].cards.length, state.seats.length > 3 ? 3 : MAX_GUESSES);
-    const likeliest = Object.entries(cards ?? {})
-      .filter(([, chances]) => chances[seat] > 0)
-      .sort(([, a], [, b]) => b[seat] - a[seat]);
-    fill(box.querySelector(".guesses"), likeliest.slice(0, most).map(([card, chances]) =>
-      html("span", {}, chip(card), percent(chances[seat]))));
-  }
   $("belief").hidden = !cards;
   if (!cards) return;
 

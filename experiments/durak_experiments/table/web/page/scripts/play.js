@@ -2,12 +2,14 @@
 
 import { get, post } from "./api.js";
 import { cardOf, chip, inSpeech } from "./cards.js";
-import { $, fill, html, letterOf, sleep, toast } from "./dom.js";
-import { drawAdvice, drawBelief, drawLog, told } from "./panels.js";
+import { $, fill, html, letterOf, sleep, stepFocus, toast } from "./dom.js";
+import { revealFelt } from "./fitting.js";
+import { drawAdvice, drawBelief, drawLog, drawSeries, told } from "./panels.js";
 import { buttonLabel, choiceLabel, movesWith, prompt, whyNot } from "./prompts.js";
 import { paceMs, settings } from "./settings.js";
-import { beforeClearing, drawTable, markWorth, worthLabel } from "./table.js";
+import { annotate, beforeClearing, drawTable, worthLabel } from "./table.js";
 
+const GONE = 404;
 const WORD_KEYS = { t: "take", p: "pass", s: "show" };
 
 export class Play {
@@ -18,6 +20,7 @@ export class Play {
   #inFlight = Promise.resolve();
   #ranking = [];
   #belief = null;
+  #failure = null; // why the game cannot go on
   #hurrying = false;
   #closed = false;
 
@@ -26,7 +29,7 @@ export class Play {
     $("hint").onclick = () => this.#hint();
     $("undo").onclick = () => this.#undo();
     $("believe").onclick = () => this.#believe($("believe").ariaPressed !== "true");
-    this.#show(state, false);
+    this.#show(state, { animate: false });
     this.#act();
   }
 
@@ -38,7 +41,7 @@ export class Play {
     this.#errand++;
     this.#closed = true;
     $("which-dialog").close();
-    $("advice").hidden = $("belief").hidden = true;
+    $("advice").hidden = $("belief").hidden = $("series").hidden = true;
   }
 
   redraw() {
@@ -49,9 +52,7 @@ export class Play {
     const letter = letterOf(event);
     const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
     if (step) {
-      const choices = [...$("felt").querySelectorAll(".slot.legal"), ...$("actions").children];
-      const at = choices.indexOf(document.activeElement);
-      choices.at(at < 0 ? Math.min(step, 0) : (at + step) % choices.length)?.focus();
+      stepFocus([...$("felt").querySelectorAll(".slot.legal"), ...$("actions").children], step);
     } else if (event.repeat) {
       return;
     } else if (this.#shown.legal.includes(WORD_KEYS[letter])) {
@@ -66,6 +67,7 @@ export class Play {
     if (!this.#shown.legal.includes(move)) return;
     this.#shown = { ...this.#shown, legal: [] };
     $("felt").ariaBusy = "true";
+    revealFelt();
     this.#act("move", { move });
   }
 
@@ -73,6 +75,11 @@ export class Play {
     this.#hurrying = false;
     $("undo").disabled = true;
     this.#act("undo");
+  }
+
+  #dealNext({ target }) {
+    [this.#hurrying, this.#belief, target.disabled] = [false, null, true];
+    this.#act("next");
   }
 
   /** Make a request, if one is given, and then every move until the person has a choice. */
@@ -107,13 +114,27 @@ export class Play {
   }
 
   async #recover(error, current) {
-    this.#newest = await get(`games/${this.key}`).catch(() => this.#newest);
+    let failure = error;
+    try {
+      this.#newest = await get(`games/${this.key}`);
+    } catch (second) {
+      if (second.status === GONE) failure = second;
+    }
     if (!current()) return;
-    this.#show(this.#newest, false);
     // Another tab, or this one before a reload, has moved the game on.
-    if (error.status === 409) return this.#act();
-    fill($("prompt"), error.message);
-    fill($("actions"), html("button", { onclick: () => (this.redraw(), this.#act()) }, "Try again"));
+    const isStale = failure.status === 409;
+    this.#show(failure.status === GONE ? { ...this.#newest, legal: [], can_undo: false } : this.#newest, {
+      animate: false,
+      failure: isStale ? null : failure,
+    });
+    if (isStale) this.#act();
+  }
+
+  #remedy() {
+    const again = () => (this.#show(this.#newest, { animate: false }), this.#act());
+    return this.#failure.status === GONE
+      ? html("button", { class: "primary", onclick: () => $("new").click() }, "New game")
+      : html("button", { onclick: again }, "Try again");
   }
 
   #pace() {
@@ -133,19 +154,20 @@ export class Play {
     if (!current()) return;
     const entry = state.log.at(-1);
     if (entry?.ending && state.log.length === this.#shown.log.length + 1) {
-      this.#show({ ...beforeClearing(this.#shown, entry), log: state.log });
-      fill($("prompt"), told(state, entry.ending.defender, entry.ending.words), ".");
+      const caption = [told(state, entry.ending.defender, entry.ending.words), "."];
+      this.#show({ ...beforeClearing(this.#shown, entry), log: state.log, caption });
       await sleep(this.#pace() * (cardOf(entry.move) ? 1.5 : 1));
     }
     if (current()) this.#show(state);
   }
 
-  #show(state, animate = true) {
+  #show(state, { animate = true, failure = null } = {}) {
     const hasFocus = !document.activeElement.closest("aside, header, dialog");
-    [this.#shown, this.#ranking, $("advice").hidden] = [state, [], true];
+    [this.#shown, this.#failure, this.#ranking, $("advice").hidden] = [state, failure, [], true];
     $("felt").ariaBusy = null;
     this.#draw(animate);
     drawLog(state);
+    drawSeries(state);
     const entry = state.log.at(-1);
     const news = entry ? `${state.seats[entry.seat].name} ${inSpeech(entry.words)}.` : "";
     $("spoken").textContent = `${news} ${state.result ?? (state.legal.length ? "Your turn." : "")}`;
@@ -158,24 +180,27 @@ export class Play {
     const waiting = this.#passesByItself(state.legal);
     const hidden = (seat, i) =>
       i === 0 || settings.memory || state.result ? seat : { ...seat, cards: seat.cards.map(() => null) };
+    fill($("prompt"), this.#failure?.message ?? state.caption ?? prompt(state));
+    const words = waiting ? [] : state.legal.filter((move) => !cardOf(move));
+    const watching = state.seats[0].role === "out" && !state.result && !this.#hurrying;
+    fill($("actions"), this.#failure ? this.#remedy() : [
+      words.map((move) => html("button", {
+        class: move !== "show" && "primary", "data-move": move, onclick: () => this.#move(move),
+      }, buttonLabel(state, move))),
+      watching && html("button", { onclick: () => (this.#hurrying = true) }, "Skip to the end"),
+    ]);
+    $("hint").disabled = waiting || !state.legal.length;
+    $("undo").disabled = !state.can_undo;
+    if (state.result) this.#belief = null;
+    drawBelief(state, this.#belief, this.#adviser);
     drawTable({ ...state, seats: state.seats.map(hidden), legal: waiting ? [] : state.legal }, {
       latest: state.log.at(-1),
       onCard: (card) => this.#pick(card),
       result: state.result && this.#afterwards(),
+      ranking: this.#ranking,
+      belief: this.#belief,
       animate,
     });
-    fill($("prompt"), prompt(state));
-    const words = waiting ? [] : state.legal.filter((move) => !cardOf(move));
-    const watching = state.seats[0].role === "out" && !state.result && !this.#hurrying;
-    fill($("actions"),
-      words.map((move) => html("button", {
-        class: move !== "show" && "primary", "data-move": move, onclick: () => this.#move(move),
-      }, buttonLabel(state, move))),
-      watching && html("button", { onclick: () => (this.#hurrying = true) }, "Skip to the end"));
-    $("hint").disabled = waiting || !state.legal.length;
-    $("undo").disabled = !state.can_undo;
-    markWorth(this.#ranking);
-    drawBelief(state, state.result ? null : this.#belief, this.#adviser);
   }
 
   #afterwards() {
@@ -184,7 +209,9 @@ export class Play {
       location.hash = `review=${key}&game=${this.key}`;
     };
     return [
-      html("button", { class: "primary", onclick: () => $("new").click() }, "Play again"),
+      this.#shown.series
+        ? html("button", { class: "primary", onclick: (event) => this.#dealNext(event) }, "Next game")
+        : html("button", { class: "primary", onclick: () => $("new").click() }, "Play again"),
       html("button", { onclick: () => review().catch((error) => toast(error.message)) }, "Analyse"),
       html("a", { class: "button", href: `api/games/${this.key}/record`, download: "" }, "Save the record"),
     ];
@@ -212,10 +239,12 @@ export class Play {
     try {
       const { moves } = await get(`games/${this.key}/hint?revision=${state.revision}`);
       if (this.#closed || state !== this.#shown) return;
-      markWorth((this.#ranking = moves));
+      annotate(state, (this.#ranking = moves), this.#belief);
       drawAdvice(moves, this.#adviser, (move) => this.#move(move));
     } catch (error) {
-      if (state === this.#shown) fill($("advice"), html("p", { class: "error" }, error.message));
+      if (this.#closed || state !== this.#shown) return;
+      fill($("advice"), html("p", { class: "error" }, error.message));
+      $("advice").scrollIntoView({ block: "nearest" });
     }
   }
 
@@ -227,6 +256,7 @@ export class Play {
       if (this.#closed || $("believe").ariaPressed !== String(wanted)) return;
       if (wanted && state.revision !== this.#shown.revision) return;
       drawBelief(state, (this.#belief = state.result ? null : belief), this.#adviser);
+      annotate(state, this.#ranking, this.#belief);
     } catch (error) {
       toast(error.message);
       this.#believe(false);

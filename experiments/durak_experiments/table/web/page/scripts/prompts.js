@@ -31,7 +31,7 @@ export function buttonLabel(state, move) {
 
 export function choiceLabel(state, move) {
   if (kindOf(move) === "defend") return ["Beat ", chip(cardToBeat(state))];
-  const receiver = state.seats.find((seat, i) => i > 0 && seat.role !== "out");
+  const receiver = state.seats[state.transfers.to];
   return move === "show" ? "Only show it, and transfer" : `Transfer to ${receiver.name}`;
 }
 
@@ -43,7 +43,10 @@ export function movesWith(state, card) {
 
 export function whyNot(state, card) {
   if (state.to_play !== 0) return "It is not your turn.";
-  if (can(state, "take")) return [chip(card), " does not beat ", chip(cardToBeat(state)), "."];
+  if (can(state, "take")) {
+    const barred = state.transfers.barred[card];
+    return [chip(card), " does not beat ", chip(cardToBeat(state)), barred ? `, and cannot transfer: ${barred}.` : "."];
+  }
   if (state.table.length === state.limit) return "The bout has reached its limit.";
   return [chip(card), " matches no rank on the table."];
 }

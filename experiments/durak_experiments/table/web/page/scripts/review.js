@@ -1,43 +1,49 @@
 // Stepping through a record, beside its analysis.
 
+import { comparison, drawAnalysis, isCostly } from "./analysis.js";
 import { get } from "./api.js";
-import { cardOf, inSpeech, withChips } from "./cards.js";
-import { drawChart, markChart } from "./chart.js";
+import { cardOf, inSpeech } from "./cards.js";
+import { markChart } from "./chart.js";
 import { $, fill, html, sleep, toast } from "./dom.js";
-import { drawLog, markLog, told, worthOf } from "./panels.js";
+import { revealFelt } from "./fitting.js";
+import { drawLog, markLog, told } from "./panels.js";
 import { paceMs } from "./settings.js";
-import { beforeClearing, drawTable, markWorth } from "./table.js";
-
-const NOTICEABLE = 0.03;
+import { beforeClearing, drawTable } from "./table.js";
 
 export class Review {
   #shown;
   #wanted; // the number of moves that was last asked for
+  #poised = false; // whether the subject is the next move, not the last
   #analysis = null;
   #errand = 0; // Raising it stops whatever is being shown.
   #closed = false;
 
   /** `seat` is whose eyes to use, or "" for all cards open. */
-  static fetch(key, at, seat) {
-    return get(`reviews/${key}?at=${at}${seat === "" ? "" : `&seat=${seat}`}`);
+  static async fetch(key, at, seat) {
+    const state = await get(`reviews/${key}?at=${at}${seat === "" ? "" : `&seat=${seat}`}`);
+    if (state.you !== null) state.seats[state.you].name += " (you)";
+    return state;
   }
 
   constructor(state, seat, adviser) {
     [this.#shown, this.#wanted] = [state, state.at];
     fill($("eyes"),
-      html("option", { value: "" }, "all cards"),
-      state.seats.map(({ name }, i) => html("option", { value: i }, `what ${name} knew`))).value = seat;
-    $("eyes").onchange = () => this.#go(this.#wanted);
+      html("option", { value: "" }, "All cards"),
+      state.seats.map(({ name }, i) => html("option", { value: i }, `As ${name} saw it`))).value = seat;
+    $("eyes").onchange = () => (this.#go(this.#wanted, { poised: this.#poised }), revealFelt());
     $("first").onclick = () => this.#go(0);
-    $("back").onclick = () => this.#go(this.#wanted - 1);
+    $("back").onclick = () => this.#go(this.#wanted - !this.#poised);
     $("forward").onclick = () => this.#go(this.#wanted + 1);
     $("last").onclick = () => this.#go(Infinity);
-    $("run").onclick = () => this.#go(this.#wanted + ($("run").textContent === "Play"), $("run").textContent === "Play");
+    $("run").onclick = () => {
+      const running = $("run").textContent === "Play";
+      this.#go(this.#wanted + running, { running });
+    };
     $("run").textContent = "Play";
     fill($("log"));
-    drawLog(state, (number) => this.#go(number));
+    drawLog(state, (number) => (this.#go(number), revealFelt()));
     this.redraw();
-    this.#analyse(adviser);
+    this.#analyse(adviser, seat === "" ? state.you : Number(seat));
   }
 
   get key() {
@@ -59,18 +65,19 @@ export class Review {
   redraw(animate = false) {
     const state = this.#shown;
     const latest = state.log[state.at - 1];
-    drawTable(state, { latest, animate });
-    const verdict = this.#analysis?.verdicts.find(({ number }) => number === state.at + 1);
-    const costly = verdict?.cost >= NOTICEABLE;
+    const next = this.#analysis?.verdicts.find((verdict) => verdict.number === state.at + 1 && isCostly(verdict));
+    const poised = this.#poised && next;
+    const place = (number) => `Move ${number} of ${state.log.length}: `;
     fill($("prompt"),
-      latest ? [`${state.at}/${state.log.length}: `, told(state, latest.seat, latest.words)] : "The deal",
-      costly && html("small", {}, "Next: ", comparison(verdict)));
-    markWorth(costly ? [verdict.best, verdict.played] : []);
-    markLog(state.at);
+      poised ? [place(next.number), told(state, next.seat, "to play")]
+        : latest ? [place(state.at), told(state, latest.seat, latest.words)] : "The deal",
+      next && html("small", {}, poised ? "Played " : `Next, move ${next.number}: `, comparison(next)));
+    drawTable(state, { latest, animate, ranking: next ? [next.best, next.played] : [] });
+    markLog(poised ? next.number : state.at);
     markChart(state.at);
   }
 
-  async #go(at, running = false) {
+  async #go(at, { running = false, poised = false } = {}) {
     const errand = ++this.#errand;
     const moves = this.#shown.log.length;
     $("run").textContent = running ? "Pause" : "Play";
@@ -79,12 +86,12 @@ export class Review {
         this.#wanted = Math.min(Math.max(at, 0), moves);
         const state = await Review.fetch(this.key, this.#wanted, $("eyes").value);
         const [entry, isNext] = [state.log[state.at - 1], state.at === this.#shown.at + 1];
-        if (errand === this.#errand && isNext && entry.ending && cardOf(entry.move)) {
+        if (errand === this.#errand && isNext && !poised && entry.ending && cardOf(entry.move)) {
           drawTable(beforeClearing(this.#shown, entry), { latest: entry });
           await sleep(paceMs());
         }
         if (errand !== this.#errand) return;
-        this.#shown = state;
+        [this.#shown, this.#poised] = [state, poised];
         this.redraw(isNext);
         history.replaceState(null, "", location.hash.replace(/&(at|seat)=\d*/g, "") +
           `&at=${state.at}&seat=${$("eyes").value}`);
@@ -98,7 +105,7 @@ export class Review {
     if (errand === this.#errand) $("run").textContent = "Play";
   }
 
-  async #analyse(adviser) {
+  async #analyse(adviser, seat) {
     fill($("analysis"), html("p", { class: "note" }, `${adviser} is going through the game…`)).hidden = false;
     const analysis = await get(`reviews/${this.key}/analysis`).catch((error) => error);
     if (this.#closed) return;
@@ -107,23 +114,10 @@ export class Review {
       return;
     }
     this.#analysis = analysis;
-    const { seats } = this.#shown;
-    const costly = analysis.costliest.map((number) => analysis.verdicts.find((v) => v.number === number));
-    const line = (verdict) => html("li", {},
-      html("button", { class: "line", onclick: () => this.#go(verdict.number - 1) },
-        html("span", { class: "note" },
-          `Move ${verdict.number}, ${seats[verdict.seat].name}: −${Math.round(100 * verdict.cost)} points, `,
-          verdict.proved ? html("span", { class: "proved" }, "proved") : "estimated"),
-        comparison(verdict)));
-    fill($("analysis"),
-      html("h2", {}, "Chance of not being the durak"),
-      drawChart(analysis, seats.map(({ name }) => name), (at) => this.#go(at)),
-      html("p", { class: "note" }, `By what each seat knew. Squares are proved; the rest is ${adviser}'s estimate.`),
-      html("h2", {}, "Costliest moves"),
-      costly.length ? html("ol", {}, costly.map(line)) : html("p", {}, "None gave away 3 points or more."));
+    drawAnalysis(analysis, this.#shown.seats.map(({ name }) => name), seat, {
+      onChart: (at) => this.#go(at),
+      onVerdict: ({ number }) => (this.#go(number - 1, { poised: true }), revealFelt()),
+    });
     this.redraw();
   }
 }
-
-const comparison = ({ played, best }) =>
-  [withChips(played.move), " (", worthOf(played), "); better ", withChips(best.move), " (", worthOf(best), ")"];

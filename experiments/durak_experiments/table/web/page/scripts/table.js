@@ -2,9 +2,12 @@
 
 import { cardOf, chip, kindOf, picture, pip, spoken } from "./cards.js";
 import { $, classes, fill, html, percent } from "./dom.js";
+import { fitFelt } from "./fitting.js";
 import { moveCards, placesOfCards } from "./motion.js";
+import { drawRules } from "./rules.js";
 
 const BUBBLES = { pass: "Pass", take: "I take", show: "Shows the trump", transfer: "Transfer" };
+const MAX_GUESSES = 6;
 const DISCARD_ANGLES = [-9, 12, -20, 4, 21, -3];
 
 export const defenderOf = (state) =>
@@ -14,33 +17,43 @@ export const cardToBeat = (state) => state.table.find(([, defence]) => !defence)
 
 /**
  * `latest` is the log entry that led here, and `onCard` makes the bottom hand playable.
- * `result` is what to offer once the game is over.
+ * `result` is what to offer once the game is over. Fill the prompt and the buttons first, since the
+ * cards get the room that those leave.
  */
-export function drawTable(state, { latest, onCard, result, animate = true } = {}) {
+export function drawTable(state, { latest, onCard, result, ranking = [], belief = null, animate = true } = {}) {
   const before = animate && placesOfCards();
-  const { players, variant, deck } = state.rules;
-  $("variant").textContent = `${variant}, ${players} players, ${deck} cards`;
+  const { players } = state.rules;
+  drawRules(state);
 
   const others = Array.from({ length: players - 1 }, (_, i) => (state.bottom + 1 + i) % players);
   $("others").className = players > 3 ? "many" : "";
   fill($("others"), others.map((seat, i) => {
     const fromCentre = players > 3 ? (2 * i) / (players - 2) - 1 : 0;
-    return html("div", { class: "seat", "data-seat": seat, "--drop": fromCentre ** 2 },
-      plate(state, seat, latest), html("div", { class: "fan" }), html("div", { class: "guesses" }));
+    const { cards } = state.seats[seat];
+    const need = Math.max(1, cards.filter(Boolean).length / 8);
+    return html("div", { class: "seat", "data-seat": seat, "--drop": fromCentre ** 2, "--need": need },
+      plate(state, seat, latest),
+      html("div", { class: "fan" }, row(cards.map(restingSlot))),
+      html("div", { class: "guesses" }));
   }));
-  for (const [i, fan] of $("others").querySelectorAll(".fan").entries()) {
-    spread(fan, state.seats[others[i]].cards.map(restingSlot), 0.3);
-  }
 
   const hand = state.seats[state.bottom].cards;
   fill($("mine"), plate(state, state.bottom, latest));
   $("hand").dataset.seat = state.bottom;
   $("hand").classList.toggle("choosing", state.legal.length > 0);
-  spread($("hand"), hand.map(onCard ? (card) => liveSlot(card, state, onCard) : restingSlot), 0.4);
+  fill($("hand"), row(hand.map(onCard ? (card) => liveSlot(card, state, onCard) : restingSlot)));
 
   drawPiles(state);
   drawBout(state, result);
+  annotate(state, ranking, belief);
   if (before) moveCards(before, latest);
+}
+
+/** Put a hint's `ranking` and the likeliest cards by a `belief` on the felt, and make room for them. */
+export function annotate(state, ranking, belief) {
+  markWorth(ranking);
+  markGuesses(state, belief);
+  fitFelt();
 }
 
 /** The table as the last move of a bout left it, before it is cleared. */
@@ -54,13 +67,25 @@ export function beforeClearing(previous, entry) {
 }
 
 /** Label cards and buttons with the worth of their moves. The best move comes first. */
-export function markWorth(ranking) {
+function markWorth(ranking) {
   for (const label of $("felt").querySelectorAll(".worth")) label.remove();
   for (const ranked of ranking) {
     const card = cardOf(ranked.move);
     const target = $("felt").querySelector(
       card ? `.fan [data-card="${card}"]` : `#actions [data-move="${ranked.move}"]`);
     if (target && !target.querySelector(".worth")) target.append(worthLabel(ranked, ranking));
+  }
+}
+
+function markGuesses(state, belief) {
+  for (const box of $("others").children) {
+    const seat = Number(box.dataset.seat);
+    const most = Math.min(state.seats[seat].cards.length, state.seats.length > 3 ? 3 : MAX_GUESSES);
+    const likeliest = Object.entries(belief ?? {})
+      .filter(([, chances]) => chances[seat] > 0)
+      .sort(([, a], [, b]) => b[seat] - a[seat]);
+    fill(box.querySelector(".guesses"), likeliest.slice(0, most).map(([card, chances]) =>
+      html("span", {}, chip(card), percent(chances[seat]))));
   }
 }
 
@@ -72,15 +97,18 @@ function plate(state, seat, latest) {
   const { name, role, cards } = state.seats[seat];
   const said = latest?.seat === seat && (endsVolley(latest) ? "Done" : BUBBLES[kindOf(latest.move)]);
   const cleared = latest?.ending && !state.table.length;
-  return html("div", { class: classes("plate", state.to_play === seat && "turn", role === "out" && role) },
-    // A long name loses its middle, and keeps the number that tells it from its twins.
-    html("b", { title: name }, name.split(/(?= \d$)/).map((part) => html("span", {}, part))),
+  const look = classes("plate", state.to_play === seat && "turn", role === "out" && role, seat === state.you && "you");
+  return html("div", { class: look },
+    // A long name loses its middle, and keeps the ending that tells it from its twins.
+    html("b", { title: name }, name.split(/(?= (?:\d|\(you\))$)/).map((part) => html("span", {}, part))),
     html("small", {},
       role ? html("span", { class: `role ${role}` }, role) : null,
-      role !== "out" && `${cards.length} card${cards.length === 1 ? "" : "s"}`),
+      role !== "out" &&
+        html("span", {}, String(cards.length), html("span", { class: "unit" }, cards.length === 1 ? " card" : " cards"))),
     said && !cleared && html("span", { class: "bubble" }, said));
 }
 
+const row = (slots) => html("div", { class: "row" }, slots);
 const restingSlot = (card) => html("div", { class: classes("slot", !card && "down") }, picture(card));
 
 function liveSlot(card, state, onCard) {
@@ -92,19 +120,6 @@ function liveSlot(card, state, onCard) {
     tabindex: legal ? 0 : -1,
     onclick: () => onCard(card),
   }, picture(card));
-}
-
-/** Lay slots in as few even rows as leave `share` of each open card's width in sight. */
-function spread(fan, slots, share) {
-  fill(fan, html("div", { class: "row" }, slots));
-  if (!slots.length) return;
-  const width = slots[0].firstChild.offsetWidth;
-  const needed = slots.slice(1).reduce((sum, slot) => sum + (slot.matches(".down") ? 0.09 : share), 0);
-  const rows = Math.ceil((needed * width) / Math.max(fan.clientWidth - width * (1 - share), width)) || 1;
-  const length = Math.ceil(slots.length / rows);
-  fill(fan, Array.from({ length: Math.ceil(slots.length / length) }, (_, row) =>
-    html("div", { class: "row" }, slots.slice(row * length, (row + 1) * length))));
-  fan.classList.toggle("crowded", slots.length > 1 && slots[0].offsetWidth < 46);
 }
 
 function drawPiles({ talon, trump, trump_card: trumpCard, discards }) {
@@ -123,9 +138,13 @@ function drawPiles({ talon, trump, trump_card: trumpCard, discards }) {
 function drawBout(state, result) {
   const defender = state.seats[defenderOf(state)];
   const next = defender?.role === "defends" && cardToBeat(state);
-  $("bout").style.setProperty("--pairs", state.table.length);
+  for (const rows of [1, 2, 3]) $("bout").style.setProperty(`--in-${rows}`, Math.ceil(state.table.length / rows));
+  $("bout").className = state.result ? "over" : "";
   if (state.result) {
-    fill($("bout"), html("div", { class: "result" }, html("h2", {}, state.result), html("div", {}, result)));
+    fill($("bout"), html("div", { class: "result" },
+      html("h2", {}, state.result),
+      state.series && html("p", {}, `${state.series.tally} ${state.series.lead}`),
+      html("div", {}, result)));
     return;
   }
   fill($("bout"),

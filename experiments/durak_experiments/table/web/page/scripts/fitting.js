@@ -1,0 +1,52 @@
+// Making the felt fit the window, so that hand, bout, prompt and buttons are in view together.
+
+import { $, fill, html } from "./dom.js";
+
+// What gives way, in turn: the cards' size, the guesses under each seat, and the seats, which lose
+// their face-down cards and then scroll.
+const STEPS = [[1, ""], [0.88, ""], [0.76, ""], [0.76, "tight"], [0.64, "tight"], [0.64, "tight cramped"]];
+const FINGER = 24; // pixels of each card in the hand that stay in sight
+
+export function fitFelt() {
+  const [felt, hand] = [$("felt"), $("hand")];
+  const fans = [...felt.querySelectorAll(".fan")];
+  for (const [zoom, look] of STEPS) {
+    felt.className = look;
+    felt.style.setProperty("--zoom", zoom);
+    // All are measured before any is changed, which spares the browser a layout for each.
+    const lengths = fans.map(rowLength);
+    fans.forEach((fan, i) => layRows(fan, lengths[i]));
+    const floor = felt.clientHeight - parseFloat(getComputedStyle(felt).paddingBottom);
+    if (hand.offsetTop + hand.offsetHeight <= floor + 1) break;
+  }
+  hand.classList.toggle("crowded", hand.querySelector(".slot")?.offsetWidth < 46);
+}
+
+/** The length of the fewest even rows that leave the corner of each open card in sight. */
+function rowLength(fan) {
+  const slots = [...fan.querySelectorAll(".slot")];
+  if (!slots.length) return 0;
+  const width = slots[0].firstChild.offsetWidth;
+  const strip = fan === $("hand") ? Math.max(0.4 * width, FINGER) : 0.3 * width;
+  const needs = slots.map((slot) => (slot.matches(".down") ? 0.09 * width : strip));
+  const room = fan.clientWidth - width;
+  const fits = (row) => row.slice(0, -1).reduce((sum, need) => sum + need, 0) <= room;
+  for (let rows = 1; rows < slots.length; rows++) {
+    const length = Math.ceil(slots.length / rows);
+    if (inRows(needs, length).every(fits)) return length;
+  }
+  return 1;
+}
+
+const inRows = (items, length) =>
+  Array.from({ length: Math.ceil(items.length / length) }, (_, i) => items.slice(i * length, (i + 1) * length));
+
+function layRows(fan, length) {
+  if (!length || fan.firstChild.children.length === length) return;
+  const focused = fan.contains(document.activeElement) && document.activeElement;
+  fill(fan, inRows([...fan.querySelectorAll(".slot")], length).map((row) => html("div", { class: "row" }, row)));
+  if (focused) focused.focus({ preventScroll: true });
+}
+
+/** On a phone the panels lie under the table, so what they change may be off screen. */
+export const revealFelt = () => $("felt").scrollIntoView({ block: "nearest" });

@@ -1,0 +1,31 @@
+// The rules in force, in words.
+
+import { SUITS } from "./cards.js";
+import { $, fill, html } from "./dom.js";
+
+const THROWERS = {
+  all: "Everyone may throw in",
+  neighbours: "Only the defender's neighbours throw in",
+  attacker: "Only the attacker throws in",
+  none: "Nobody throws in",
+};
+const FIVE = { first_bout: "Five attacks at most in the first bout", first_discard: "Five attacks at most until the first discard" };
+
+export function drawRules({ rules, seats }) {
+  const transfers = rules.variant === "perevodnoy";
+  const lines = [
+    `${rules.deck} cards${rules.suits < 4 ? ` in ${rules.suits} suit${rules.suits > 1 ? "s" : ""}` : ""}, hands of ${rules.hand_size}`,
+    rules.first_attacker === null ? "First lead: the lowest trump" : `First lead: ${seats[rules.first_attacker].name}`,
+    rules.trump && `Trumps are always ${SUITS[rules.trump]}`,
+    transfers ? `The defender may transfer${rules.first_bout_transfer ? "" : ", but not in the first bout"}` : "No transfers",
+    transfers && rules.show_trump && "Showing the trump of the led rank transfers",
+    THROWERS[rules.throwers],
+    rules.throwers !== "none" && `${rules.throw_after_take ? "Cards" : "No cards"} may be added after a take`,
+    rules.max_attacks ? `Attacks in a bout: at most ${rules.max_attacks}` : "Attacks in a bout: up to the defender's hand",
+    FIVE[rules.five_card_limit],
+    rules.draws ? "A game may end in a draw" : "No draws: the last defender loses",
+    `A game is stopped after ${rules.max_bouts} bouts`,
+  ];
+  fill($("rules").querySelector("summary"), `Rules: ${rules.variant}, ${rules.players} players`);
+  fill($("rules").querySelector("ul"), lines.filter(Boolean).map((line) => html("li", {}, line)));
+}
