@@ -34,7 +34,7 @@ def split_command(command: str) -> list[str]:
     except ValueError as error:
         raise AgentError(f"cannot read the command {checks.quoted(command)}: {error}") from None
     if not words or "\0" in command:
-        raise AgentError(f"{PREFIX} needs a command, as in '{PREFIX}node bot.js'")
+        raise AgentError(f'{PREFIX} needs a command, as in "{PREFIX}node bot.js"')
     return words
 
 
@@ -54,15 +54,16 @@ class ExternalBot:
 
     def __init__(self, command: str, time_limit: float = TIME_LIMIT) -> None:
         words = split_command(command)
-        if shutil.which(words[0]) is None:
+        # On Windows only the path that is found here starts a launcher such as `npx.cmd`.
+        if (program := shutil.which(words[0])) is None:
             raise AgentError(
                 f"cannot run {checks.quoted(words[0])}: it is not on PATH, or is not an executable "
                 "file; write a path as ./bot, or name the interpreter, as in "
-                f"'{PREFIX}node bot.js'"
+                f'"{PREFIX}node bot.js"'
             )
         self.name = PREFIX + command
         self._command, self._time_limit = command, seconds(time_limit)
-        self._program = Conversation(words)
+        self._program = Conversation([program, *words[1:]])
         weakref.finalize(self, self._program.close)
         self.reset(None)
 

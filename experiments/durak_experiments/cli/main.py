@@ -4,6 +4,7 @@ import _thread
 import argparse
 import contextlib
 import importlib
+import io
 import os
 import sys
 import threading
@@ -60,6 +61,7 @@ def build_parser(chosen: str | None) -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command line; return the exit status. DURAK_TRACEBACK=1 shows tracebacks."""
     argv = sys.argv[1:] if argv is None else argv
+    _print_any_name()
     try:
         parser = build_parser(argv[0] if argv else None)
         args = parser.parse_args(argv)
@@ -83,6 +85,15 @@ def main(argv: Sequence[str] | None = None) -> int:
             raise
         print(f"durak: error: {_one_line(error)}", file=sys.stderr)
         return USAGE_ERROR
+
+
+def _print_any_name() -> None:
+    """A letter that the output's encoding lacks must not cost the result."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Windows gives redirected output an old code page, and our reports are UTF-8.
+        if sys.platform == "win32" and not os.getenv("PYTHONIOENCODING"):
+            sys.stdout.reconfigure(encoding="utf-8")
+        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 @contextlib.contextmanager

@@ -6,7 +6,6 @@ Flags override the --config file. Ctrl-C saves the run, and --resume continues i
 import argparse
 import dataclasses
 import os
-import shlex
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -15,6 +14,7 @@ from durak_agents.loading.names import parse_value
 from durak_agents.networks.pretrained import model_named
 from durak_env.errors import SettingError
 from durak_experiments.cli.main import INTERRUPTED
+from durak_experiments.cli.quoting import shell_word
 from durak_experiments.cli.rule_flags import add_rule_flags, given_rules
 from durak_experiments.config_file import read_config
 from durak_experiments.reports.files import as_json
@@ -80,7 +80,7 @@ def run(args: argparse.Namespace) -> int:
 
     if os.getenv("RANK", "0") != "0":  # Under torchrun, the first process speaks for all.
         return 0
-    folder = shlex.quote(str(result.folder))
+    folder = shell_word(result.folder)
     if args.json:
         print(as_json(result.to_dict()))
     if result.interrupted:

@@ -1,6 +1,8 @@
 import copy
 import json
+import shlex
 import shutil
+import sys
 from contextlib import closing
 from pathlib import Path
 
@@ -116,3 +118,12 @@ def test_a_command_that_cannot_run_is_refused_on_loading(name, says):
 def test_a_time_limit_is_a_positive_number(limit):
     with pytest.raises(SettingError, match="time_limit"):
         load(program("none"), time_limit=limit)
+
+
+def test_a_program_is_started_by_the_path_at_which_it_was_found(monkeypatch):
+    """On Windows that is how `npx` becomes `npx.cmd`."""
+    monkeypatch.setattr("shutil.which", {"launcher": sys.executable}.get)
+    bot = load(program("none").replace(shlex.quote(sys.executable), "launcher", 1))
+    view = Game.from_position(hands=["7H 9D", "8H 6C"], trump="S").view(0)
+    assert bot.act(view) in view.legal_moves()
+    bot.close()
