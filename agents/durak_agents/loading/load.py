@@ -6,7 +6,8 @@ from typing import Any
 
 from durak_agents.external.bot import ExternalBot, command_in
 from durak_agents.loading import builtin, code
-from durak_agents.loading.names import split_settings
+from durak_agents.loading.identity import note_origin
+from durak_agents.loading.names import read_settings, split_settings
 from durak_env import Agent, checks
 from durak_env.errors import AgentError, ModelError, SettingError
 from durak_env.files import user_path
@@ -31,7 +32,7 @@ def load(name: str | os.PathLike[str], seed: int | None = None, **settings: Any)
         bot.reset(seed)
         return bot
     base, named = split_settings(name) if isinstance(name, str) else (os.fspath(name), {})
-    settings = named | settings
+    keywords, settings = settings, named | settings
 
     if isinstance(name, str) and (full_name := builtin.versioned(base)):
         agent = _build(full_name, code.import_object(builtin.BUILT_IN[full_name]), settings)
@@ -40,6 +41,7 @@ def load(name: str | os.PathLike[str], seed: int | None = None, **settings: Any)
         agent = _users_agent(base, settings)
     else:
         agent = _model_agent(base, settings)
+    note_origin(agent, name, keywords)
     if seed is not None and hasattr(agent, "reset"):
         agent.reset(seed)
     return agent
@@ -53,7 +55,7 @@ def _build(name: str, factory: Any, settings: dict[str, Any], *arguments: Any) -
             if not valid:
                 raise SettingError(f"{name} has no settings, so it cannot take {key!r}")
             raise SettingError(checks.unknown(f"setting of {name}:", key, valid))
-    return factory(*arguments, **settings)
+    return factory(*arguments, **read_settings(settings, factory))
 
 
 def _users_agent(reference: str, settings: dict[str, Any]) -> Any:

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from types import ModuleType
 
+OUR_PACKAGES = ("durak_env", "durak_agents", "durak_experiments")
+
 _IMPORT = re.compile(rb"^[ \t]*(?:from[ \t]+(\w+)|import[ \t]+([\w., \t]+))", re.MULTILINE)
 
 
@@ -24,8 +26,13 @@ def _files_of(folder: Path, name: str) -> list[Path]:
     module = folder / f"{name}.py"
     if module.is_file():
         return [module]
-    is_ours = name in ("durak_env", "durak_agents", "durak_experiments")
-    return [] if is_ours else sorted((folder / name).rglob("*.py"))
+    return [] if name in OUR_PACKAGES else sorted((folder / name).rglob("*.py"))
+
+
+def is_installed(file: Path) -> bool:
+    """Whether `file` belongs to Python or to a package that was installed into it."""
+    homes = (Path(prefix).resolve() for prefix in (sys.prefix, sys.base_prefix))
+    return any(map(file.resolve().is_relative_to, homes))
 
 
 @contextlib.contextmanager
@@ -57,6 +64,6 @@ def _is_anothers(module: ModuleType, folder: Path) -> bool:
     if place is None:
         return False
     file = Path(place).resolve()
-    installed = any(file.is_relative_to(Path(p).resolve()) for p in (sys.prefix, sys.base_prefix))
     beside = folder / module.__name__.partition(".")[0]
-    return not (installed or file == beside.with_suffix(".py") or file.is_relative_to(beside))
+    is_beside = file == beside.with_suffix(".py") or file.is_relative_to(beside)
+    return not (is_beside or is_installed(file))

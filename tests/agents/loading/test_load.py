@@ -99,6 +99,46 @@ def test_settings_in_a_name_are_read_as_values(written, meant):
     assert (label, type(label)) == (meant, type(meant))
 
 
+@pytest.mark.parametrize("future", ["", "from __future__ import annotations"])
+@pytest.mark.parametrize(
+    ("parameter", "written", "meant"),
+    [
+        ("x: str", "007", "007"),
+        ("x: str = ''", "1.10", "1.10"),
+        ("x: str", "None", "None"),
+        ("x: str", "true", "true"),
+        ("x: str = None", "none", None),
+        ("x: str | None = ''", "none", None),
+        ("x: Optional[str] = ''", "1e3", "1e3"),
+        ("x: Optional[str] = ''", "none", None),
+        ("x: Path", "007", "007"),
+        ("x: Literal['1.1', '1.10']", "1.10", "1.10"),
+        ("x: bool | str", "007", "007"),
+        ("x: float | str", "3", 3),
+        ("x: int", "007", 7),
+        ("x", "007", 7),
+        ("**x: str", "007", {"x": "007"}),
+    ],
+)
+def test_a_setting_keeps_its_spelling_where_text_is_asked_for(
+    folder, future, parameter, written, meant
+):
+    (folder / "typed.py").write_text(
+        f"{future}\nfrom pathlib import Path\nfrom typing import Literal, Optional\n"
+        f"class Bot:\n    def __init__(self, {parameter}): self.x = x\n"
+        "    def act(self, view): ...\n"
+    )
+    found = load(f"typed.py:Bot:x={written}").x
+    assert (found, type(found)) == (meant, type(meant))
+
+
+def test_our_own_agents_say_what_they_are_and_a_users_object_is_left_as_it_was_made():
+    identity = pickle.loads(pickle.dumps(load("ismcts:seconds=1", iterations=5))).identity()
+    assert identity["id"] == "ismcts-v1:iterations=5,seconds=1"
+    assert identity["settings"] == {"iterations": 5, "seconds": 1}
+    assert vars(load("my_bot.py:MyBot")) == {"pick": 0, "label": "bot"}
+
+
 @pytest.mark.parametrize(
     "path", ["My Bots/bot one.py", "bot.v2.py", "BOT.PY", "random.py", "bé.py"]
 )

@@ -1,0 +1,134 @@
+"""What plays for an agent: its settings, its code and its weights, by name or as an object."""
+
+import contextlib
+import os
+import sys
+import weakref
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from durak_agents.external.bot import ExternalBot, command_in, split_command
+from durak_agents.loading import builtin, code
+from durak_agents.loading.checksums import Checksums, checksums, files_named, input_files, sha256
+from durak_agents.loading.description import Description, code_files, is_ours, offers_identity
+from durak_agents.loading.names import read_settings, split_settings
+from durak_env.errors import SettingError
+
+Name = str | os.PathLike[str]
+
+# How `load` made each object of a user's class, by its id. Their attributes are not ours to add to.
+_made_from: dict[int, tuple[Name, dict[str, Any]]] = {}
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What a name and its settings stand for. Called, it is the `identity()` of our own agents."""
+
+    id: str  # the name with its settings, and for a built-in agent its version
+    kind: str  # built-in, model, python or program
+    settings: dict[str, Any]
+    files: Checksums  # its own first
+    sha256: str | None  # of all the files, one after another
+
+    @classmethod
+    def of(cls, name: Name, keywords: Mapping[str, Any] | None = None) -> "Origin":
+        """Reads files, but runs none. Names are told apart as `load` does."""
+        text, keywords = os.fspath(name), dict(keywords or {})
+        if (command := command_in(name)) is not None:
+            return cls._with_files(text, "program", {}, _command_files(split_command(command)))
+        base, written = split_settings(text) if isinstance(name, str) else (text, {})
+        given = written | keywords
+        files = input_files(given.items())
+        if isinstance(name, str) and (full_name := builtin.versioned(base)):
+            settings = read_settings(given, code.import_object(builtin.BUILT_IN[full_name]))
+            return cls._with_files(_written(full_name, settings), "built-in", settings, files)
+        return cls._with_files(
+            _written(base, given) if keywords else text,
+            "python" if code.is_reference(base) else "model",
+            read_settings(given),
+            {base: files_named(base)} | files,
+        )
+
+    @classmethod
+    def _with_files(
+        cls, id: str, kind: str, settings: dict[str, Any], named: dict[str, list[Path]]
+    ) -> "Origin":
+        found, files = checksums(named), [file for group in named.values() for file in group]
+        whole = next(iter(found.values()))["sha256"] if len(found) == 1 else sha256(files)
+        return cls(id, kind, settings, found, whole)
+
+    def __call__(self) -> dict[str, Any]:
+        """The settings as they are now, and the files as they were when it was made."""
+        description = Description()
+        settings = description.of_settings(self.settings)
+        return {"id": self.id, "settings": settings, "files": description.files | self.files}
+
+
+def _written(base: str, settings: Mapping[str, Any]) -> str:
+    """A name with its settings in order. An object is written as its class."""
+
+    def text(value: Any) -> str:
+        is_plain = isinstance(value, str | os.PathLike | int | float | None)
+        return str(value) if is_plain else f"<{code.function_name(value).rpartition(':')[2]}>"
+
+    listed = ",".join(f"{key}={text(value)}" for key, value in sorted(settings.items()))
+    return base + (listed and f":{listed}")
+
+
+def _command_files(words: list[str]) -> dict[str, list[Path]]:
+    """The files in a command, each taken for the value of any flag before it or joined to it."""
+    apart = [
+        (before if before.startswith("-") else "", word)
+        for before, word in zip(["", *words], words, strict=False)
+        if word != sys.executable
+    ]
+    joined = [word.partition("=")[::2] for word in words if "=" in word]
+    return input_files([*apart, *joined])
+
+
+def full_name_of(name: str) -> str:
+    """`name` as results and records write it: a built-in agent with its version."""
+    if builtin.versioned(name.partition(":")[0]):
+        with contextlib.suppress(SettingError):  # It may be a label that only looks like one.
+            return Origin.of(name).id
+    return name
+
+
+def note_origin(agent: Any, name: Name, keywords: dict[str, Any]) -> None:
+    """Keep what `load` made `agent` from."""
+    if is_ours(type(agent)) and not offers_identity(agent):
+        agent.identity = Origin.of(name, keywords)
+    else:
+        with contextlib.suppress(TypeError):  # A class with slots allows no weak reference.
+            weakref.finalize(agent, _made_from.pop, id(agent), None)
+            _made_from[id(agent)] = name, keywords
+
+
+def origin_of(agent: Any) -> Origin | None:
+    """The origin of a name, or of an object that `load` made."""
+    if isinstance(agent, str | os.PathLike):
+        return Origin.of(agent)
+    if isinstance(agent, ExternalBot):
+        return Origin.of(agent.name)
+    if offers_identity(agent) and isinstance(agent.identity, Origin):
+        return agent.identity
+    return Origin.of(*_made_from[id(agent)]) if id(agent) in _made_from else None
+
+
+def code_checksum(agent: Any) -> str | None:
+    """The SHA-256 of the files of an object's class, if it is a user's and has any."""
+    return sha256(code_files(type(agent)))
+
+
+def identity_of(agent: Any) -> dict[str, Any]:
+    """Its `settings` and `files`, and a user's object's `class` and `code`, ready for JSON."""
+    origin = origin_of(agent)
+    named = origin() if origin else {"settings": {}, "files": {}}
+    if origin and id(agent) not in _made_from:
+        return {"settings": named["settings"], "files": named["files"]}
+    description = Description()
+    found = description.of_object(agent)
+    settings = named["settings"] | found["settings"]
+    return found | {"settings": settings, "files": named["files"] | description.files}
