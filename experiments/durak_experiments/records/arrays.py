@@ -5,21 +5,25 @@ import json
 import os
 import shutil
 import tempfile
+import warnings
 import zipfile
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from durak_agents.loading.builtin import versioned
+from durak_agents.loading.identity import full_name_of
 from durak_env import Layout, Rules, checks
 from durak_env.engine import single
+from durak_env.engine.randomness import PURPOSES
 from durak_env.engine.state import MAX_HISTORY
 from durak_env.files import replacing, user_path
 from durak_experiments.records.record import Record, RecordError
 
 FORMAT_VERSION = 1
+_MAX_SEEDS = 1000  # that are listed; the games of any others are counted without theirs
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -30,7 +34,8 @@ def to_arrays(
     """The decisions of games with the same rules, in memory. docs/records.md lists the arrays.
 
     `agent` keeps one agent's decisions, `history` is as in the environments, and `forced` keeps
-    the moves that had no alternative.
+    the moves that had no alternative. Games of evaluation deals, which no player should learn
+    from, get a warning.
     """
     rows = _Rows(agent, history, forced)
     games = list(rows.of(records))
@@ -72,11 +77,12 @@ def export_arrays(
 
 class _Rows:
     def __init__(self, agent: str | None, history: int, forced: bool) -> None:
+        agent = os.fspath(agent) if isinstance(agent, os.PathLike) else agent
         self._agent, self._forced = agent, checks.flag("forced", forced)
-        # Records name a built-in agent with its version.
-        self._wanted = {agent, versioned(agent)} if isinstance(agent, str) else set()
+        self._wanted = {agent, full_name_of(agent)} if isinstance(agent, str) else set()
         self._history = checks.integer("history", history, 0, MAX_HISTORY)
         self._names: dict[str, int] = {}
+        self._deals: Counter[tuple[str | None, int | None]] = Counter()  # by purpose and seed
 
     def of(self, records: Iterable[Record]) -> Iterator[Arrays]:
         """The arrays of each game."""
@@ -85,11 +91,25 @@ class _Rows:
                 self._layout = Layout(record.game.rules, self._history)
             if (rules := record.game.rules) != self._layout.rules:
                 raise _mixed(index, rules, self._layout.rules)
+            self._note_deal(record)
             yield self._game(index, record)
         if not self._names:
             raise RecordError("there are no games to export")
         if self._agent is not None and not self._wanted & self._names.keys():
             raise RecordError(checks.unknown("agent", self._agent, self._names))
+        if games := sum(n for (purpose, _), n in self._deals.items() if purpose == "evaluation"):
+            warnings.warn(
+                f"{games:,} of these games are of evaluation deals, and a player that learns from "
+                "them will score too well there; record others with --purpose training",
+                stacklevel=3,
+            )
+
+    def _note_deal(self, record: Record) -> None:
+        purpose, seed = record.info.get("purpose"), record.info.get("seed")
+        purpose = purpose if isinstance(purpose, str) and purpose in PURPOSES else None
+        has_room = len(self._deals) < _MAX_SEEDS
+        is_listed = checks.is_integer(seed) and (has_room or (purpose, seed) in self._deals)
+        self._deals[purpose, int(record.info["seed"]) if is_listed else None] += 1
 
     def _game(self, index: int, record: Record) -> Arrays:
         game, moves = record.game, len(record.game._actions)
@@ -121,8 +141,12 @@ class _Rows:
 
     def key(self) -> Arrays:
         """What the rows mean, once they are all read."""
-        about = {"version": FORMAT_VERSION, "rules": self._layout.rules.to_dict()}
+        about: dict[str, Any] = {"version": FORMAT_VERSION, "rules": self._layout.rules.to_dict()}
         about |= {"layout": Layout.version, "history": self._history, "forced": self._forced}
+        about["deals"] = [
+            {"purpose": purpose, "seed": seed, "games": games}
+            for (purpose, seed), games in self._deals.items()
+        ]
         return {"agent_names": np.array(list(self._names)), "about": np.array(json.dumps(about))}
 
 

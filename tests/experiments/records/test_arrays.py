@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from durak_env import Rules, env
-from durak_experiments.records import RecordError, export_arrays, to_arrays
+from durak_experiments import evaluate
+from durak_experiments.records import Record, RecordError, export_arrays, read_records, to_arrays
 from tests.experiments.records.games import played
 
 RULES = Rules(players=3, variant="perevodnoy")
@@ -64,3 +65,30 @@ def test_a_refused_export_leaves_no_file(records, agent, says, tmp_path):
     with pytest.raises(RecordError, match=says):
         export_arrays(tmp_path / "a.npz", records, agent=agent)
     assert not list(tmp_path.iterdir())
+
+
+def deals_of(arrays):
+    return json.loads(arrays["about"].item())["deals"]
+
+
+def test_the_arrays_say_which_deals_they_hold_and_warn_of_evaluation_deals(tmp_path):
+    records = []
+    for purpose, seed, games in [("training", 7, 4), ("evaluation", 0, 2)]:
+        path = tmp_path / purpose
+        evaluate("greedy", "random", games=games, seed=seed, purpose=purpose, records=path)
+        records += read_records(path)
+    training = {"purpose": "training", "seed": 7, "games": 4}
+    assert deals_of(to_arrays(records[:4])) == [training]
+    with pytest.warns(UserWarning, match="2 of these games are of evaluation deals"):
+        to_arrays(records)
+    with pytest.warns(UserWarning, match="--purpose training"):
+        export_arrays(tmp_path / "a.npz", records)
+    with np.load(tmp_path / "a.npz") as stored:
+        assert deals_of(stored) == [training, {"purpose": "evaluation", "seed": 0, "games": 2}]
+
+
+def test_deals_of_unknown_origin_and_too_many_seeds_are_counted_together(monkeypatch):
+    monkeypatch.setattr("durak_experiments.records.arrays._MAX_SEEDS", 1)
+    notes = [{"seed": 1}, {"seed": 2}, {"seed": 1}, {"purpose": [], "seed": {}}, {}]
+    arrays = to_arrays(Record(RECORDS[0].game, RECORDS[0].agents, info) for info in notes)
+    assert [tuple(row.values()) for row in deals_of(arrays)] == [(None, 1, 2), (None, None, 3)]
