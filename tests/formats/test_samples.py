@@ -12,7 +12,6 @@ import numpy as np
 import pytest
 
 import durak_agents
-import durak_env
 from durak_agents.networks import tensor_file
 from durak_env import Game
 from durak_experiments import TrainSettings, train
@@ -95,21 +94,23 @@ def test_a_tournament_file_gives_its_settings():
     }
 
 
-def test_a_stopped_tournament_plays_only_what_it_lacks(tmp_path, monkeypatch):
-    sample = SAMPLES / "tournament-run"
+@pytest.mark.parametrize("name", ["tournament-run", "tournament-run-2"])
+def test_a_stopped_tournament_plays_only_what_it_lacks(name, tmp_path, monkeypatch):
+    sample = SAMPLES / name
+    shutil.copy(SAMPLES / "exported.safetensors", tmp_path)
     run = shutil.copytree(sample, tmp_path / sample.name)
     *kept, _ = (run / "chunks.log").read_bytes().splitlines(keepends=True)
     (run / "chunks.log").write_bytes(b"".join(kept))
     (run / "results.json").unlink()
     results = json.loads((sample / "results.json").read_text())
-    # Only the release that began a run may resume it.
-    monkeypatch.setattr(durak_env, "__version__", results["release"])
+    del results["release"]
     monkeypatch.chdir(tmp_path)
     tables, play = [], Referee.play
     monkeypatch.setattr(Referee, "play", lambda r, c: tables.append(c.index) or play(r, c))
 
     assert main(["tournament", "--resume", run.name]) == 0
-    assert tables == [2]
+    assert tables == [0, 1, 2]  # The first two show that the players are the same.
+    assert (run / "chunks.log").read_bytes().startswith(b"".join(kept))
     assert_holds(json.loads((run / "results.json").read_text()), results)
     assert_holds(lines_of(run / "games.jsonl"), lines_of(sample / "games.jsonl"))
 

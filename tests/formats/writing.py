@@ -74,6 +74,16 @@ def tournament_run(path):
     keep(path, "command.json", "plan.json", "chunks.log", "games.jsonl", "results.json")
 
 
+def tournament_run_2(path):
+    """With the players' identities, and with tables that are played one game at a time."""
+    shutil.copy(SAMPLES / "exported.safetensors", ".")
+    agents = ["exported.safetensors:temperature=1", "ismcts-v1:iterations=10", "greedy-v1"]
+    flags = ["--config", SAMPLES / "tournament.toml", "--anchor", "greedy-v1", "--max-attacks", 6]
+    places = ["--out", path, "--records", path / "games.jsonl"]
+    main(["tournament", *agents, *map(str, flags + places)])
+    keep(path, "command.json", "plan.json", "chunks.log", "games.jsonl", "results.json")
+
+
 def training_run(path):
     algo = path.name.removesuffix("-run")
     network = {"history": 1, "width": 8, "depth": 1, "threads": 1}
@@ -109,6 +119,7 @@ WRITERS = {
     "arrays.npz": arrays,
     "transcript.jsonl": transcript,
     "tournament-run": tournament_run,
+    "tournament-run-2": tournament_run_2,
     "exported.safetensors": exported,
     "sb3-run": training_run,
     "selfplay-run": training_run,

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import shutil
 import tomllib
 import warnings
 
@@ -14,8 +15,6 @@ from durak_agents.networks import tensor_file
 from durak_env import Game, Rules, SettingError
 from durak_experiments import TrainSettings, tournament
 from durak_experiments.arena.playing.arena import Arena
-from durak_experiments.arena.playing.journal import Journal
-from durak_experiments.arena.playing.schedule import Played, Table
 from durak_experiments.arena.tournament_file import read_tournament
 from durak_experiments.config_file import read_config
 from durak_experiments.records import Record, RecordWarning, read_records
@@ -91,26 +90,25 @@ def test_tournament_files(no_games, tmp_path):
     fuzz(read, lambda rng: changed_config("tournament.toml", rng), 120)
 
 
-def test_a_damaged_journal_gives_only_chunks_that_were_played_there(tmp_path):
-    chunks = list(Table(RULES, (0, 1), deals=20, seed=0).chunks(0, batched=False))
-    duraks = np.random.default_rng(0).integers(0, 2, (len(chunks), 8), np.int8)
-    with contextlib.ExitStack() as stack:
-        journal = Journal(stack, tmp_path, None, {"seeds": [0]}, resume=False)
-        for chunk, row in zip(chunks, duraks, strict=True):
-            journal.add(Played(chunk, row, row, [], [], []))
-    whole = {name: (tmp_path / name).read_bytes() for name in ("plan.json", "chunks.log")}
+@pytest.mark.parametrize("sample", ["tournament-run", "tournament-run-2"])
+def test_a_damaged_run_folder_gives_the_right_result_or_none(sample, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(SAMPLES / "exported.safetensors", tmp_path)
+    run = shutil.copytree(SAMPLES / sample, tmp_path / sample)
+    arguments = json.loads((run / "command.json").read_text())["arguments"]
+    arguments |= {"rules": Rules.from_dict(arguments["rules"]), "out": run, "resume": True}
+    whole = {name: (run / name).read_bytes() for name in ("plan.json", "chunks.log", "games.jsonl")}
+    expected = tournament(**arguments).ratings
 
     def make(rng):
-        name = rng.choice(list(whole))
+        if (name := rng.choice(list(whole))) == "plan.json" and rng.random() < 0.7:
+            return whole | {name: json.dumps(changed_value(json.loads(whole[name]), rng)).encode()}
         return whole | {name: changed_bytes(whole[name], rng)}
 
     def read(files):
         for name, data in files.items():
-            (tmp_path / name).write_bytes(data)
-        with contextlib.ExitStack() as stack:
-            journal = Journal(stack, tmp_path, None, {"seeds": [0]}, resume=True)
-            found = [played.duraks.tolist() for played in journal.replay(iter(chunks))]
-        assert found == duraks[: len(found)].tolist()
+            (run / name).write_bytes(data)
+        assert tournament(**arguments).ratings == expected
 
     fuzz(read, make, 60)
 

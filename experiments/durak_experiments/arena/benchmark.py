@@ -3,12 +3,13 @@
 import dataclasses
 import math
 import platform
+import secrets
 import warnings
 from dataclasses import dataclass
 from importlib.metadata import version
-from typing import Any, Unpack
+from typing import Any, Literal, Unpack
 
-from durak_env import DurakError
+from durak_env import DurakError, SettingError, checks
 from durak_env.batch.players import AgentLike
 from durak_experiments.arena import suites
 from durak_experiments.arena.evaluation import Tally, match_table
@@ -37,6 +38,7 @@ class Benchmark(Reportable):
     matches: list[dict[str, Any]]  # a row for each agent, opponent and rules
     skipped: list[dict[str, Any]]  # the matches by rules that an agent refused
     forfeits: list[dict[str, Any]]
+    seed: int | None = None  # of deals other than the suite's own
 
     def to_dict(self) -> dict[str, Any]:
         """Every field and the format's version, ready for JSON."""
@@ -47,27 +49,35 @@ class Benchmark(Reportable):
 
 
 def benchmark(
-    agents: AgentLike | Field, suite: str = "standard", **options: Unpack[RunOptions]
+    agents: AgentLike | Field,
+    suite: str = "standard",
+    *,
+    seed: int | Literal["fresh"] | None = None,
+    **options: Unpack[RunOptions],
 ) -> Benchmark:
     """Take an agent, a list of them or a mapping from names through the `suite`.
 
     Rules that an agent refuses, as a model for two players does four, are skipped, and it then has
     no overall figure. A bot that fails forfeits that game, as in a `tournament`.
+
+    The suite's own deals are public, so a bot can know them. `seed="fresh"` draws others, and the
+    result's `seed` repeats those.
     """
     suite = suites.versioned(suite)
     subjects = entrants_of(agents, 1)  # type: ignore[arg-type]
     matches = suites.SUITES[suite]
     opponents = list(dict.fromkeys(match.opponent for match in matches))
     entrants = [*subjects, *map(Entrant.of, opponents)]
-    wanted = [
-        match_table(m.rules, m.games, m.seed, k, len(subjects) + opponents.index(m.opponent))
-        for k in range(len(subjects))
-        for m in matches
-    ]
     with Arena(entrants, GUARDED | options) as arena:
+        subjects, seed = arena.terms.entrants[: len(subjects)], _chosen(seed, arena)
+        wanted = [
+            match_table(m.rules, m.games, m.seed, k, len(subjects) + opponents.index(m.opponent))
+            for k in range(len(subjects))
+            for m in suites.dealt_from(seed, matches)
+        ]
         tables, skipped = _admit(arena, wanted)
         tallies, conduct = [Tally(table, arena.terms) for table in tables], Conduct(entrants)
-        for played in arena.play(tables):
+        for played in arena.play(tables, None if seed is None else {"seed": seed}):
             tallies[played.chunk.index].add(played)
             conduct.add(played)
         rows = []
@@ -84,10 +94,22 @@ def benchmark(
             matches=[_match_row(tally) for tally in tallies],
             skipped=skipped,
             forfeits=conduct.forfeits(),
+            seed=seed,
         )
         if arena.out is not None:
             result.save(arena.out)
     return result
+
+
+def _chosen(seed: Any, arena: Arena) -> int | None:
+    """A fresh seed is drawn once, so a run that is resumed keeps its own."""
+    if isinstance(seed, str):
+        if seed.strip().lower() != "fresh":
+            raise SettingError(f"seed must be a whole number or fresh, not {checks.quoted(seed)}")
+        question = (arena.earlier or {}).get("question")
+        drawn = question.get("seed") if isinstance(question, dict) else None
+        seed = secrets.randbits(suites.SEED_BITS) if drawn is None else drawn
+    return None if seed is None else checks.seed(seed)
 
 
 def _admit(arena: Arena, wanted: list[Table]) -> tuple[list[Table], list[dict[str, Any]]]:

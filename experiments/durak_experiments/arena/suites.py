@@ -4,9 +4,12 @@ Results are cited by a suite's name, so a released suite never changes. Add a ve
 one: a bare name means the last that is listed.
 """
 
+import hashlib
 from typing import NamedTuple
 
 from durak_env import Rules, checks
+
+SEED_BITS = 48  # few enough that a spreadsheet or JavaScript keeps every digit
 
 
 class Match(NamedTuple):
@@ -47,6 +50,16 @@ SUITES = {
     "standard-v1": _suite(_OPPONENTS_V1, 1),
     "long-v1": _suite(_OPPONENTS_V1, 2),
 }
+
+
+def dealt_from(seed: int | None, matches: list[Match]) -> list[Match]:
+    """The `matches` with the deals of `seed`, or for None with their own."""
+
+    def mixed(match: Match) -> int:
+        digest = hashlib.sha256(f"{seed} {match.seed}".encode()).digest()
+        return int.from_bytes(digest[: SEED_BITS // 8])
+
+    return matches if seed is None else [match._replace(seed=mixed(match)) for match in matches]
 
 
 def versioned(name: str) -> str:

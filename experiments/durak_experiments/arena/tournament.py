@@ -7,6 +7,7 @@ from typing import Any, Unpack
 
 import durak_env
 from durak_agents.external.bot import TIME_LIMIT
+from durak_agents.loading.identity import full_name_of
 from durak_env import Rules, SettingError, checks
 from durak_env.game.rules import resolve_rules
 from durak_experiments.arena.pairings import STYLES, pairings
@@ -82,6 +83,7 @@ def tournament(
     names, zero = [entrant.name for entrant in entrants], _anchor(entrants, anchor)
 
     with Arena(entrants, GUARDED | options) as arena:
+        entrants = arena.terms.entrants
         standings, conduct = Standings(names, tables), Conduct(entrants)
         for played in arena.play(tables):
             standings.add(played)
@@ -110,6 +112,8 @@ def _anchor(entrants: Sequence[Entrant], anchor: str | None) -> int:
     names, ids = [e.name for e in entrants], [e.id for e in entrants]
     if anchor is None:
         return ids.index("greedy-v1") if "greedy-v1" in ids else 0
-    if anchor not in names:
-        raise SettingError(checks.unknown("anchor", anchor, names))
-    return names.index(anchor)
+    if anchor in names:
+        return names.index(anchor)
+    if isinstance(anchor, str) and (full_name := full_name_of(anchor)) in ids:
+        return ids.index(full_name)
+    raise SettingError(checks.unknown("anchor", anchor, names))

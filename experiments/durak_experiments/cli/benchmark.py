@@ -2,6 +2,7 @@
 
 import argparse
 
+from durak_agents.loading.names import parse_value
 from durak_experiments.arena.benchmark import benchmark
 from durak_experiments.arena.suites import SUITES
 from durak_experiments.cli.run_flags import AGENT_HELP, add_format_flags, add_run_flags, call, given
@@ -19,10 +20,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=argparse.SUPPRESS,
         help="as --suite quick: about a minute for an agent that searches",
     )
+    parser.add_argument(
+        "--seed",
+        type=parse_value,
+        default=argparse.SUPPRESS,
+        metavar="fresh|N",
+        help="play deals that no bot can know, or repeat them (default: the suite's public deals)",
+    )
     add_format_flags(parser)
     add_run_flags(parser, "10")
 
 
 def run(args: argparse.Namespace) -> None:
-    arguments = given(args, "suite") | ({"agents": args.agents} if args.agents else {})
+    arguments = given(args, "suite", "seed") | ({"agents": args.agents} if args.agents else {})
     print(call("benchmark", benchmark, arguments).render(args.format))

@@ -12,13 +12,16 @@ from durak_agents.loading.names import parse_value
 from durak_env import Rules, SettingError
 from durak_env.files import user_path, write_atomically
 from durak_experiments.arena.playing.arena import RunOptions
-from durak_experiments.arena.playing.journal import COMMAND, PLAN
+from durak_experiments.arena.playing.folder import COMMAND, LOCK, claim, is_unused
+from durak_experiments.arena.playing.plan import PLAN
+from durak_experiments.cli.quoting import shell_word
 from durak_experiments.reports.files import FORMATS
 
-AGENT_HELP = "a built-in name, a run folder, a model, my_bot.py:MyBot, or 'exec:COMMAND'"
+AGENT_HELP = 'a built-in name, a run folder, a model, my_bot.py:MyBot, or "exec:COMMAND"'
 FORMAT_VERSION = 1
 
-_WHERE = ("workers", "ray", "out", "resume")  # These may differ when a run is resumed.
+# These may differ when a run is resumed.
+_WHERE = ("workers", "ray", "out", "resume", "trust_agents")
 
 
 def add_run_flags(parser: argparse.ArgumentParser, time_limit: str) -> None:
@@ -29,13 +32,18 @@ def add_run_flags(parser: argparse.ArgumentParser, time_limit: str) -> None:
     add("--records", metavar="FILE", help="write every game to this new .jsonl or .jsonl.gz file")
     add("--out", metavar="DIR", help="a new folder for the reports, and for --resume")
     add("--resume", nargs="?", const=True, metavar="DIR", help="go on with the run in this folder")
+    add("--trust-agents", action="store_true", help="resume even if they seem to have changed")
     add(
         "--time-limit",
         type=parse_value,
         metavar="SECONDS",
         help=f"for each move of a user's bot, or none (default: {time_limit})",
     )
-    add("--purpose", metavar="DEALS", help="evaluation (the default), or validation for tuning")
+    add(
+        "--purpose",
+        metavar="DEALS",
+        help="evaluation (the default), validation for tuning, or training to learn from",
+    )
 
 
 def add_format_flags(parser: argparse.ArgumentParser) -> None:
@@ -65,9 +73,11 @@ def call(command: str, function: Callable[..., Any], arguments: dict[str, Any]) 
         raise SettingError(f"name the agents; see `durak {command} --help`")
 
     with contextlib.ExitStack() as stack:
-        if out and (not out.exists() or (out.is_dir() and not any(out.glob("[!.]*")))):
-            stack.callback(_forget_if_unbegun, out, out.exists())
-            out.mkdir(parents=True, exist_ok=True)
+        if out and (not out.exists() or is_unused(out)):
+            if not out.exists():
+                stack.callback(_remove_if_unused, out)
+            claim(stack, out)
+            stack.callback(_forget_if_unbegun, out)
             kept = {name: value for name, value in arguments.items() if name not in _WHERE}
             stored = {"version": FORMAT_VERSION, "command": command, "arguments": kept}
             write_atomically(out / COMMAND, json.dumps(stored, indent=2, default=str) + "\n")
@@ -79,7 +89,8 @@ def call(command: str, function: Callable[..., Any], arguments: dict[str, Any]) 
                 return function(**arguments, progress=True)
         except KeyboardInterrupt:
             if out and (out / PLAN).exists():
-                print(f"durak: go on with `durak {command} --resume {out}`", file=sys.stderr)
+                hint = f"durak {command} --resume {shell_word(out)}"
+                print(f"durak: go on with `{hint}`", file=sys.stderr)
             raise
 
 
@@ -94,7 +105,7 @@ def _recall(out: Path, command: str) -> dict[str, Any]:
         ) from None
     raise SettingError(
         f"{out} was begun by another command or release; "
-        f"try `durak {stored['command']} --resume {out}`"
+        f"try `durak {stored['command']} --resume {shell_word(out)}`"
     )
 
 
@@ -117,9 +128,14 @@ def _merged(earlier: dict[str, Any], now: dict[str, Any]) -> dict[str, Any]:
     return earlier | now | rules
 
 
-def _forget_if_unbegun(out: Path, existed: bool) -> None:
+def _forget_if_unbegun(out: Path) -> None:
     if not (out / PLAN).exists():
         with contextlib.suppress(OSError):
             (out / COMMAND).unlink()
-            if not existed:
-                out.rmdir()
+
+
+def _remove_if_unused(out: Path) -> None:
+    with contextlib.suppress(OSError):
+        if {path.name for path in out.iterdir()} <= {LOCK}:
+            (out / LOCK).unlink(missing_ok=True)
+            out.rmdir()

@@ -18,9 +18,10 @@ def benchmark_report(result: dict[str, Any]) -> Report:
     machine = software.pop("platform")
     versions = ", ".join(f"{name} {version}" for name, version in software.items())
     sizes = sorted({row["rules"]["players"] for row in result["matches"]})
+    seed = "" if result["seed"] is None else f" of seed {result['seed']}"
     return Report(
         f"Durak benchmark {result['suite']}",
-        f"{result['purpose']} deals; {versions}; {machine}",
+        f"{result['purpose']} deals{seed}; {versions}; {machine}",
         [
             _leaderboard(result),
             *(_matches(result, players) for players in sizes),

@@ -83,3 +83,25 @@ def test_an_unknown_agent_or_suite_is_refused():
         benchmark(["random", "gredy"], "quick")
     with pytest.raises(SettingError, match="standard-v1"):
         benchmark("greedy", "standard-v0")
+
+
+def test_a_fresh_seed_gives_other_deals_and_is_printed_so_that_they_can_be_repeated(small):
+    public, fresh, other = (benchmark("expert", "quick", seed=s) for s in (None, "fresh", "fresh"))
+    seeds = [row["seed"] for result in (public, fresh, other) for row in result.matches]
+    assert len(set(seeds)) == 3 * len(small)
+    assert benchmark("expert", "quick", seed=fresh.seed).matches == fresh.matches
+    assert (public.seed, fresh.to_dict()["seed"]) == (None, fresh.seed)
+    for format in ("table", "markdown", "latex", "html"):
+        assert f"deals of seed {fresh.seed}" in fresh.render(format)
+
+
+def test_a_seed_means_the_same_deals_in_every_release():
+    assert suites.dealt_from(1, suites.SUITES["quick-v1"])[0].seed == 271_690_970_246_808
+
+
+def test_a_run_on_a_fresh_seed_resumes_with_that_seed(small, tmp_path, capsys):
+    def run(*flags):
+        assert main(["benchmark", *flags, str(tmp_path), "--json"]) == 0
+        return json.loads(capsys.readouterr().out)
+
+    assert run("expert", "--quick", "--seed", "fresh", "--out") == run("--resume")

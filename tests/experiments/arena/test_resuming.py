@@ -1,12 +1,18 @@
+import hashlib
+import json
 import os
 import random
 import signal
 import subprocess
 import sys
+import zlib
 
 import pytest
 from filelock import FileLock
 
+import durak_env
+from durak_agents import load
+from durak_agents.loading import builtin
 from durak_env import AgentError, Rules, SettingError
 from durak_experiments.arena.evaluation import evaluate
 from durak_experiments.arena.tournament import tournament
@@ -54,21 +60,141 @@ def test_a_line_of_the_journal_counts_only_in_its_place(order, tmp_path):
     assert contents(tmp_path) == expected
 
 
-def test_resuming_does_not_play_finished_chunks_again(tmp_path):
-    agent = bots.First()
+def test_resuming_plays_no_finished_chunk_again_but_the_first(tmp_path):
+    agent, seeds = bots.First(), []
     first = evaluate(agent, "greedy", games=20, out=tmp_path)
-    agent.act = lambda view: 1 / 0
+    agent.reset = seeds.append
     assert evaluate(agent, "greedy", games=20, out=tmp_path, resume=True) == first
+    assert len(seeds) == 8
+
+
+@pytest.mark.parametrize("name", ["games.jsonl", "games.jsonl.gz"])
+@pytest.mark.parametrize(
+    "other",
+    [{"games": 40}, {"seed": 1, "games": 40}, {"seed": 1, "games": 2}, {"purpose": "training"}],
+    ids=str,
+)
+@pytest.mark.parametrize("chunks", [0, 1, 3])
+def test_another_runs_records_are_left_whole(name, other, chunks, tmp_path):
+    def run(**options):
+        return evaluate(bots.First(), "random", **{"games": 24} | options)
+
+    records, log = tmp_path / name, tmp_path / "run" / "chunks.log"
+    whole = run(out=log.parent, records=records)
+    own = records.read_bytes()
+    log.write_bytes(b"".join(log.read_bytes().splitlines(keepends=True)[:chunks]))
+    records.unlink()
+    run(records=records, **other)
+    before = records.read_bytes(), log.read_bytes()
+    with pytest.raises(SettingError, match="other than this run's records"):
+        run(out=log.parent, records=records, resume=True)
+    assert (records.read_bytes(), log.read_bytes()) == before
+
+    records.unlink()
+    assert run(out=log.parent, records=records, resume=True) == whole
+    assert records.read_bytes() == own
+
+
+def test_what_was_added_to_a_runs_records_is_left_whole(tmp_path):
+    play(tmp_path, "games.jsonl")
+    with (tmp_path / "games.jsonl").open("a") as file:
+        file.write("my notes")
+    before = contents(tmp_path)
+    with pytest.raises(SettingError, match="other than this run's records"):
+        play(tmp_path, "games.jsonl", resume=True)
+    assert contents(tmp_path) == before
+
+
+def test_records_may_lie_on_another_drive(tmp_path, monkeypatch):
+    def relpath(path, start):
+        raise ValueError("path is on mount 'D:', start on mount 'C:'")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os.path, "relpath", relpath)
+        assert play(tmp_path) == play(tmp_path, resume=True)
+
+
+def test_a_run_resumes_after_an_upgrade_with_the_versions_that_began_it(tmp_path, monkeypatch):
+    def run(**options):
+        places = {"out": tmp_path, "records": tmp_path / "games.jsonl"}
+        return tournament(["greedy", bots.First()], games=20, time_limit=None, **places, **options)
+
+    whole, log = run(), tmp_path / "chunks.log"
+    records = (tmp_path / "games.jsonl").read_bytes()
+    log.write_bytes(log.read_bytes().splitlines(keepends=True)[0])
+    monkeypatch.setattr(durak_env, "__version__", "99.0")
+    monkeypatch.setitem(builtin.BUILT_IN, "greedy-v2", builtin.BUILT_IN["random-v1"])
+    monkeypatch.setitem(builtin.NEWEST, "greedy", "greedy-v2")
+    assert run(resume=True) == whole
+    assert (tmp_path / "games.jsonl").read_bytes() == records
+
+
+def edit_plan(folder, edit):
+    """Change the plan, and give the journal's lines the checksums that follow from it."""
+    plan, log = json.loads((folder / "plan.json").read_text()), folder / "chunks.log"
+    entries = [json.loads(line.partition(" ")[2]) for line in log.read_text().splitlines()]
+    edit(plan, entries)
+    (folder / "plan.json").write_text(json.dumps(plan))
+    checksum, lines = zlib.crc32(json.dumps(plan).encode()), []
+    for body in (json.dumps(entry).encode() + b"\n" for entry in entries):
+        lines.append(b"%08x %s" % (checksum := zlib.crc32(body, checksum), body))
+    log.write_bytes(b"".join(lines))
+
+
+def test_rules_that_were_stored_before_an_option_existed_are_the_same_rules(tmp_path):
+    whole = play(tmp_path)
+    edit_plan(tmp_path, lambda plan, entries: plan["rules"][0].pop("show_trump"))
+    journal = (tmp_path / "chunks.log").read_bytes()
+    assert play(tmp_path, resume=True) == whole
+    assert (tmp_path / "chunks.log").read_bytes() == journal
+
+
+def test_a_newer_format_is_named(tmp_path):
+    play(tmp_path)
+    edit_plan(tmp_path, lambda plan, entries: plan.update(version=3))
+    with pytest.raises(SettingError, match=r"format is version 3.*upgrade"):
+        play(tmp_path, resume=True)
+
+
+def test_games_that_a_built_in_agent_once_forfeited_are_played_again(tmp_path):
+    whole = play(tmp_path)
+    edit_plan(tmp_path, lambda plan, entries: entries[1].update(forfeits=[[8, 1, "error", ""]]))
+    assert play(tmp_path, resume=True) == whole
+
+
+def test_a_plan_of_version_1_knows_a_bot_by_its_code_alone(tmp_path):
+    def as_version_1(plan, entries):
+        plan["version"] = 1
+        plan["agents"][0]["sha256"] = hashlib.sha256(source.encode()).hexdigest()
+        plan["agents"][1]["id"] = "ismcts-v1"
+        del plan["identities"]
+
+    def run(**options):
+        agents = f"{tmp_path / 'bot.py'}:Bot:weights={__file__}", load("ismcts:iterations=2")
+        return evaluate(*agents, games=2, out=tmp_path / "run", **options)
+
+    source = "class Bot:\n    def __init__(self, weights): ...\n"
+    source += "    def act(self, view): return view.legal_moves()[0]\n"
+    (tmp_path / "bot.py").write_text(source)
+    whole = run()
+    edit_plan(tmp_path / "run", as_version_1)
+    assert run(resume=True) == whole
+    (tmp_path / "bot.py").write_text(source + "# edited")
+    with pytest.raises(SettingError, match="has other files"):
+        run(resume=True)
 
 
 @pytest.mark.parametrize(
     ("changes", "says"),
     [
         ({"resume": False}, "holds an earlier run"),
-        ({"seed": 1}, "other seeds"),
+        ({"seed": 1}, r"other seeds \(0, now 1\)"),
         ({"games": 22}, "other games"),
         ({"rules": Rules(draws=False)}, "other rules"),
-        ({"agents": AGENTS | {"b": "greedy"}}, "other agents"),
+        (
+            {"agents": AGENTS | {"b": "greedy"}},
+            "other agents: b was random-v1 and is now greedy-v1",
+        ),
         ({"records": None}, "other records"),
     ],
 )

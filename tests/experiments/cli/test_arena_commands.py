@@ -1,12 +1,20 @@
+import io
 import json
 import shlex
+import shutil
+import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from filelock import FileLock
 
+from durak_experiments import evaluate
 from durak_experiments.cli.main import main
+from durak_experiments.cli.quoting import shell_word
 from tests.experiments.arena import bots
+from tests.formats.contents import SAMPLES
 
 
 @pytest.fixture
@@ -61,9 +69,97 @@ def test_a_run_resumes_by_its_folder_or_by_the_same_command(durak):
     assert "another command" in durak("tournament --resume run")[2]
 
 
+@pytest.fixture
+def unbegun(tmp_path):
+    """The folder `run`, as a command that was killed while loading leaves it."""
+    stored = {"version": 1, "command": "eval", "arguments": {"agents": ["greedy", "random"]}}
+    stored["arguments"] |= {"games": 6, "seed": 3, "rules": {}}
+    (tmp_path / "run").mkdir()
+    (tmp_path / "run/command.json").write_text(json.dumps(stored))
+
+
+@pytest.mark.parametrize("command", ["eval", "tournament"])
+def test_a_run_in_the_folder_of_one_that_never_began_can_be_resumed(durak, unbegun, command):
+    first = durak(f"{command} expert random --games 4 --out run")
+    assert first[0] == 0
+    assert durak(f"{command} --resume run") == first
+
+
+def test_so_can_one_that_was_begun_from_python(durak, unbegun):
+    result = evaluate("expert", "random", games=4, out="run")
+    assert durak("eval expert random --games 4 --resume run") == (0, f"{result}\n", "")
+
+
+@pytest.mark.filterwarnings("default")
+def test_a_run_that_never_began_is_begun_by_resuming(durak, unbegun):
+    expected = durak("eval greedy random --games 8 --seed 3")[1]
+    assert durak("eval --resume run --games 8")[1] == durak("eval --resume run")[1] == expected
+
+
+def test_the_command_of_a_run_that_is_still_loading_is_left_alone(durak, unbegun):
+    before = Path("run/command.json").read_text()
+    with FileLock("run/.lock"):
+        assert "another run" in durak("eval expert random --out run")[2]
+    assert Path("run/command.json").read_text() == before
+
+
+def test_a_users_own_command_json_is_left_alone(durak, unbegun):
+    Path("run/command.json").write_text("mine")
+    assert "is in use" in durak("eval expert random --out run")[2]
+    assert Path("run/command.json").read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    ("platform", "path", "word"),
+    [
+        ("linux", "my runs/a", "'my runs/a'"),
+        ("win32", r"D:\runs\a-1", r"D:\runs\a-1"),
+        ("win32", r"my runs\a&b", r'"my runs\a&b"'),
+    ],
+)
+def test_a_path_in_a_hint_is_quoted_for_the_systems_shell(platform, path, word, monkeypatch):
+    monkeypatch.setattr(sys, "platform", platform)
+    assert shell_word(path) == word
+
+
+def test_a_hint_quotes_the_folder(durak):
+    durak("eval greedy random --games 2 --out 'my run'")
+    assert "`durak eval --resume 'my run'`" in durak("tournament --resume 'my run'")[2]
+
+
+@pytest.mark.parametrize(("chosen", "name"), [("cp1252", r"\u044f"), ("", "я")])
+def test_a_name_that_the_code_page_lacks_is_printed(chosen, name, durak, monkeypatch):
+    shutil.copy(SAMPLES / "exported.safetensors", "я")
+    command = "eval я greedy --games 2 --variant perevodnoy --deck 12 --hand-size 3"
+    with monkeypatch.context() as patch:
+        patch.setenv("PYTHONIOENCODING", chosen)
+        patch.setattr("durak_experiments.cli.main.sys", SimpleNamespace(**vars(sys)))
+        out = io.TextIOWrapper(io.BytesIO(), "cp1252", write_through=True)
+        patch.setattr("durak_experiments.cli.main.sys.platform", "win32")
+        patch.setattr("durak_experiments.cli.main.sys.stdout", out)
+        patch.setattr(sys, "stdout", out)
+        assert main(command.split()) == 0
+    assert out.buffer.getvalue().decode().startswith(f"{name} against greedy: score")
+
+
+@pytest.mark.parametrize(
+    "name", ["Greedy", "ismcts:seconds=none, iterations=2", "net:temperature=1"]
+)
+def test_an_agent_is_exported_by_the_name_that_eval_took(durak, name):
+    durak(f"eval '{name}' random --games 2 --records a.jsonl --purpose training")
+    assert durak(f"records export a.jsonl --out a.npz --agent '{name}'")[0] == 0
+    with np.load("a.npz") as arrays:
+        assert set(arrays["agents"]) == {0}
+
+
+def test_an_anchor_is_found_by_any_spelling_of_its_name(durak):
+    out = durak("tournament greedy expert-v1 --games 2 --anchor Expert --json")[1]
+    assert json.loads(out)["anchor"] == "expert-v1"
+
+
 def test_records_are_checked_and_exported_by_their_rules(durak):
-    durak("eval greedy random --games 6 --records a.jsonl.gz")
-    durak("tournament greedy random --games 3 --players 3 --records b.jsonl")
+    durak("eval greedy random --games 6 --records a.jsonl.gz --purpose training")
+    durak("tournament greedy random --games 3 --players 3 --records b.jsonl --purpose training")
     assert json.loads(durak("records check a.jsonl.gz b.jsonl --json")[1])["games"] == 12
     assert "one kind at a time" in durak("records export a.jsonl.gz b.jsonl --out a.npz")[2]
     assert durak("records export a.jsonl.gz b.jsonl --out a.npz --players 3")[0] == 0
@@ -101,6 +197,8 @@ def test_a_cut_record_file_is_checked_with_a_warning(durak):
         ("tournament greedy", "from 2 to 64"),
         ("tournament missing.toml", "cannot read missing.toml"),
         ("benchmark greedy --suite big", "unknown suite"),
+        ("benchmark greedy --seed new", "whole number or fresh"),
+        ("benchmark greedy --seed -1", "seed must be"),
         ("records check missing.jsonl", "cannot read missing.jsonl"),
     ],
 )

@@ -1,8 +1,10 @@
 """`Arena`: plays tables of games for an evaluation, a test, a tournament or a benchmark."""
 
 import contextlib
+import itertools
 import os
 import sys
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypedDict
@@ -12,11 +14,14 @@ from tqdm import tqdm
 
 import durak_env
 from durak_agents.external.bot import seconds
+from durak_agents.loading.identity import identity_of
 from durak_env import SettingError, checks
 from durak_env.engine.randomness import PURPOSES
 from durak_env.files import user_path
+from durak_experiments.arena.playing import plan as plans
 from durak_experiments.arena.playing.entrants import Entrant
 from durak_experiments.arena.playing.journal import Journal
+from durak_experiments.arena.playing.recheck import PlayAll, Recheck
 from durak_experiments.arena.playing.referee import Referee
 from durak_experiments.arena.playing.schedule import Chunk, Played, Table, Terms
 from durak_experiments.arena.workers import cluster
@@ -29,7 +34,7 @@ MAX_WORKERS = 256
 
 
 class RunOptions(TypedDict, total=False):
-    """How games are played. Only the last three can change a result."""
+    """How games are played. Only the last four can change a result."""
 
     workers: int | None  # processes; by default one, or with `ray` one for each free CPU
     ray: str | None  # the address of a Ray cluster to play on
@@ -37,7 +42,8 @@ class RunOptions(TypedDict, total=False):
     records: str | os.PathLike[str] | None  # a new file for every game; `.gz` compresses it
     out: str | os.PathLike[str] | None  # a new folder for the journal and the reports
     resume: bool  # go on with the run in `out`
-    purpose: str  # "validation" for tuning, to keep the evaluation deals unseen
+    trust_agents: bool  # resume even if they seem to have changed, and play no game again to see
+    purpose: str  # "validation" for tuning, "training" for records to learn from
     time_limit: float | None  # seconds for a move by a user's bot; None runs Python ones unguarded
     forfeits: bool  # whether a bot that fails loses that game, in place of stopping the run
 
@@ -61,6 +67,12 @@ class Arena(contextlib.ExitStack):
         self._resume = checks.flag("resume", options.get("resume", False))
         if self._resume and self.out is None:
             raise SettingError("only a run that has a folder can be resumed; name it with --out")
+        self._trusting = checks.flag("trust_agents", options.get("trust_agents", False))
+        self.earlier = plans.read_plan(self.out) if self.out and self._resume else None
+        if self.earlier:
+            entrants = plans.as_begun(entrants, self.earlier)
+        # Taken now, since an object may change once it is asked anything.
+        self._identities = [identity_of(entrant.given) for entrant in entrants if self.out]
         self.terms = Terms(
             tuple(entrants),
             checks.choice("purpose", options.get("purpose", "evaluation"), PURPOSES),
@@ -84,17 +96,28 @@ class Arena(contextlib.ExitStack):
         whatever else must not change when the run is resumed.
         """
         batched = [self.referee.admit(table) for table in tables]
-        chunks = (c for k, table in enumerate(tables) for c in table.chunks(k, batched[k]))
-        play_all = self._players()
-        plan = self._plan(tables, batched) | {"question": question}
-        journal = Journal(self, self.out, self._records, plan, self._resume)
+        plan = self._plan(tables, batched, question)
+        recheck, play_all = None, self._players()
+        if self.out and self.earlier:
+            plans.check_same(self.out, self.earlier, plan)
+            entrants = self.terms.entrants
+            plans.check_same_players(self.out, self.earlier, plan, entrants, self._trusting)
+            if not self._trusting:
+                recheck = Recheck(self.out, entrants, self._identities, play_all)
+            plan = self.earlier  # The journal is cut into that plan's chunks.
+        journal = Journal(self, self.out, self._records, self.terms, plan, bool(self.earlier))
+        if self._resume and not self.earlier:
+            warnings.warn(f"{self.out} holds no run yet, so one is begun", stacklevel=1)
         bar = self.enter_context(_progress_bar(sum(t.games for t in tables), self._progress))
 
-        finished = False
-        for played in journal.replay(chunks):
-            finished = enough(played) is not None
+        finished, done = False, 0
+        for played, chunk in journal.replay(_chunks(tables, plan)):
+            if recheck:
+                recheck.check(played, chunk)
+            finished, done = enough(played) is not None, done + 1
             bar.update(len(played.duraks))
             yield played
+        chunks = itertools.islice(_chunks(tables, plan), done, None)
         for played in () if finished else play_all(chunks):
             if (deals := enough(played)) is not None:
                 played = played.first(deals)
@@ -113,7 +136,7 @@ class Arena(contextlib.ExitStack):
                 name = self.terms.entrants[entrant].name
                 tqdm.write(printable(f"forfeit ({cause}): {name} {message}"), sys.stderr)
 
-    def _players(self) -> Callable[[Iterator[Chunk]], Iterator[Played]]:
+    def _players(self) -> PlayAll:
         if self._ray is None and self._workers in (None, 1):
             self.enter_context(threadpool_limits(1, "blas"))
             return lambda chunks: map(self.referee.play, chunks)
@@ -128,18 +151,27 @@ class Arena(contextlib.ExitStack):
         self.callback(pool.close)
         return pool.play
 
-    def _plan(self, tables: Sequence[Table], batched: list[bool]) -> dict[str, Any]:
+    def _plan(self, tables: Sequence[Table], batched: list[bool], question: Any) -> plans.Plan:
         terms = self.terms
         return {
+            "version": plans.FORMAT_VERSION,
+            "records": self.out and plans.place_of(self._records, self.out),
             "release": durak_env.__version__,
             "agents": [entrant.to_dict() for entrant in terms.entrants],
+            "identities": self._identities,
             "rules": [rules.to_dict() for rules in dict.fromkeys(t.rules for t in tables)],
             "games": [table.games for table in tables],
             "seeds": [table.seed for table in tables],
             "tables": [[table.members, b] for table, b in zip(tables, batched, strict=True)],
             "limits": {"time_limit": terms.time_limit, "forfeits": terms.forfeits},
             "purpose": terms.purpose,
+            "question": question,
         }
+
+
+def _chunks(tables: Sequence[Table], plan: plans.Plan) -> Iterator[Chunk]:
+    for k, (table, (_, batched)) in enumerate(zip(tables, plan["tables"], strict=True)):
+        yield from table.chunks(k, batched)
 
 
 def _path(name: str, value: Any) -> Path | None:

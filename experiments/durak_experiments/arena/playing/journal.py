@@ -6,66 +6,60 @@ checksum goes on from the last, and the first from the plan's, so a line counts 
 """
 
 import contextlib
+import itertools
 import json
 import os
-import warnings
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
-from filelock import FileLock, Timeout
 
 from durak_env import SettingError
 from durak_env.files import write_atomically
-from durak_experiments.arena.playing.schedule import Chunk, Forfeit, Played
-from durak_experiments.records.writing import is_gzip, pack
+from durak_experiments.arena.playing.folder import claim, is_unused
+from durak_experiments.arena.playing.plan import PLAN, Plan
+from durak_experiments.arena.playing.record_file import RecordFile
+from durak_experiments.arena.playing.schedule import Chunk, Forfeit, Played, Terms
 
-FORMAT_VERSION = 1
-PLAN, CHUNKS, COMMAND, _LOCK = "plan.json", "chunks.log", "command.json", ".lock"
+CHUNKS = "chunks.log"
 _REPORT_SUFFIXES = (".json", ".html", ".md", ".tex", ".csv", ".log")
 
 
 class Journal:
-    """Opens the run's `folder` and its file of `records`, either of which may be None."""
+    """Opens the run's `folder` and its file of `records`, either of which may be None.
+
+    If it is `resuming`, the `plan` is the one that the folder holds.
+    """
 
     def __init__(
         self,
         stack: contextlib.ExitStack,
         folder: Path | None,
         records: Path | None,
-        plan: dict[str, Any],
-        resume: bool,
+        terms: Terms,
+        plan: Plan,
+        resuming: bool,
     ) -> None:
+        self._terms = terms
         self._chunks: IO[bytes] | None = None
-        self._records: IO[bytes] | None = None
-        self._gzipped = records is not None and is_gzip(records)
         self._unused: list[Path | None] = []
-        resuming = resume and folder is not None and (folder / PLAN).exists()
         if not resuming:
             _refuse_to_overwrite(folder, records)
         if folder is not None:
-            folder.mkdir(parents=True, exist_ok=True)
-            _lock(stack, folder)
+            claim(stack, folder)
         if not resuming:
             self._unused = [records, *(folder and folder / name for name in (PLAN, CHUNKS))]
             stack.push(self._tidy)
         if records is not None:
             records.parent.mkdir(parents=True, exist_ok=True)
         if folder is not None:
-            where = records and os.path.relpath(records.resolve(), folder.resolve())
-            plan = json.loads(json.dumps({"version": FORMAT_VERSION, "records": where} | plan))
             self._checksum = zlib.crc32(json.dumps(plan).encode())
-            if resuming:
-                _check_same(folder, plan)
-            else:
-                if resume:
-                    warnings.warn(f"{folder} holds no run yet, so one is begun", stacklevel=1)
+            if not resuming:
                 write_atomically(folder / PLAN, json.dumps(plan))
             self._chunks = stack.enter_context((folder / CHUNKS).open("a+b"))
-        if records is not None:
-            self._records = stack.enter_context(records.open("ab"))
+        self._records = records and RecordFile(stack, records, terms)
 
     def _tidy(self, kind: Any, error: BaseException | None, traceback: Any) -> None:
         """A run that fails before its first result must not stand in the way of the next try."""
@@ -74,35 +68,38 @@ class Journal:
                 with contextlib.suppress(OSError):
                     path.unlink()
 
-    def replay(self, chunks: Iterator[Chunk]) -> Iterator[Played]:
-        """The chunks that were played before, each taken from `chunks`."""
+    def replay(self, chunks: Iterator[Chunk]) -> Iterator[tuple[Played, Chunk]]:
+        """The games that were played before, each with its chunk among all the run's `chunks`.
+
+        No file is changed until the last has been taken.
+        """
         if self._chunks is None:
             return
-        available = self._records.seek(0, os.SEEK_END) if self._records else 0
         self._chunks.seek(0)
-        kept = kept_records = 0
+        kept, chunk = 0, next(chunks, None)
         for line in self._chunks:
             body = line.partition(b" ")[2]
             checksum = zlib.crc32(body, self._checksum)
-            if not body or line != _line(checksum, body):
+            if chunk is None or not body or line != _line(checksum, body):
                 break
-            if (entry := json.loads(body))["recorded"] > available:
+            played = _decode(chunk, entry := json.loads(body))
+            # A journal of version 1 may count the failures of our own agents as forfeits.
+            if any(self._terms.entrants[forfeit.entrant].is_ours for forfeit in played.forfeits):
                 break
-            self._checksum = checksum
-            kept, kept_records = kept + len(line), entry["recorded"]
-            yield _decode(next(chunks), entry)
-        self._chunks.truncate(kept)
+            if self._records and not self._records.keep(played, entry["recorded"]):
+                break
+            self._checksum, kept = checksum, kept + len(line)
+            yield played, chunk
+            chunk = next(chunks, None)
         if self._records:
-            self._records.truncate(kept_records)
-            self._records.seek(kept_records)
+            self._records.cut(itertools.chain([chunk] if chunk else [], chunks))
+        self._chunks.truncate(kept)
 
     def add(self, played: Played) -> None:
         self._unused = []
-        if self._records:
-            self._records.write(pack("".join(played.records), self._gzipped))
-            self._records.flush()
+        recorded = self._records.add(played) if self._records else 0
         if self._chunks:
-            entry = _encode(played) | {"recorded": self._records.tell() if self._records else 0}
+            entry = _encode(played) | {"recorded": recorded}
             body = json.dumps(entry, separators=(",", ":")).encode() + b"\n"
             self._checksum = zlib.crc32(body, self._checksum)
             self._chunks.write(_line(self._checksum, body))
@@ -113,34 +110,13 @@ def _refuse_to_overwrite(folder: Path | None, records: Path | None) -> None:
     if folder is not None and folder.exists():
         if (folder / PLAN).exists():
             raise SettingError(f"{folder} holds an earlier run; add --resume, or choose another")
-        if not folder.is_dir() or any(
-            path.name != COMMAND and not path.name.startswith(".") for path in folder.iterdir()
-        ):
+        if not is_unused(folder):
             raise SettingError(f"{folder} is in use; choose a new or empty folder for the run")
     beside_reports = folder and records and records.resolve().parent == folder.resolve()
     if records and beside_reports and records.suffix.lower() in _REPORT_SUFFIXES:
         raise SettingError(f"a report could take the name {records}; end it in .jsonl or .jsonl.gz")
     if records is not None and os.path.lexists(records):
         raise SettingError(f"{records} exists already; remove it, or write the records elsewhere")
-
-
-def _lock(stack: contextlib.ExitStack, folder: Path) -> None:
-    try:
-        stack.enter_context(FileLock(folder / _LOCK, timeout=0))
-    except Timeout:
-        raise SettingError(f"another run is writing to {folder}; let it end, or stop it") from None
-
-
-def _check_same(folder: Path, plan: dict[str, Any]) -> None:
-    try:
-        earlier = dict(json.loads((folder / PLAN).read_bytes()))
-    except (TypeError, ValueError, RecursionError):
-        raise SettingError(f"{folder / PLAN} is damaged; begin again in another folder") from None
-    if changed := [name for name in plan if earlier.get(name) != plan[name]]:
-        raise SettingError(
-            f"cannot resume {folder}: it was begun with other {' and '.join(changed)} (see its "
-            f"{PLAN}); resume with the same agents, files and settings, or choose another folder"
-        )
 
 
 def _line(checksum: int, body: bytes) -> bytes:

@@ -10,8 +10,9 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
+from durak_agents.loading.checksums import changed_files
+from durak_agents.loading.identity import origin_of
 from durak_env import AgentError, DurakError
-from durak_experiments.arena.playing.entrants import Entrant
 from durak_experiments.arena.playing.referee import Referee
 from durak_experiments.arena.playing.schedule import Chunk, Played, Terms
 from durak_experiments.arena.playing.transport import pack_agent, private_pipes, unpack_agent
@@ -45,10 +46,13 @@ class Servant:
         entrants = []
         for entrant, packed in zip(self._terms.entrants, self._agents, strict=True):
             given = unpack_agent(packed)
-            if Entrant.of(given).sha256 != entrant.sha256:
+            # An object brings all that it has read, and a name is loaded here.
+            origin = origin_of(given)
+            if origin and (changed := changed_files(entrant.files, origin.files)[0]):
                 raise AgentError(
-                    f"a worker found other files for {entrant.name} than the run began with; "
-                    "play a copy that does not change, at the same path on every machine"
+                    f"a worker found other files for {entrant.name} than the run began with "
+                    f"({changed[0]}); play a copy that does not change, at the same path on every "
+                    "machine, and end the name of a file that a bot writes in .log"
                 )
             entrants.append(dataclasses.replace(entrant, given=given))
         return Referee(dataclasses.replace(self._terms, entrants=tuple(entrants)))
