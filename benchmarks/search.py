@@ -9,12 +9,12 @@ import numpy as np
 from durak_agents import load, solve
 from durak_agents.baselines.expert import expert_action
 from durak_agents.baselines.greedy import greedy_action
-from durak_env import Game, Rules
+from durak_env import PURPOSES, Game, Rules
 from durak_env.compiler import kernel
 from durak_env.engine.bitboards import count
 from durak_env.engine.deal import deal
 from durak_env.engine.forced import advance
-from durak_env.engine.randomness import PURPOSES, game_key
+from durak_env.engine.randomness import game_key
 from durak_env.engine.state import States, is_over, talon_size
 from durak_env.game.rules import blank_states
 from durak_experiments import evaluate

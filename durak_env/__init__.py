@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Any
 import gymnasium
 import pettingzoo
 
+from durak_env import core
+from durak_env.batch.features import Observer
 from durak_env.batch.game_batch import BatchStep, GameBatch
-from durak_env.batch.players import Agent
-from durak_env.batch.views import ViewBatch
+from durak_env.engine.randomness import PURPOSES as _PURPOSES
 from durak_env.envs.aec import DurakAECEnv, env
 from durak_env.envs.parallel import DurakParallelEnv, parallel_env
 from durak_env.envs.single_agent import DurakEnv
@@ -33,17 +34,23 @@ from durak_env.errors import (
 from durak_env.game.game import Game
 from durak_env.game.layout import Layout
 from durak_env.game.notation import Card, Move, Suit
-from durak_env.game.presets import preset
+from durak_env.game.players import Agent, AgentLike, Player
+from durak_env.game.positions import Positions
+from durak_env.game.presets import PRESETS, preset
 from durak_env.game.rules import Rules
 from durak_env.game.view import View
+from durak_env.game.views import ViewBatch
 
 if TYPE_CHECKING:
     from durak_env.envs.sb3 import DurakVecEnv as DurakVecEnv
 
 # `DurakVecEnv` is public too. It is not listed, so that `import *` works without torch.
 __all__ = [
+    "PRESETS",
+    "PURPOSES",
     "Agent",
     "AgentError",
+    "AgentLike",
     "BatchStep",
     "Card",
     "DurakAECEnv",
@@ -59,7 +66,10 @@ __all__ = [
     "ModelError",
     "Move",
     "NotationError",
+    "Observer",
+    "Player",
     "PositionError",
+    "Positions",
     "ResetNeededError",
     "Rules",
     "RulesError",
@@ -68,10 +78,13 @@ __all__ = [
     "TrainingError",
     "View",
     "ViewBatch",
+    "core",
     "env",
     "parallel_env",
     "preset",
 ]
+
+PURPOSES = tuple(_PURPOSES)  # of deals: "training", "evaluation" and "validation"
 
 __version__ = version("durak-env")
 

@@ -27,6 +27,7 @@ from numba.core.caching import NullCache
 from durak_env.files import write_atomically
 
 _CORE = "durak_env.core", Path(__file__).with_name("core") / "__init__.py"
+_PLAIN_PYTHON = {Path(__file__).with_stem(name) for name in ("checks", "compile_cache", "files")}
 _IMPORT = re.compile(r"^(?:from|import) (\w[\w.]*)(?: import (\([^)]*|.*))?", re.MULTILINE)
 _UNUSED_SECONDS = 30 * 24 * 3600
 _CHECKSUM_BYTES = 32
@@ -109,7 +110,7 @@ def _imported_sources(module: str, source: Path) -> set[Path]:
     waiting = [source]
     while waiting:
         path = waiting.pop()
-        if path in found or not path.is_file():
+        if path in found or path in _PLAIN_PYTHON or not path.is_file():
             continue
         found.add(path)
         for origin, names in _read(path)[1]:

@@ -14,11 +14,15 @@ import numpy as np
 from numba.core import event, types
 from numba.core.errors import TypingError
 from numba.core.registry import CPUDispatcher
+from numba.core.types.misc import unliteral
 
 from durak_env.compile_cache import CompileCache
 from durak_env.errors import SettingError
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+# A record's small field as an int64. To Numba, `int(field)` would keep the field's own type.
+wide = cast(Callable[[Any], int], np.int64)
 
 
 def kernel(function: Function) -> Function:
@@ -54,7 +58,7 @@ class _Dispatcher(CPUDispatcher):
 
 
 def _widened(kind: Any) -> Any:
-    return types.int64 if isinstance(kind, types.Integer) else types.unliteral(kind)
+    return types.int64 if isinstance(kind, types.Integer) else unliteral(kind)
 
 
 class _Inner:

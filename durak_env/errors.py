@@ -32,6 +32,9 @@ class ResetNeededError(DurakError, RuntimeError):
 class AgentError(DurakError, ValueError):
     """An agent that cannot be found, or that does not behave as an agent."""
 
+    cause = "error"  # "illegal" if it answered with a move that it may not make
+    reason = ""  # then, what is wrong with that move
+
 
 class ModelError(DurakError, ValueError):
     """A model that is missing, damaged, or made for other rules or features."""

@@ -6,6 +6,7 @@ list anew after an addition: `python tests/test_public_surface.py`.
 
 import importlib
 import inspect
+import typing
 from pathlib import Path
 
 from durak_agents.loading.builtin import BUILT_IN
@@ -21,6 +22,7 @@ from durak_experiments.table.web.routes import api
 LIST = Path(__file__).with_name("public_surface.txt")
 MODULES = [
     "durak_env",
+    "durak_env.core",
     "durak_env.drawing",
     "durak_env.openspiel",
     "durak_agents",
@@ -32,7 +34,17 @@ MODULES = [
 ]
 # The package hands these out. Their constructors are not public, so that they can gain fields.
 ONLY_READ = {
-    *("View", "ViewBatch", "Solution", "Analysis", "MoveValue", "Verdict", "TrainResult", "Speeds"),
+    *(
+        "Positions",
+        "View",
+        "ViewBatch",
+        "Solution",
+        "Analysis",
+        "MoveValue",
+        "Verdict",
+        "TrainResult",
+        "Speeds",
+    ),
     *("Benchmark", "Evaluation", "Exploitability", "Exploiter", "SprtResult", "Tournament"),
 }
 EXAMPLES = {type(example): example for example in (env(), GameBatch(size=1), Layout())}
@@ -63,7 +75,9 @@ def members(owner):
 
 
 def describe(name, thing):
-    if not inspect.isclass(thing):
+    if inspect.ismodule(thing) or not callable(thing) or typing.get_origin(thing):
+        yield name
+    elif not inspect.isclass(thing):
         yield name + signature(thing)
     elif issubclass(thing, BaseException):
         yield f"{name} < {', '.join(base.__name__ for base in thing.__bases__)}"

@@ -9,8 +9,7 @@ import numpy as np
 
 from durak_agents.probabilities import probabilities
 from durak_agents.seeded import SeededAgent, moves_to_choose
-from durak_env import AgentError, Move, Rules, View, checks
-from durak_env.batch.players import AgentLike, as_agent, ask
+from durak_env import AgentError, AgentLike, Move, Player, Rules, View, checks
 from durak_env.openspiel import DurakGame, DurakState, state_of
 
 # isort: split
@@ -26,13 +25,12 @@ class AgentBot(pyspiel.Bot):
 
     def __init__(self, game: DurakGame, agent: AgentLike, seed: int | None = None) -> None:
         super().__init__()
-        self._agent = as_agent(agent, _rules_of(game))
+        self._player = Player(agent, _rules_of(game))
         self._seeds = np.random.default_rng(checks.seed(seed))
         self.restart()
 
     def restart(self) -> None:
-        if hasattr(self._agent, "reset"):
-            self._agent.reset(int(self._seeds.integers(2**31)))
+        self._player.reset(int(self._seeds.integers(2**31)))
 
     def restart_at(self, state: DurakState) -> None:
         self.restart()
@@ -40,7 +38,7 @@ class AgentBot(pyspiel.Bot):
     def step(self, state: DurakState) -> int:
         view = _view(state)
         first, *others = moves_to_choose(view)
-        return ask(self._agent, view) if others else view.rules.action(first)
+        return view.rules.action(self._player.act(view) if others else first)
 
 
 class AgentPolicy(Policy):
@@ -50,10 +48,14 @@ class AgentPolicy(Policy):
     """
 
     def __init__(self, game: DurakGame, agent: AgentLike, seed: int = 0) -> None:
-        self._agent = as_agent(agent, _rules_of(game))
+        self._player = Player(agent, _rules_of(game))
         super().__init__(game, list(range(game.num_players())))
-        if hasattr(self._agent, "reset"):
-            self._agent.reset(checks.seed(seed))
+        self._player.reset(checks.seed(seed))
+
+    def __setstate__(self, stored: dict[str, Any]) -> None:
+        if "_agent" in stored:  # as release 0.1 kept it
+            stored["_player"] = Player(stored.pop("_agent"), stored["game"].rules)
+        self.__dict__.update(stored)
 
     def action_probabilities(
         self, state: DurakState, player_id: int | None = None
@@ -61,7 +63,7 @@ class AgentPolicy(Policy):
         view = _view(state, player_id)
         actions = map(view.rules.action, moves_to_choose(view))
         question = zlib.crc32(state.information_state_string().encode()) >> 2
-        return dict(zip(actions, probabilities(self._agent, view, question), strict=True))
+        return dict(zip(actions, probabilities(self._player, view, question), strict=True))
 
 
 class BotAgent(SeededAgent):
@@ -100,7 +102,7 @@ class PolicyAgent(SeededAgent):
 
     def act(self, view: View) -> Move:
         moves, random = moves_to_choose(view), np.random.default_rng(self._next_key() % 2**64)
-        return moves[random.choice(len(moves), p=probabilities(self, view))]
+        return moves[random.choice(len(moves), p=probabilities(Player(self, view.rules), view))]
 
     def policy(self, view: View) -> dict[Move, float]:
         moves_to_choose(view)

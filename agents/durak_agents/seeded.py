@@ -1,8 +1,6 @@
 """The base of the built-in agents."""
 
-from durak_env import Move, View, checks
-from durak_env.engine.randomness import as_key, derive
-from durak_env.errors import AgentError
+from durak_env import AgentError, Move, View, checks, core
 
 
 class SeededAgent:
@@ -13,16 +11,22 @@ class SeededAgent:
 
     def reset(self, seed: int | None) -> None:
         """Start the random stream of `seed`, or a fresh one."""
-        self._seed = as_key(checks.seed(seed))
+        self._seed = (checks.seed(seed) + 2**63) % 2**64 - 2**63  # as a signed key
         self._decisions = 0
 
     def _next_key(self) -> int:
         self._decisions += 1
-        return derive(self._seed, self._decisions - 1)
+        return core.derive(self._seed, self._decisions - 1)
 
 
 class DecisiveAgent(SeededAgent):
     """Has one move for a seed and a view, which is then its whole policy."""
+
+    def __init_subclass__(cls) -> None:
+        # A policy that is inherited from above an `act` is taken for stale. This one asks `act`.
+        super().__init_subclass__()
+        if cls.policy is DecisiveAgent.policy:
+            cls.policy = DecisiveAgent.policy  # type: ignore[method-assign]
 
     def act(self, view: View) -> Move:
         raise NotImplementedError

@@ -11,16 +11,21 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from durak_env import checks
-from durak_env.batch import tables
 from durak_env.batch.features import FeatureFunction, Observer
 from durak_env.batch.shaping import RewardFunction, Shaper
-from durak_env.batch.tables import Bytes, Indices, Tables
+from durak_env.batch.slots import Slots, forfeits
 from durak_env.engine import many
 from durak_env.engine.randomness import PURPOSES, as_key
 from durak_env.errors import ResetNeededError, SettingError
+from durak_env.game import actions as action_checks
+from durak_env.game.actions import Indices
+from durak_env.game.array import Bytes, GameArray, full_states
+from durak_env.game.chronicle import Tokens
 from durak_env.game.game import Game
 from durak_env.game.layout import Layout
+from durak_env.game.positions import Positions, Starts
 from durak_env.game.rules import Rules, resolve_rules
+from durak_env.locking import exclusive
 
 MAX_THREADS = 256
 
@@ -42,7 +47,8 @@ class GameBatch:
     """Games that step together. One that ends restarts in the same step.
 
     Game i plays the deals `Game(rules, seed, slot=i, episode=0, 1, ...)`, whatever the size of
-    the batch and the number of threads.
+    the batch and the number of threads. Given `starts`, positions or a list of games, the same
+    numbers choose one of those in place of a deal.
 
     >>> batch = GameBatch(Rules(), size=1024, seed=0)
     >>> out = batch.reset()
@@ -50,6 +56,8 @@ class GameBatch:
     >>> out.rewards.shape
     (1024, 2)
     """
+
+    _finals: GameArray | None = None  # the games that the last step ended, once they are needed
 
     def __init__(
         self,
@@ -64,13 +72,16 @@ class GameBatch:
         skip_forced: bool = True,
         on_illegal: str = "raise",
         purpose: str = "training",
+        starts: Starts | None = None,
     ) -> None:
         self.rules = resolve_rules(rules)
         self._threads = checks.integer("threads", threads, 1, MAX_THREADS)
-        self._forfeits = tables.forfeits(on_illegal)
+        self._forfeits = forfeits(on_illegal)
         self._observer = Observer(self.rules, history, features)
-        self._tables = Tables(self.rules, size, seed, purpose=purpose, skip_forced=skip_forced)
-        self.size = self._tables.size
+        self._slots = Slots(
+            self.rules, size, seed, purpose=purpose, skip_forced=skip_forced, starts=starts
+        )
+        self.size = self._slots.size
         self.layout = self._observer.layout
         self.state_layout = Layout(self.rules, state=True)
         players = self.rules.players
@@ -90,19 +101,20 @@ class GameBatch:
     @property
     def seed(self) -> int:
         """The seed of the deals, also when none was given."""
-        return self._tables.seed
+        return self._slots.seed
 
     @property
     def episodes(self) -> Indices:
         """The episode that each game is in, from 0."""
-        return self._tables.episodes.copy()
+        return self._slots.episodes.copy()
 
+    @exclusive
     def reset(self, seed: int | None = None, *, out: BatchStep | None = None) -> BatchStep:
         """Deal every game its next episode or, given a `seed`, that seed's first."""
-        out, games = self._buffers(out), self._tables
+        out, games = self._buffers(out), self._slots
         if seed is not None:
             games.reseed(seed)
-        self._ready = False
+        self._ready, self._finals = False, None
         games.deal(games.all)
         self._ended_after[:] = -1
         out.to_play[:] = games.to_play(games.all)
@@ -113,29 +125,52 @@ class GameBatch:
             self._shaper.forget(games.all)
         return self._finish(observation, out)
 
+    @exclusive
     def step(self, actions: ArrayLike, *, out: BatchStep | None = None) -> BatchStep:
         """Make one move in every game. If any action is bad, no game moves.
 
         The arrays are new unless `out` gives a `BatchStep` of arrays to write into.
         """
         self._require_reset()
-        out, games = self._buffers(out), self._tables
-        checked = games.as_actions(actions, games.all)
+        out, games = self._buffers(out), self._slots
+        checked = games.as_actions(actions)
         if not self._forfeits:
-            self._in_threads(lambda a, b: games.check_legal(games.all[a:b], checked[a:b]))
+            self._in_threads(
+                lambda a, b: action_checks.legal(
+                    self.rules, games.states, games.all[a:b], checked[a:b]
+                )
+            )
         observation = out.observation
         if self._observer.features is not None:
             observation = np.empty((self.size, self.layout.size), np.int8)
 
-        self._ready = False
+        self._ready, self._finals = False, None
+        history, redeal = self.layout.history, games.starts is None
         arguments = (
             (games.states, games.logs, games.lengths, games.episodes, self._ended_after),
-            (PURPOSES[games.purpose], as_key(games.seed), self.layout.history, games.skip_forced),
+            (PURPOSES[games.purpose], as_key(games.seed), history, games.skip_forced, redeal),
             checked,
             (observation, *out[1:]),
         )
         games.make_room(max(self._in_threads(lambda a, b: many.step_all(*arguments, a, b))))
+        if not redeal:
+            self._restart(observation, out)
+        elif games.is_followed:
+            games.forget(self._ended())
         return self._finish(observation, out)
+
+    def _restart(self, observation: Bytes, out: BatchStep) -> None:
+        """Begin the games that ended from their starts, which a step's kernel cannot do."""
+        games, ended = self._slots, self._ended()
+        if len(ended):
+            self._finals = games.take(ended)
+            games.deal(ended)
+            out.to_play[ended] = seats = games.to_play(ended)
+            observation[ended] = games.observe(ended, seats, self.layout.history)
+            out.action_mask[ended] = games.masks(ended)
+
+    def _ended(self) -> Indices:
+        return np.flatnonzero(self._ended_after >= 0)
 
     def _in_threads(self, work: Callable[[int, int], Result]) -> list[Result]:
         """`work(first, stop)` for each thread's share of the games, in their order."""
@@ -162,51 +197,75 @@ class GameBatch:
         return out
 
     def _shape(self, shaper: Shaper, observation: Bytes, out: BatchStep) -> None:
-        ended, players = np.flatnonzero(self._ended_after >= 0), self.rules.players
+        ended, players = self._ended(), self.rules.players
         if len(ended):
             which, seats = ended.repeat(players), np.tile(np.arange(players), len(ended))
-            last = self._last_observations(ended)
+            last = self._last_observations()
             out.rewards[which, seats] = shaper.rewards(
                 which, seats, last, out.rewards[which, seats]
             )
             shaper.forget(ended)
-        everyone = self._tables.all
+        everyone = self._slots.all
         out.rewards[everyone, out.to_play] += shaper.rewards(everyone, out.to_play, observation)
 
+    @exclusive
     def state(self) -> Bytes:
         """Each game with its hidden cards, from the seat to play, as in `state_layout`."""
         self._require_reset()
-        return tables.full_states(self.state_layout, self._tables.states)
+        return full_states(self.rules, self._slots.states)
 
+    @exclusive
+    def tokens(self, last: int | None = None) -> Tokens:
+        """The whole history that each seat to play knows, or its `last` tokens; and the lengths.
+
+        The tokens are int8 of the shape (games, longest, 4), oldest first and padded with zeros.
+        Their columns are the kind, the seat counted from the observer, the rank and the suit;
+        docs/observations.md lists the values. Nothing is spent on them until this is called.
+        """
+        self._require_reset()
+        return self._slots.tokens(self._slots.all, self._slots.movers(), last)
+
+    @exclusive
+    def positions(self) -> Positions:
+        """A copy of every game as it stands."""
+        self._require_reset()
+        return Positions._holding(self._slots.take(self._slots.all))
+
+    @exclusive
     def game(self, i: int) -> Game:
         """A copy of game i, with its whole history."""
         self._require_reset()
-        return self._tables.game(self._tables.index(i))
+        return self._slots.game(self._slots.index(i))
 
+    @exclusive
     def final_game(self, i: int) -> Game:
         """The game that the last step ended at index i."""
         self._require_reset()
-        i = self._tables.index(i)
+        i = self._slots.index(i)
         if self._ended_after[i] < 0:
             raise SettingError(f"game {i} did not end in the last step; game({i}) gives it")
-        return self._tables.rebuild(i, self._tables.episodes[i] - 1, self._ended_after[i], True)
+        return self._final_games().game(int(np.searchsorted(self._ended(), i)))
 
+    @exclusive
     def final_observations(self) -> NDArray[Any]:
         """(games, players, values): what each seat saw last in the games that the last step ended.
 
         The games are in the order of `np.flatnonzero(out.terminated | out.truncated)`.
         """
         self._require_reset()
-        ended = np.flatnonzero(self._ended_after >= 0)
-        rows = self._observer.extend(self._last_observations(ended))
-        return rows.reshape(len(ended), self.rules.players, self._observer.size)
+        rows = self._observer.extend(self._last_observations())
+        return rows.reshape(-1, self.rules.players, self._observer.size)
 
-    def _last_observations(self, ended: Indices) -> Bytes:
-        # An ended game's log stays intact until the next step, which saves keeping its state.
-        games, players = self._tables, self.rules.players
-        states = games.replay(ended, games.episodes[ended] - 1, self._ended_after[ended], True)
-        rows, seats = np.divmod(np.arange(len(ended) * players), players)
-        return tables.observe(self.rules, states, rows, seats, self.layout.history)
+    def _final_games(self) -> GameArray:
+        if self._finals is None:
+            ended = self._ended()
+            self._finals = self._slots.previous(ended, self._ended_after[ended])
+        return self._finals
+
+    def _last_observations(self) -> Bytes:
+        games, players = self._final_games(), self.rules.players
+        rows, seats = np.divmod(np.arange(games.size * players), players)
+        return games.observe(rows, seats, self.layout.history)
 
     def _buffers(self, out: BatchStep | None) -> BatchStep:
         if out is None:
@@ -233,7 +292,12 @@ class GameBatch:
         return self.size
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_pool": None}
+        return vars(self) | {"_pool": None} | ({} if self._slots.starts else {"_finals": None})
+
+    def __setstate__(self, stored: dict[str, Any]) -> None:
+        if "_tables" in stored:  # as release 0.1 called them
+            stored["_slots"] = stored.pop("_tables")
+        vars(self).update(stored)
 
     def __copy__(self) -> "GameBatch":
         return copy.deepcopy(self)

@@ -8,19 +8,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from durak_env import checks
-from durak_env.batch import tables
 from durak_env.batch.features import FeatureFunction, Observer
-from durak_env.batch.lineup import Lineup
-from durak_env.batch.players import AgentLike
 from durak_env.batch.shaping import RewardFunction, Shaper
-from durak_env.batch.tables import Indices, Tables
+from durak_env.batch.slots import Slots, forfeits
 from durak_env.engine import seating
 from durak_env.engine.randomness import as_key
 from durak_env.engine.state import NOBODY, copy_states
 from durak_env.errors import IllegalMoveError, ResetNeededError
+from durak_env.game.actions import Indices
+from durak_env.game.array import GameArray, full_states
+from durak_env.game.chronicle import Tokens
 from durak_env.game.game import Game
-from durak_env.game.layout import Layout
+from durak_env.game.lineup import Lineup
+from durak_env.game.players import AgentLike, Player
+from durak_env.game.positions import Starts
 from durak_env.game.rules import Rules, resolve_rules
+from durak_env.game.view import View
+from durak_env.locking import exclusive
 
 MAX_OPPONENTS = 1000
 
@@ -49,18 +53,21 @@ class LearnerBatch:
         skip_forced: bool = True,
         on_illegal: str = "raise",
         purpose: str = "training",
+        starts: Starts | None = None,
         **fields: Any,
     ) -> None:
         self.rules = resolve_rules(rules, fields, beside=LearnerBatch)
         last_seat = self.rules.players - 1
         self._pinned = NOBODY if seat is None else checks.integer("seat", seat, 0, last_seat)
-        self._forfeits = tables.forfeits(on_illegal)
+        self._forfeits = forfeits(on_illegal)
         self.observer = Observer(self.rules, history, features)
-        self.tables = Tables(self.rules, size, None, purpose=purpose, skip_forced=skip_forced)
+        self.slots = Slots(
+            self.rules, size, None, purpose=purpose, skip_forced=skip_forced, starts=starts
+        )
         listed = isinstance(opponents, Sequence) and not isinstance(opponents, str | os.PathLike)
         agents: Any = opponents if listed else [opponents]
         self._opponents = checks.integer("the number of opponents", len(agents), 1, MAX_OPPONENTS)
-        self._lineup = Lineup(self.tables, agents)
+        self._lineup = Lineup(self.slots, agents, at_once=self.slots.size)
         self._shaper = None if reward is None else Shaper(reward, self.observer.layout, size, 1)
 
         self.seats = np.zeros(size, np.int64)
@@ -74,60 +81,83 @@ class LearnerBatch:
         """What the learner sees in these games, as a new array."""
         return self.observer.extend(self._observations[which])
 
-    def states(self, layout: Layout) -> NDArray[np.int8]:
+    @exclusive
+    def states(self) -> NDArray[np.int8]:
         """Each game as the learner was last shown it, from its seat, with the hidden cards."""
         self.require_reset()
-        states = copy_states(self.tables.states)
+        states = copy_states(self.slots.states)
         for i, game in self._formalities.items():
             states[i] = game._now[0]
         states["to_play"] = self.seats  # A finished game would be seen from its last mover.
-        return tables.full_states(layout, states)
+        return full_states(self.rules, states)
 
+    @exclusive
+    def tokens(self, last: int | None) -> Tokens:
+        """The learner's history in each game, as it was last shown it."""
+        self.require_reset()
+        games: GameArray = self.slots
+        if self._formalities:
+            games, shown = games.take(games.all), GameArray.of(list(self._formalities.values()))
+            games.put(np.array(list(self._formalities)), shown, shown.all)
+        return games.tokens(games.all, self.seats, last)
+
+    @exclusive
+    def view(self, i: int) -> View:
+        """What the learner knows in game i."""
+        self.require_reset()
+        seat = int(self.seats[i])
+        return (
+            self._formalities[i].view(seat) if i in self._formalities else self.slots.view(i, seat)
+        )
+
+    @exclusive
     def game(self, i: int) -> Game:
         """A copy of game i as the learner was last shown it."""
         self.require_reset()
-        return self._formalities[i].copy() if i in self._formalities else self.tables.game(i)
+        return self._formalities[i].copy() if i in self._formalities else self.slots.game(i)
 
+    @exclusive
     def reset(self, seed: int | None, given: Mapping[int, Game] | None = None) -> None:
         """Start every game anew: game i from a copy of `given[i]`, or else from its next deal."""
         # Without a seed one is drawn only now, so that copies of a new environment differ.
-        if seed is not None or self.tables.episodes[0] < 0:
-            self.tables.reseed(checks.seed(seed))
-        self.restart(self.tables.all, given)
+        if seed is not None or self.slots.episodes[0] < 0:
+            self.slots.reseed(checks.seed(seed))
+        self.restart(self.slots.all, given)
 
+    @exclusive
     def restart(self, which: Indices, given: Mapping[int, Game] | None = None) -> None:
-        games, given = self.tables, given or {}
+        games, given = self.slots, given or {}
         self._ready = False
-        games.deal(which)
-        seated = self._seating(which, self._pinned)
+        # In a game that is under way the learner takes the seat to play, unless it is pinned.
+        pinned = np.full(len(which), NOBODY)
+        movers = games.deal(which)
+        if games.starts:
+            pinned[:] = movers
         for i, game in given.items():
             games.place(i, game)
-            if self._pinned == NOBODY:
-                seated[np.searchsorted(which, i)] = self._seating(
-                    np.array([i]), game._fields["to_play"]
-                )
+            pinned[np.searchsorted(which, i)] = game.to_play
+        if self._pinned != NOBODY:
+            pinned[:] = self._pinned
+        seated = np.empty((len(which), self.rules.players), np.int64)
+        seed = as_key(games.seed)
+        seating.seat_learner(seed, which, games.episodes, pinned, self._opponents, seated)
         self.seats[which] = (seated == seating.CALLER).argmax(axis=1)
-        self._lineup.seat(which, seated, which)
+        seeds = Player.seeds(games.seed, which, self.rules.players, games.episodes[which])
+        self._lineup.seat(which, seated, seeds)
         self._lineup.play_on(which)
         self._look(which)
 
         self._formalities = {i: g for i, g in self._formalities.items() if i not in which}
         for i in which[games.to_play(which) == NOBODY].tolist():
-            self._hold_back(i, len(given[i].history) if i in given else 0)
+            self._hold_back(i, int(games.given[i]))
         if self._shaper:
             self._shaper.forget(which)
             self._shaper.rewards(which, np.zeros_like(which), self._observations[which])
         self._ready = True
 
-    def _seating(self, which: Indices, pinned: int) -> Indices:
-        seated = np.empty((len(which), self.rules.players), np.int64)
-        seed, episodes = as_key(self.tables.seed), self.tables.episodes
-        seating.seat_learner(seed, which, episodes, int(pinned), self._opponents, seated)
-        return seated
-
     def _hold_back(self, i: int, since: int) -> None:
         """A reset may not end a game: offer the learner's last forced move, or else a pass."""
-        game, seat = self.tables.game(i), int(self.seats[i])
+        game, seat = self.slots.game(i), int(self.seats[i])
         own = [n for n, (mover, _) in enumerate(game.history) if mover == seat and n >= since]
         self._formalities[i] = game.rewound(own[-1]) if own else game
         view = self._formalities[i].view(seat)
@@ -136,14 +166,15 @@ class LearnerBatch:
         if not own:
             self.masks[i, self.rules.action("pass")] = 1
 
+    @exclusive
     def step(self, actions: Any, idle: NDArray[np.bool_] | None = None) -> Outcome:
         """Make the learner's move and the replies in every game. Ended games await `restart`.
 
         Games that are `idle` ignore their actions, and have no reward and no flag.
         """
         self.require_reset()
-        games, everyone = self.tables, self.tables.all
-        checked = games.as_actions(actions, everyone)
+        games, everyone = self.slots, self.slots.all
+        checked = games.as_actions(actions)
         active = np.ones(games.size, bool) if idle is None else ~idle
         for i in np.flatnonzero(active & (self.masks[everyone, checked] == 0)).tolist():
             if not self._forfeits:
@@ -169,17 +200,22 @@ class LearnerBatch:
 
     def _look(self, which: Indices) -> None:
         history = self.observer.history
-        self._observations[which] = self.tables.observe(which, self.seats[which], history)
-        self.masks[which] = self.tables.masks(which)
+        self._observations[which] = self.slots.observe(which, self.seats[which], history)
+        self.masks[which] = self.slots.masks(which)
 
     def _refusal(self, i: int, action: int) -> str:
         game = self.game(i)
         reason = "the learner can only pass" if game.is_over else game._refusal(action)
-        where = f"game {i}: " if self.tables.size > 1 else ""
+        where = f"game {i}: " if self.slots.size > 1 else ""
         return f"{where}action {action} is illegal: {reason}"
 
     def close(self) -> None:
         self._lineup.close()
+
+    def __setstate__(self, stored: dict[str, Any]) -> None:
+        if "tables" in stored:  # as release 0.1 called them
+            stored["slots"] = stored.pop("tables")
+        vars(self).update(stored)
 
     def require_reset(self) -> None:
         if not self._ready:

@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from durak_env.batch.features import Fields, as_numbers, check_callable, fields_of
-from durak_env.batch.tables import Bytes, Indices
 from durak_env.errors import SettingError
+from durak_env.game.actions import Indices
+from durak_env.game.array import Bytes
 from durak_env.game.layout import Layout
 
 RewardFunction = Callable[[Fields, Fields, NDArray[np.float32]], ArrayLike]

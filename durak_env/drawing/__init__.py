@@ -28,3 +28,7 @@ def to_image(table: PublicState, names: Sequence[str] | None = None) -> "Image":
     from durak_env.drawing import raster
 
     return raster.paint(scene(table, names))
+
+
+# Jupyter looks for this method. It is added from here, so that the game need not import drawing.
+PublicState._repr_svg_ = lambda table: to_svg(table)  # type: ignore[attr-defined]

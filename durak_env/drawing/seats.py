@@ -39,7 +39,7 @@ def role(table: PublicState, seat: int) -> str:
         return "attacks"
     if seat == table.defender:
         return "takes" if table.taken else "defends"
-    return "" if table._fields["still_in"] >> seat & 1 else "out"
+    return "" if seat in table.still_in else "out"
 
 
 def printable(name: str, letters: int) -> str:

@@ -1,23 +1,23 @@
 """What a move does: the course of a bout, and what follows it."""
 
-from durak_env.compiler import compiled
+
+from durak_env.compiler import compiled, wide
+from durak_env.engine.actions import DEFEND, FORFEIT, SHOW, TAKE, TRANSFER, action_of
 from durak_env.engine.bitboards import count, lowest
-from durak_env.engine.legal import attack_limit, same_rank
+from durak_env.engine.legal import attack_limit, next_defender, next_partner, same_rank
+from durak_env.engine.outcome import team
 from durak_env.engine.state import (
     ALL,
     ANSWERING,
     FINISHED,
-    FORFEIT,
     MAX_HISTORY,
     NEIGHBOURS,
     NOBODY,
     NONE,
-    SHOW,
-    TAKE,
     THROWING,
     TRUNCATED,
     State,
-    next_in,
+    next_of,
     seat_after,
     talon_size,
 )
@@ -27,31 +27,31 @@ from durak_env.engine.state import (
 def play(state: State, action: int) -> None:
     """Make a legal move for the seat to play, or let it FORFEIT."""
     if action == FORFEIT:
-        state.durak = state.to_play
+        state.durak, state.forfeited = state.to_play, True
         state.phase = FINISHED
         return
-    state.recent[state.moves & MAX_HISTORY - 1] = state.to_play * 256 + action
+    state.recent[state.moves % MAX_HISTORY] = state.to_play * 256 + action
     state.moves += 1
 
     n = state.cards
-    if action < n:
+    if action < action_of(n, DEFEND, 0):
         lay_attack(state, action)
         return
-    if action < 2 * n:
-        defend(state, action - n)
+    if action < action_of(n, TRANSFER, 0):
+        defend(state, action - action_of(n, DEFEND, 0))
         if state.unbeaten:
             return
         state.passed = 0
-    elif action < 3 * n:
-        lay_attack(state, action - 2 * n)
-        attack_with(state, state.defender)
+    elif action < action_of(n, SHOW, 0):
+        lay_attack(state, action - action_of(n, TRANSFER, 0))
+        attack_with(state, state.defender, next_defender(state))
         return
-    elif action == 3 * n + SHOW:
+    elif action == action_of(n, SHOW, 0):
         state.seen |= state.table_ranks & state.trumps
         state.trump_shown = state.volley_open = True
-        attack_with(state, state.defender)
+        attack_with(state, state.defender, next_defender(state))
         return
-    elif action == 3 * n + TAKE:
+    elif action == action_of(n, TAKE, 0):
         state.taken = True
         state.passed = 0
     else:
@@ -72,11 +72,17 @@ def play(state: State, action: int) -> None:
 
 
 @compiled
-def attack_with(state: State, attacker: int) -> None:
+def lead(state: State, attacker: int) -> None:
+    """Let `attacker` lead at the next opponent clockwise who is still in."""
+    attack_with(state, attacker, next_of(state.still_in & ~team(state, attacker), attacker))
+
+
+@compiled
+def attack_with(state: State, attacker: int, defender: int) -> None:
     """Give the attack to `attacker`, to lead a bout or after a transfer."""
     state.attacker = state.to_play = attacker
-    state.defender = next_in(state, attacker)
-    state.limit = attack_limit(state, state.defender)
+    state.defender = defender
+    state.limit = attack_limit(state, defender)
     state.phase = THROWING
 
 
@@ -117,9 +123,9 @@ def next_thrower(state: State) -> int:
         return NOBODY
     throwers = 1 << state.attacker
     if state.throwers == ALL:
-        throwers = state.still_in & ~(1 << state.defender)
+        throwers = state.still_in & ~team(state, state.defender)
     elif state.throwers == NEIGHBOURS:
-        throwers |= 1 << next_in(state, state.defender)
+        throwers |= 1 << next_defender(state)
     waiting = throwers & ~state.passed
     while waiting:
         from_attacker_on = waiting & -(1 << state.attacker)
@@ -147,7 +153,7 @@ def end_bout(state: State) -> None:
     for seat in range(state.players):
         still_in |= (state.hands[seat] != 0) << seat
     state.still_in = still_in
-    if count(still_in) <= 1:
+    if not still_in or not still_in & ~team(state, lowest(still_in)):
         state.phase = FINISHED
         if still_in:
             state.durak = lowest(still_in)
@@ -156,8 +162,21 @@ def end_bout(state: State) -> None:
     elif state.bouts == state.max_bouts:
         state.phase = TRUNCATED
     else:
-        defender_leads = beaten_off and state.hands[state.defender] != 0
-        attack_with(state, state.defender if defender_leads else next_in(state, state.defender))
+        start_next_bout(state, beaten_off and state.hands[state.defender] != 0, beaten_off)
+
+
+@compiled
+def start_next_bout(state: State, defender_leads: bool, beaten_off: bool) -> None:
+    if not state.teams:
+        attacker = state.defender if defender_leads else next_of(state.still_in, state.defender)
+        defender = next_of(state.still_in, attacker)
+    elif beaten_off:  # Each team takes its turns in rotation.
+        attacker = state.defender if defender_leads else next_partner(state, state.defender)
+        defender = next_partner(state, state.attacker)
+    else:
+        attacker = next_partner(state, state.attacker)
+        defender = next_partner(state, state.defender)
+    attack_with(state, attacker, defender)
 
 
 @compiled
@@ -188,7 +207,7 @@ def refill(state: State) -> None:
 
 @compiled
 def draw(state: State, seat: int, cards: int) -> None:
-    hand, drawn = state.hands[seat], state.drawn + 0
+    hand, drawn = state.hands[seat], wide(state.drawn)
     for _ in range(cards):
         hand |= 1 << state.deck[drawn]
         drawn += 1

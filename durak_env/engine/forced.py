@@ -1,8 +1,9 @@
 """Making a seat's only move for it."""
 
 from durak_env.compiler import compiled_apart
+from durak_env.engine.actions import NO_ACTION
 from durak_env.engine.bout import play
-from durak_env.engine.legal import NO_ACTION, forced_action
+from durak_env.engine.legal import forced_action
 from durak_env.engine.state import State, is_over, snapshot
 
 

@@ -12,9 +12,9 @@ import numpy as np
 from durak_env.compiler import compiled, compiled_apart
 from durak_env.engine.bitboards import NO_CARD, Cards, count, lowest, nth
 from durak_env.engine.bout import play
-from durak_env.engine.deal import choose_leader
+from durak_env.engine.deal import choose_leader, rewind
 from durak_env.engine.randomness import roll
-from durak_env.engine.state import MAX_CARDS, MAX_PLAYERS, NOBODY, State
+from durak_env.engine.state import MAX_CARDS, MAX_PLAYERS, NOBODY, STATE, State, copy_state
 
 CLUES = np.dtype(
     [
@@ -31,7 +31,11 @@ CLUES = np.dtype(
     align=True,
 )
 
+# A replay that follows a game, with the places and reveals of all seats. It is no player's.
+TRAIL = np.dtype([("state", STATE), ("clues", CLUES)], align=True)
+
 Clues = Any  # One CLUES record.
+Trail = Any  # One TRAIL record.
 
 EVEN_TRIES = 100_000
 
@@ -39,7 +43,7 @@ EVEN_TRIES = 100_000
 @compiled
 def redact(state: State, seat: int) -> None:
     """Rearrange the cards that `seat` cannot see in a fixed order, which tells nothing."""
-    hidden = (1 << state.cards) - 1 & ~state.seen & ~state.hands[seat]
+    hidden = ((1 << state.cards) - 1) & ~state.seen & ~state.hands[seat]
     for other in range(state.players):
         if other != seat:
             rest = hidden
@@ -57,28 +61,53 @@ def redact(state: State, seat: int) -> None:
 
 
 @compiled
-def gather_clues(state: State, actions: Any, seat: int, clues: Clues) -> None:
-    """Play `actions` from the opening `state`, noting in the zeroed `clues` what `seat` learns."""
-    clues.leader = state.attacker if state.first_bout and state.first_attacker < 0 else NOBODY
-    note_draws(state, clues, count(state.discards))
-    open_from_the_start = state.seen
+def start_trail(state: State, trail: Trail) -> None:
+    """Put `trail` at the opening of the game in `state`."""
+    opening, clues = trail.state, trail.clues
+    copy_state(state, opening)
+    rewind(opening)
+    clues.leader = state.leader if state.dealt and state.first_attacker < 0 else NOBODY
+    clues.reveals = 0
+    for seat in range(MAX_PLAYERS):
+        clues.places[seat] = 0
+    note_draws(opening, clues, opening.first_discards)
 
-    for action in actions:
-        mover, seen, drawn = state.to_play, state.seen, state.drawn + 0
-        play(state, action + 0)
-        if state.seen != seen and mover != seat:
-            clues.revealed_card[clues.reveals] = lowest(state.seen ^ seen)
-            clues.revealed_by[clues.reveals] = mover
-            clues.revealed_when[clues.reveals] = drawn
-            clues.reveals += 1
-        note_draws(state, clues, drawn)
 
+@compiled
+def extend_trail(trail: Trail, action: int) -> None:
+    """Play a legal `action`, noting what it reveals and who draws."""
+    state, clues = trail.state, trail.clues
+    mover, seen, drawn = state.to_play, state.seen, state.drawn
+    play(state, action)
+    if state.seen != seen:
+        note_reveal(clues, lowest(state.seen ^ seen), mover, drawn)
+    note_draws(state, clues, drawn)
+
+
+@compiled
+def note_reveal(clues: Clues, card: int, seat: int, drawn: int) -> None:
+    clues.revealed_card[clues.reveals] = card
+    clues.revealed_by[clues.reveals] = seat
+    clues.revealed_when[clues.reveals] = drawn
+    clues.reveals += 1
+
+
+@compiled
+def gather_clues(trail: Trail, seat: int, clues: Clues) -> None:
+    """Write to the zeroed `clues` what `seat` knows at the end of `trail`."""
+    state, noted = trail.state, trail.clues
+    clues.leader = noted.leader
+    for other in range(state.players):
+        clues.places[other] = noted.places[other]
+    for k in range(noted.reveals):
+        if noted.revealed_by[k] != seat:
+            note_reveal(clues, noted.revealed_card[k], noted.revealed_by[k], noted.revealed_when[k])
     for place in range(state.cards):
         card = state.deck[place]
-        known = clues.places[seat] >> place & 1 or open_from_the_start >> card & 1
+        known = (clues.places[seat] >> place | state.first_seen >> card) & 1
         clues.deck[place] = card if known else NO_CARD
-        clues.open_places |= (not known) << place
-    clues.never_seen = (1 << state.cards) - 1 & ~state.seen & ~state.hands[seat]
+        clues.open_places |= (1 - known) << place
+    clues.never_seen = ((1 << state.cards) - 1) & ~state.seen & ~state.hands[seat]
 
 
 @compiled
@@ -90,11 +119,7 @@ def note_draws(state: State, clues: Clues, since: int) -> None:
 
 @compiled
 def redeal(state: State, clues: Clues) -> None:
-    """Deal the hidden cards afresh from `state.random`, uniformly over the consistent deals.
-
-    `state` may be the seat's game at any moment up to that of `clues`; equal `random` values
-    give the same deal at each.
-    """
+    """Deal the hidden cards afresh from `state.random`, uniformly over the consistent deals."""
     # The true deal passes the test, so a view that needs n tries arises about once in n games.
     # Past EVEN_TRIES, low trumps are steered away from the others, which ends the search soon.
     tries = shunned = 0
@@ -119,7 +144,7 @@ def try_deal(state: State, clues: Clues, shunned: Cards) -> bool:
 
 @compiled
 def leads_rightly(state: State, clues: Clues) -> bool:
-    return clues.leader == NOBODY or choose_leader(state) == clues.leader
+    return clues.leader == NOBODY or choose_leader(state, NOBODY) == clues.leader
 
 
 @compiled
@@ -129,7 +154,7 @@ def fill_open_places(state: State, clues: Clues, shunned: Cards) -> None:
         state.deck[place] = clues.deck[place]
     free, talon = clues.open_places, -(1 << state.players * state.hand_size)
     for i in range(clues.reveals):
-        card = clues.revealed_card[i] + 0
+        card = clues.revealed_card[i]
         held = free & clues.places[clues.revealed_by[i]] & (1 << clues.revealed_when[i]) - 1
         free ^= put(state, card, held & talon if shunned >> card & 1 and held & talon else held)
     cards = clues.never_seen

@@ -1,33 +1,41 @@
 """Which moves are legal."""
 
+from typing import NamedTuple
+
 from durak_env.compiler import compiled
-from durak_env.engine.bitboards import Cards, count, lowest, nth
-from durak_env.engine.state import (
-    ANSWERING,
+from durak_env.engine.actions import (
+    ATTACK,
     DEFEND,
-    FIRST_BOUT,
-    FIRST_DISCARD,
+    NO_ACTION,
     PASS,
     SHOW,
     TAKE,
-    THROWING,
     TRANSFER,
-    State,
-    next_in,
+    action_of,
 )
+from durak_env.engine.bitboards import Cards, count, lowest, nth
+from durak_env.engine.outcome import team
+from durak_env.engine.state import ANSWERING, FIRST_BOUT, FIRST_DISCARD, THROWING, State, next_of
 
-NO_ACTION = -1
+
+class Moves(NamedTuple):
+    """The legal moves of the seat to play."""
+
+    attacks: Cards
+    defences: Cards
+    transfers: Cards
+    words: int  # a set of the kinds SHOW, TAKE and PASS: `words >> TAKE & 1` if it may take
 
 
 @compiled
 def same_rank(state: State, card: int) -> Cards:
     """Every card of the rank of `card`."""
-    return state.lowest_rank << card % state.ranks
+    return state.lowest_rank << (card % state.ranks)
 
 
 @compiled
 def suit_cards(state: State, suit: int) -> Cards:
-    return (1 << state.ranks) - 1 << suit * state.ranks
+    return ((1 << state.ranks) - 1) << (suit * state.ranks)
 
 
 @compiled
@@ -49,42 +57,55 @@ def attack_limit(state: State, defender: int) -> int:
 
 
 @compiled
-def legal_moves(state: State) -> tuple[Cards, Cards, Cards, int]:
-    """The cards to attack, defend and transfer with, and a set of SHOW, TAKE and PASS."""
+def next_partner(state: State, seat: int) -> int:
+    """The next of a seat's team who is still in, which may be that seat itself."""
+    return next_of(state.still_in & team(state, seat), seat)
+
+
+@compiled
+def next_defender(state: State) -> int:
+    """Whom the defender would attack after a transfer."""
+    if state.teams:
+        return next_partner(state, state.attacker)
+    return next_of(state.still_in, state.defender)
+
+
+@compiled
+def legal_moves(state: State) -> Moves:
     hand = state.hands[state.to_play]
     if state.phase == THROWING:
         if state.attack_count == 0:
-            return hand, 0, 0, 0
+            return Moves(hand, 0, 0, 0)
         attacks = hand & state.table_ranks if state.attack_count < state.limit else 0
-        return attacks, 0, 0, 1 << PASS
+        return Moves(attacks, 0, 0, 1 << PASS)
     if state.phase != ANSWERING:
-        return 0, 0, 0, 0
+        return Moves(0, 0, 0, 0)
 
     defences = hand & beaters(state, state.attacks[state.beaten_count])
     transfers, words = 0, 1 << TAKE
     if state.transfers and not state.beaten and (state.first_bout_transfer or not state.first_bout):
         led_rank = hand & state.table_ranks
-        room = attack_limit(state, next_in(state, state.defender)) - state.attack_count
+        room = attack_limit(state, next_defender(state)) - state.attack_count
         if room >= 1:
             transfers = led_rank
         if room >= 0 and state.show_trump and not state.trump_shown and led_rank & state.trumps:
             words |= 1 << SHOW
-    return 0, defences, transfers, words
+    return Moves(0, defences, transfers, words)
 
 
 @compiled
 def is_legal(state: State, action: int) -> bool:
     n = state.cards
     attacks, defences, transfers, words = legal_moves(state)
-    if not 0 <= action < 3 * n + 3:
+    if not 0 <= action <= action_of(n, PASS, 0):
         return False
-    if action < n:
+    if action < action_of(n, DEFEND, 0):
         return attacks >> action & 1 == 1
-    if action < 2 * n:
-        return defences >> action - n & 1 == 1
-    if action < 3 * n:
-        return transfers >> action - 2 * n & 1 == 1
-    return words >> action - 3 * n & 1 == 1
+    if action < action_of(n, TRANSFER, 0):
+        return defences >> (action - action_of(n, DEFEND, 0)) & 1 == 1
+    if action < action_of(n, SHOW, 0):
+        return transfers >> (action - action_of(n, TRANSFER, 0)) & 1 == 1
+    return words >> (action - action_of(n, SHOW, 0) + SHOW) & 1 == 1
 
 
 @compiled
@@ -98,11 +119,11 @@ def nth_legal(state: State, n: int) -> int:
     """The legal action with `n` lower ones."""
     attacks, defences, transfers, words = legal_moves(state)
     if n < count(attacks | defences):
-        return nth(attacks | defences, n) + (DEFEND * state.cards if defences else 0)
+        return action_of(state.cards, DEFEND if defences else ATTACK, nth(attacks | defences, n))
     n -= count(attacks | defences)
     if n < count(transfers):
-        return TRANSFER * state.cards + nth(transfers, n)
-    return 3 * state.cards + nth(words, n - count(transfers))
+        return action_of(state.cards, TRANSFER, nth(transfers, n))
+    return action_of(state.cards, nth(words, n - count(transfers)), 0)
 
 
 @compiled
@@ -112,4 +133,4 @@ def forced_action(state: State) -> int:
     if count(attacks | defences) + count(transfers) + count(words) != 1:
         return NO_ACTION
     # A defender may always take, so a lone card can only be a lead.
-    return lowest(attacks) if attacks else 3 * state.cards + lowest(words)
+    return action_of(state.cards, ATTACK if attacks else lowest(words), lowest(attacks))

@@ -1,29 +1,32 @@
 """The calls that Python makes for many games at once.
 
-Each game keeps a log: its `lengths[i]` moves that were not forced, from which `spell_out` can
-rebuild all of it. `which` lists the games that a call concerns.
+Each game keeps a log of `lengths[i]` actions: every one of its first `given[i]` moves, and after
+them only those that were not forced. `which` lists the games that a call concerns.
 """
 
 from typing import Any
 
-from durak_env.compiler import compiled, kernel
-from durak_env.engine.bout import play
-from durak_env.engine.deal import deal
+from durak_env.compiler import compiled, kernel, wide
+from durak_env.engine.actions import FORFEIT, NO_ACTION
+from durak_env.engine.deal import deal, open_deck, rewind
 from durak_env.engine.forced import advance, skip_opening
-from durak_env.engine.knowledge import redact
-from durak_env.engine.legal import NO_ACTION, forced_action, is_legal
+from durak_env.engine.knowledge import extend_trail, gather_clues, redact, start_trail
+from durak_env.engine.legal import forced_action, is_legal
 from durak_env.engine.observation import write_mask, write_observation, write_state
-from durak_env.engine.randomness import game_key
+from durak_env.engine.outcome import reward
+from durak_env.engine.randomness import AGENT, STARTS, derive, game_key
+from durak_env.engine.sampling import next_world
 from durak_env.engine.state import (
     FINISHED,
-    FORFEIT,
     NOBODY,
     TRUNCATED,
     State,
     States,
+    copy_state,
     is_over,
-    reward,
+    snapshot,
 )
+from durak_env.engine.tokens import add_opening, add_refill, move_token, write_tokens
 
 Array = Any
 
@@ -40,6 +43,47 @@ def start(
 def open_games(states: States, which: Array, skip_forced: bool) -> None:
     for i in which:
         skip_opening(states[i], skip_forced)
+
+
+@kernel
+def open_decks(states: States, lots: Array) -> None:
+    for i in range(len(states)):
+        open_deck(states[i], lots[i])
+
+
+@kernel
+def retrace(games: States, actions: Array, order: Array, moves: Array, states: States) -> None:
+    """Write to `states[i]` the one game after `moves[i]` of its `actions`; `order` sorts those."""
+    state = snapshot(games[0])
+    rewind(state)
+    for i in order:
+        while state.moves < moves[i]:
+            advance(state, actions[state.moves], False)
+        copy_state(state, states[i])
+
+
+@kernel
+def keys_each(seed: int, which: Array, keys: Array) -> None:
+    for k in range(len(which)):
+        keys[k] = derive(derive(derive(0, AGENT), seed), which[k])
+
+
+@kernel
+def choose_starts(purpose: int, seed: int, slots: Array, episodes: Array, keys: Array) -> None:
+    for k in range(len(keys)):
+        keys[k] = game_key(STARTS + purpose, seed, slots[k], episodes[k]) & (2**62 - 1)
+
+
+@kernel
+def skip_forced_moves(states: States, which: Array) -> None:
+    for i in which:
+        advance(states[i], forced_action(states[i]), True)
+
+
+@kernel
+def copy_each(sources: States, rows: Array, targets: States, which: Array) -> None:
+    for k in range(len(which)):
+        targets[which[k]] = sources[rows[k]]
 
 
 @kernel
@@ -79,7 +123,7 @@ def play_each(
 @kernel
 def step_all(
     games: tuple[States, Array, Array, Array, Array],
-    settings: tuple[int, int, int, bool],
+    settings: tuple[int, int, int, bool, bool],
     actions: Array,
     out: tuple[Array, Array, Array, Array, Array, Array],
     first: int,
@@ -87,7 +131,7 @@ def step_all(
 ) -> int:
     """Step, restart, observe and mask games `first` to `stop`; return the longest log."""
     states, logs, lengths, episodes, ended = games
-    purpose, seed, history, skip_forced = settings
+    purpose, seed, history, skip_forced, restart = settings
     observations, masks, to_play, rewards, terminated, truncated = out
     longest = 0
     for i in range(first, stop):
@@ -99,28 +143,106 @@ def step_all(
         for seat in range(state.players):
             rewards[i, seat] = reward(state, seat)
         ended[i] = state.moves if is_over(state) else -1
-        if is_over(state):
+        if restart and is_over(state):
             episodes[i] += 1
             lengths[i] = 0
             deal(state, game_key(purpose, seed, i, episodes[i]))
             skip_opening(state, skip_forced)
         to_play[i] = state.to_play
-        write_observation(state, state.to_play + 0, history, observations[i])
+        write_observation(state, state.to_play, history, observations[i])
         write_mask(state, masks[i])
     return longest
 
 
+@compiled
+def next_logged(state: State, log: Array, given: int, read: int) -> tuple[int, int]:
+    """The next action of a replay that has `read` so much of `log`, and how much it then has."""
+    action = NO_ACTION if state.moves < given else forced_action(state)
+    if action != NO_ACTION:
+        return action, read
+    return (wide(log[read]) if read < len(log) else NO_ACTION), read + 1
+
+
 @kernel
-def catch_up(states: States, which: Array, logs: Array, moves: Array) -> None:
-    """Replay the log of each game `which[k]` in `states[k]`, until it has had `moves[k]` moves."""
+def replay(states: States, logs: Array, given: Array, moves: Array, over: Array) -> bool:
+    """Play each game from its opening for `moves[i]` moves; return whether all were legal.
+
+    One that should then be `over` and is not, ended by a forfeit.
+    """
+    for i in range(len(states)):
+        state, read = states[i], 0
+        rewind(state)
+        while state.moves < moves[i]:
+            action, read = next_logged(state, logs[i], given[i], read)
+            if not is_legal(state, action):
+                return False
+            advance(state, action, False)
+        if over[i] and not is_over(state):
+            advance(state, FORFEIT, False)
+    return True
+
+
+@kernel
+def chronicle_each(
+    games: tuple[States, Array, Array], chronicle: tuple[Array, Array, Array], which: Array
+) -> int:
+    """Bring the trails and tokens of these games up to date; return the most tokens of any.
+
+    `marks[i]` is how much of the log has been read, or -1 for a new game, and the tokens so far.
+    Returns -1, to be called again with more room, if `tokens` is too narrow.
+    """
+    (states, logs, given), (trails, tokens, marks), longest = games, chronicle, 0
+    for i in which:
+        trail, row = trails[i], tokens[i]
+        state, read, length = trail.state, marks[i, 0], marks[i, 1]
+        if states[i].moves + states[i].cards >= len(row):
+            return -1
+        if read < 0:
+            start_trail(states[i], trail)
+            read, length = 0, add_opening(state, row)
+        while state.moves < states[i].moves:
+            action, read = next_logged(state, logs[i], given[i], read)
+            row[length], drawn = move_token(state, action), state.drawn
+            extend_trail(trail, action)
+            length += 1
+            if state.drawn != drawn:
+                length = add_refill(state, drawn, row, length)
+        marks[i, 0], marks[i, 1] = read, length
+        longest = max(longest, length)
+    return longest
+
+
+@kernel
+def tokens_each(
+    chronicle: tuple[Array, Array, Array], which: Array, seats: Array, rows: Array, lengths: Array
+) -> None:
+    """The newest tokens of each game that fit its row, as `seats[k]` knows them."""
+    trails, tokens, marks = chronicle
     for k in range(len(which)):
-        chosen = 0
-        while states[k].moves < moves[k]:
-            action = forced_action(states[k])
-            if action == NO_ACTION:
-                action = logs[which[k], chosen] + 0
-                chosen += 1
-            play(states[k], action)
+        i = which[k]
+        end = marks[i, 1]
+        lengths[k] = min(end, rows.shape[1])
+        write_tokens(tokens[i][end - lengths[k] : end], seats[k], trails[i].state.players, rows[k])
+
+
+@kernel
+def clues_each(trails: Array, which: Array, seats: Array, clues: Array) -> None:
+    for k in range(len(which)):
+        gather_clues(trails[which[k]], seats[k], clues[k])
+
+
+@kernel
+def start_sampler(samplers: Array, states: States, clues: Array, key: int) -> None:
+    copy_state(states[0], samplers[0].seen)
+    copy_state(states[0], samplers[0].world)
+    copy_state(clues[0], samplers[0].clues)
+    samplers[0].world.random = key
+
+
+@kernel
+def sample_each(samplers: Array, worlds: States) -> None:
+    for k in range(len(worlds)):
+        next_world(samplers[0], worlds[k])
 
 
 @kernel
@@ -144,7 +266,7 @@ def mask_each(states: States, which: Array, rows: Array) -> None:
 @kernel
 def state_each(states: States, rows: Array) -> None:
     for i in range(len(states)):
-        write_state(states[i], states[i].to_play + 0, rows[i])
+        write_state(states[i], states[i].to_play, rows[i])
 
 
 @kernel
@@ -159,4 +281,4 @@ def redact_each(states: States, which: Array, views: States) -> None:
     """Copy each game as the seat to play knows it."""
     for k in range(len(which)):
         views[k] = states[which[k]]
-        redact(views[k], views[k].to_play + 0)
+        redact(views[k], views[k].to_play)

@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from durak_env.compiler import compiled, kernel
+from durak_env.compiler import compiled
 
 # What a seed is being used for. The first three are the purposes of a deal.
 TRAINING, EVALUATION, VALIDATION, AGENT, SEATING, SAMPLING = range(6)
+STARTS = 6  # plus the purpose of the deal that a start stands in for
 PURPOSES = {"training": TRAINING, "evaluation": EVALUATION, "validation": VALIDATION}
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
@@ -21,7 +22,7 @@ def as_key(seed: int) -> int:
     return seed - (seed >> 63 << 64)
 
 
-@kernel
+@compiled
 def derive(key: int, number: int) -> Any:
     """The `number`th random value of the stream `key`; it can serve as a key in its turn."""
     z = np.uint64(key) + (np.uint64(number) + np.uint64(1)) * _GOLDEN
@@ -39,7 +40,7 @@ def game_key(purpose: int, seed: int, slot: int, episode: int) -> int:
 @compiled
 def below(key: int, n: int) -> int:
     """A whole number from 0 to `n` - 1, taken from the random value `key`. `n` is below 2**15."""
-    return (key & (1 << 48) - 1) * n >> 48
+    return ((key & (2**48 - 1)) * n) >> 48
 
 
 @compiled

@@ -23,9 +23,9 @@ def agent_seeds(seed: int, numbers: Array, episodes: Array, seeds: Array) -> Non
 
 @kernel
 def seat_learner(
-    seed: int, which: Array, episodes: Array, pinned: int, opponents: int, seated: Array
+    seed: int, which: Array, episodes: Array, pinned: Array, opponents: int, seated: Array
 ) -> None:
-    """Seat the caller, one place further each episode, and the opponents clockwise from it.
+    """Seat the caller where `pinned`, or one place further each episode, and then the opponents.
 
     The list of opponents is dealt round from a random multiple of the number of other seats,
     so a list with one for each seat keeps its order and a longer one is a pool.
@@ -34,7 +34,7 @@ def seat_learner(
     for k in range(len(which)):
         slot, episode = which[k], episodes[which[k]]
         first_seat = below(game_key(SEATING, seed, slot, -1), players)
-        learner = pinned if pinned >= 0 else (first_seat + episode) % players
+        learner = pinned[k] if pinned[k] >= 0 else (first_seat + episode) % players
         start = below(game_key(SEATING, seed, slot, episode), opponents) * (players - 1)
         seated[k, learner] = CALLER
         for other in range(players - 1):

@@ -7,7 +7,9 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from durak_env.compile_cache import core_hash
 from durak_env.compiler import compiled
+from durak_env.engine.bitboards import lowest
 
 MAX_PLAYERS = 8
 MAX_CARDS = 52
@@ -21,10 +23,9 @@ THROWING, ANSWERING, FINISHED, TRUNCATED = range(4)
 NEVER, FIRST_BOUT, FIRST_DISCARD = range(3)
 ALL, NEIGHBOURS, ATTACKER, NONE = range(4)
 
-# With n cards, action `kind * n + card` lays a card, and `3 * n + word` does not.
-ATTACK, DEFEND, TRANSFER = range(3)
-SHOW, TAKE, PASS = range(3)
-FORFEIT = 255  # Not an action that a player can choose: it stands in logs only.
+# Numba keeps a user's cached function for as long as its arguments' types stay the same. With the
+# engine's own hash in the record's type, such a function is compiled again after an upgrade.
+_STAMP = f"engine_{core_hash()}"
 
 STATE = np.dtype(
     [
@@ -38,6 +39,7 @@ STATE = np.dtype(
         ("table_ranks", "i8"),  # every card of a rank that lies on the table
         ("trumps", "i8"),
         ("lowest_rank", "i8"),  # the lowest card of each suit
+        ("first_seen", "i8"),  # `seen` at the opening
         ("random", "i8"),
         ("moves", "i8"),  # how many have been made
         ("bouts", "i4"),  # how many have ended
@@ -45,6 +47,7 @@ STATE = np.dtype(
         # Sets of seats.
         ("still_in", "u1"),
         ("passed", "u1"),
+        ("first_in", "u1"),  # `still_in` at the opening
         # The bout.
         ("phase", "i1"),
         ("to_play", "i1"),
@@ -59,9 +62,15 @@ STATE = np.dtype(
         ("first_bout", "i1"),
         # The game.
         ("durak", "i1"),
+        ("forfeited", "i1"),
         ("trump", "i1"),
         ("trump_card", "i1"),  # NO_CARD in a position that was given without a talon
         ("drawn", "i1"),  # the talon is deck[drawn:cards]
+        # The opening. With `deck`, this is enough to rewind the game.
+        ("dealt", "i1"),  # or else given as a position
+        ("leader", "i1"),
+        ("first_discards", "i1"),  # how many
+        ("first_sizes", "i1", MAX_PLAYERS),
         # The rules, as in `Rules`.
         ("players", "i1"),
         ("cards", "i1"),
@@ -78,6 +87,8 @@ STATE = np.dtype(
         ("draws", "i1"),
         ("first_attacker", "i1"),  # NOBODY: the lowest trump leads
         ("fixed_trump", "i1"),  # -1: as dealt
+        ("teams", "i1"),
+        (_STAMP, "i1"),
         # Cards in order. An attack needs a card on each side, so half the deck is room enough.
         ("attacks", "i1", MAX_CARDS // 2),
         ("defences", "i1", MAX_CARDS // 2),
@@ -87,13 +98,30 @@ STATE = np.dtype(
     align=True,
 )
 
+OPENING = (
+    *("deck", "trump", "trump_card", "dealt", "leader"),
+    *("first_seen", "first_in", "first_discards", "first_sizes"),
+)
+
 State = Any  # One STATE record, as compiled code sees it.
 States = Any  # An array of them. Python passes even a single game as an array of one.
 
 
-def copy_states(states: States, times: int = 1) -> States:
-    """`states`, `times` over. NumPy's own copy goes field by field, many times slower."""
-    return np.frombuffer(bytearray(states.tobytes()) * times, STATE)
+def copy_states(states: States) -> States:
+    """A copy of a contiguous array of records. NumPy's own goes field by field, far slower."""
+    return np.frombuffer(bytearray(states.tobytes()), states.dtype)
+
+
+@intrinsic
+def copy_state(typing: Any, source: Any, target: Any) -> Any:
+    if not (isinstance(source, types.Record) and source == target):
+        return None
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        size = context.get_constant(types.intp, source.size)
+        cgutils.raw_memcpy(builder, args[1], args[0], size, 1)
+
+    return types.void(source, target), generate
 
 
 @intrinsic
@@ -127,17 +155,7 @@ def seat_after(state: State, seat: int, steps: int) -> int:
 
 
 @compiled
-def next_in(state: State, seat: int) -> int:
-    """The next player clockwise who is still in."""
-    seat = seat_after(state, seat, 1)
-    while not state.still_in >> seat & 1:
-        seat = seat_after(state, seat, 1)
-    return seat
-
-
-@compiled
-def reward(state: State, seat: int) -> float:
-    """-1 for the durak, shared out among the others; 0 for all if there is none."""
-    if state.durak == NOBODY:
-        return 0.0
-    return -1.0 if seat == state.durak else 1.0 / (state.players - 1)
+def next_of(seats: int, seat: int) -> int:
+    """The first of a set of seats clockwise after `seat`, which may be `seat` itself."""
+    later = seats & -(2 << seat)
+    return lowest(later if later else seats)

@@ -13,14 +13,16 @@ from numpy.typing import NDArray
 from pettingzoo import AECEnv
 
 from durak_env import checks
-from durak_env.batch import tables
 from durak_env.batch.features import FeatureFunction, Observer
 from durak_env.batch.shaping import RewardFunction, Shaper
+from durak_env.batch.slots import forfeits
 from durak_env.engine import single
+from durak_env.engine.actions import FORFEIT
 from durak_env.engine.randomness import PURPOSES
-from durak_env.engine.state import FINISHED, FORFEIT, TRUNCATED, copy_states
+from durak_env.engine.state import FINISHED, TRUNCATED, copy_states
 from durak_env.envs import conventions
 from durak_env.errors import IllegalMoveError, ResetNeededError, SettingError
+from durak_env.game import array
 from durak_env.game.game import Game
 from durak_env.game.layout import Layout
 from durak_env.game.rules import Rules, resolve_rules
@@ -81,7 +83,7 @@ class DurakAECEnv(AECEnv[str, Observation, Any]):
         self.render_mode = conventions.checked_render_mode(render_mode)
         self._render_view = conventions.checked_render_view(render_view, self.rules)
         self._skip_forced = checks.flag("skip_forced", skip_forced)
-        self._forfeits = tables.forfeits(on_illegal)
+        self._forfeits = forfeits(on_illegal)
         self._purpose = checks.choice("purpose", purpose, PURPOSES)
         self._observer = Observer(self.rules, history, features)
         self.layout = self._observer.layout
@@ -202,10 +204,12 @@ class DurakAECEnv(AECEnv[str, Observation, Any]):
         self._give_rewards(list(range(self.rules.players)))
 
     def _give_rewards(self, seats: list[int]) -> None:
-        rewards = [single.result(self._now, seat) for seat in seats]
+        results = np.empty(self.rules.players)
+        single.outcome(self._now, results)
+        rewards = results[seats].tolist()
         if self._shaper:
             which, at = np.zeros(len(seats), np.int64), np.array(seats)
-            seen = tables.observe(self.rules, self._now, which, at, self.layout.history)
+            seen = array.observe(self.rules, self._now, which, at, self.layout.history)
             rewards = self._shaper.rewards(which, at, seen, rewards).tolist()
         self._clear_rewards()
         for seat, reward in zip(seats, rewards, strict=True):
@@ -239,20 +243,26 @@ class DurakAECEnv(AECEnv[str, Observation, Any]):
 
     def state(self) -> NDArray[np.int8]:
         """The game with its hidden cards, from the seat to play, as in `state_layout`."""
-        return tables.full_states(self.state_layout, self._now)[0]
+        return array.full_states(self.rules, self._now)[0]
 
     @property
     def game(self) -> Game:
         """A copy of the game, with all cards open. It is for referees, not for players."""
+        return self._caught_up().copy()
+
+    def _caught_up(self) -> Game:
+        """`_start`, moved on to the present, so that no move is replayed twice."""
         now = self._now[0]
         assert self._start is not None
-        game = self._start.copy()
-        game._follow(self._choices, self._skip_forced, now["moves"], now["phase"] >= FINISHED)
-        return game
+        self._start._follow(
+            self._choices, self._skip_forced, now["moves"], now["phase"] >= FINISHED
+        )
+        self._choices = []
+        return self._start
 
     def view(self, agent: str | None = None) -> View:
         """What `agent`, by default `agent_selection`, knows: the argument of an agent's `act`."""
-        return self.game.view(self._seat(self.agent_selection if agent is None else agent))
+        return self._caught_up().view(self._seat(self.agent_selection if agent is None else agent))
 
     def render(self) -> Any:
         """The table, with all cards open unless `render_view` is a seat or `own`."""
@@ -268,7 +278,8 @@ class DurakAECEnv(AECEnv[str, Observation, Any]):
     agent_selection: Any = _AfterReset()
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | ({} if self._start is None else {"_now": self.game})
+        present = {} if self._start is None else {"_now": self.game}
+        return vars(self) | present
 
     def __setstate__(self, stored: dict[str, Any]) -> None:
         self.__dict__.update(stored)

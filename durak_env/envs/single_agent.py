@@ -18,9 +18,10 @@ from durak_env.game.view import View
 class DurakEnv(gymnasium.Env[NDArray[Any], Any]):
     """One seat of a game of Durak. `gymnasium.make("durak_env/Durak-v0", ...)` makes one.
 
-    It takes the settings of `durak_env.env`, and two more. `opponents` is a name, an agent, or a
+    It takes the settings of `durak_env.env`, and three more. `opponents` is a name, an agent, or a
     list of them: one for each other seat, clockwise from the learner, or else a pool to draw from.
-    `seat` pins the learner, who otherwise moves one seat on with each game.
+    `seat` pins the learner, who otherwise moves one seat on with each game. With `starts`,
+    each game begins from one of those positions, and the learner takes its seat to play.
 
     >>> game = gymnasium.make("durak_env/Durak-v0", opponents="greedy", players=3)
     >>> observation, info = game.reset(seed=0)
@@ -72,7 +73,7 @@ class DurakEnv(gymnasium.Env[NDArray[Any], Any]):
         if self.render_mode == "human":
             self.render()
         info = {"action_mask": self.action_masks(), "seat": self.seat, "result": result}
-        return self._batch.observations(self._batch.tables.all)[0], info
+        return self._batch.observations(self._batch.slots.all)[0], info
 
     def action_masks(self) -> NDArray[np.int8]:
         """1 for each legal action. MaskablePPO looks for this name."""
@@ -91,7 +92,7 @@ class DurakEnv(gymnasium.Env[NDArray[Any], Any]):
 
     def view(self) -> View:
         """What the learner knows: the argument of an agent's `act`."""
-        return self.game.view(self.seat)
+        return self._batch.view(0)
 
     def render(self) -> Any:
         """The table, as the learner sees it unless `render_view` is a seat or `open`."""

@@ -14,6 +14,7 @@ from durak_env import checks
 from durak_env.batch.learner import LearnerBatch
 from durak_env.envs import conventions
 from durak_env.errors import SettingError
+from durak_env.game.chronicle import Tokens
 from durak_env.game.game import Game
 from durak_env.game.layout import Layout
 
@@ -58,7 +59,7 @@ class DurakVectorEnv(VectorEnv[Any, Any, Any]):
         if max_episode_steps not in (None, -1):  # `gymnasium.make` takes -1 for no limit.
             self._max_steps = checks.integer("max_episode_steps", max_episode_steps, 1, 2**63 - 1)
         self._batch = LearnerBatch(num_envs, **settings)
-        self.num_envs = self._batch.tables.size
+        self.num_envs = self._batch.slots.size
         self.rules = self._batch.rules
         self._render_view = conventions.checked_render_view(render_view, self.rules)
         self.layout = self._batch.observer.layout
@@ -118,7 +119,7 @@ class DurakVectorEnv(VectorEnv[Any, Any, Any]):
         info = _with_presence(
             everywhere, action_mask=self.action_masks(), seat=self._batch.seats.copy()
         )
-        return self._batch.observations(self._batch.tables.all), info
+        return self._batch.observations(self._batch.slots.all), info
 
     def action_masks(self) -> NDArray[np.int8]:
         """(games, actions): 1 for each legal action. A game that is over offers only `pass`."""
@@ -135,11 +136,15 @@ class DurakVectorEnv(VectorEnv[Any, Any, Any]):
 
     def state(self) -> NDArray[np.int8]:
         """Each game with its hidden cards, from the learner's seat, as in `state_layout`."""
-        return self._batch.states(self.state_layout)
+        return self._batch.states()
+
+    def tokens(self, last: int | None = None) -> Tokens:
+        """The learner's whole history in each game, as `GameBatch.tokens` gives it."""
+        return self._batch.tokens(last)
 
     def game(self, i: int) -> Game:
         """A copy of game i, with all cards open."""
-        return self._batch.game(self._batch.tables.index(i))
+        return self._batch.game(self._batch.slots.index(i))
 
     def render(self) -> Any:
         """Each table, as its learner sees it unless `render_view` is a seat or `open`."""

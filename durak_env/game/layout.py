@@ -8,24 +8,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from durak_env import checks
+from durak_env.engine import fields
+from durak_env.engine.fields import FLAGS, SEAT_SETS
 from durak_env.engine.state import MAX_HISTORY
 from durak_env.errors import SettingError
 from durak_env.game.notation import CARD_KINDS, KINDS, SUITS, Card, Move
 from durak_env.game.rules import Rules, resolve_rules
 
-_OWN_AND_TABLE = (
-    "hand",
-    "exposed",
-    "to_beat",
-    "unbeaten",
-    "beaten",
-    "defending",
-    "trump_card",
-    "discards",
-)
-CARD_SETS = (*_OWN_AND_TABLE, "known", "other_hands")
-SEAT_SETS = ("still_in", "attacker", "defender", "to_play", "passed")
-_FLAGS = ("volley_open", "taken", "trump_shown", "first_bout")
+CARD_SETS = (*fields.OWN_AND_TABLE, "known", "other_hands")
 _COUNTS = ("hand_sizes", "talon_size", "room", "talon_order")
 
 
@@ -44,29 +34,23 @@ class Layout:
     """
 
     version = 1
+    max_history = MAX_HISTORY
 
     def __init__(
         self, rules: Rules | None = None, history: int = 0, *, state: bool = False
     ) -> None:
         self.rules = resolve_rules(rules)
         self.history = checks.integer("history", history, 0, 0 if state else MAX_HISTORY)
-        n, players = self.rules.deck, self.rules.players
-
-        shapes: dict[str, tuple[int, ...]] = dict.fromkeys(_OWN_AND_TABLE, (n,))
-        shapes |= {"known": (players - 1, n), "trump": (self.rules.suits,)}
-        shapes |= dict.fromkeys(("hand_sizes", *SEAT_SETS), (players,))
-        shapes |= dict.fromkeys(("talon_size", "room", *_FLAGS), ())
-        if history:
-            shapes["history_seat"] = (history, players)
-            shapes["history_kind"] = (history, len(KINDS))
-            shapes["history_card"] = (history, n)
-        if state:
-            shapes |= {"other_hands": (players - 1, n), "talon_order": (n,), "seat": (players,)}
-        self.shapes = shapes
+        sizes = fields.plain_dimensions(
+            self.rules.deck, self.rules.suits, self.rules.players, self.history
+        )
+        size_of = dict(zip(fields.DIMENSIONS, sizes, strict=True))
+        listed = fields.PRESENT | (fields.HISTORY if history else fields.HIDDEN if state else {})
+        self.shapes = {name: tuple(size_of[d] for d in shape) for name, shape in listed.items()}
 
         self.size = 0
         self._slices = {}
-        for name, shape in shapes.items():
+        for name, shape in self.shapes.items():
             self._slices[name] = slice(self.size, self.size + math.prod(shape))
             self.size += math.prod(shape)
 
@@ -105,14 +89,14 @@ class Layout:
         """One observation as cards, seats, numbers and moves, for people to read."""
         if np.ndim(observation) != 1:
             raise SettingError("decode reads one flat observation; use split for a batch")
-        fields = self.split(observation)
+        parts = self.split(observation)
         decoded = {
             name: self._decode_field(name, values)
-            for name, values in fields.items()
+            for name, values in parts.items()
             if not name.startswith("history")
         }
         if self.history:
-            rows = zip(*(fields[f"history_{x}"] for x in ("seat", "kind", "card")), strict=True)
+            rows = zip(*(parts[f"history_{x}"] for x in ("seat", "kind", "card")), strict=True)
             decoded["history"] = tuple(self._decode_move(*row) for row in rows if row[0].any())
         return decoded
 
@@ -121,7 +105,7 @@ class Layout:
             return self._cards(values) if values.ndim == 1 else tuple(map(self._cards, values))
         if name in SEAT_SETS:
             return tuple(np.flatnonzero(values).tolist())
-        if name in _FLAGS:
+        if name in FLAGS:
             return bool(values)
         if name == "trump":
             return SUITS[values.argmax()]
@@ -139,12 +123,12 @@ class Layout:
         return int(seat.argmax()), Move(word, self._cards(card)[0] if word in CARD_KINDS else None)
 
 
-def observation_size(rules: Rules, history: int) -> int:
-    """`Layout(rules, history).size`, quickly."""
+def observation_size(rules: Rules, history: int, state: bool = False) -> int:
+    """`Layout(rules, history, state=state).size`, quickly."""
     history = checks.integer("history", history, 0, MAX_HISTORY)
-    return _size(rules.players, rules.deck, rules.suits, history)
+    return _size(rules.players, rules.deck, rules.suits, history, state)
 
 
 @functools.cache
-def _size(players: int, deck: int, suits: int, history: int) -> int:
-    return Layout(Rules(players, deck=deck, suits=suits, hand_size=1), history).size
+def _size(players: int, deck: int, suits: int, history: int, state: bool) -> int:
+    return Layout(Rules(players, deck=deck, suits=suits, hand_size=1), history, state=state).size

@@ -113,6 +113,11 @@ class Card(_Written):
             )
         return _CARDS[_RANK_NAMES[_RANKS[rank]] + _SUITS[suit]]
 
+    @staticmethod
+    def parse_all(cards: "CardsLike") -> tuple["Card", ...]:
+        """Read cards from text with commas or spaces between them, or from a list."""
+        return parse_cards(cards)
+
     def __lt__(self, other: "Card") -> bool:
         """Cards sort as their indices do: by suit, then by rank."""
         if not isinstance(other, Card):

@@ -24,8 +24,3 @@ def preset(name: str) -> Rules:
     Rules(deck=4, suits=2, hand_size=1, first_attacker=0, trump='S')
     """
     return PRESETS[checks.choice("preset", name, PRESETS, RulesError)]
-
-
-def preset_name(rules: Rules) -> str | None:
-    """The name of these rules, if they are a preset."""
-    return next((name for name, known in PRESETS.items() if known == rules), None)

@@ -3,7 +3,9 @@
 from typing import Any
 
 from durak_env.engine import single
-from durak_env.engine.state import FINISHED, NOBODY, TRUNCATED, States
+from durak_env.engine.actions import ATTACK, DEFEND, SHOW, TRANSFER
+from durak_env.engine.state import FINISHED, NOBODY, TRUNCATED, States, copy_states
+from durak_env.game.log import MoveLog
 from durak_env.game.notation import SUITS, Card, Move, Suit
 from durak_env.game.rules import Rules, bits, numbering
 
@@ -11,16 +13,17 @@ from durak_env.game.rules import Rules, bits, numbering
 class PublicState:
     """The open facts of a game."""
 
-    _rules: Rules
-    _states: States  # the opening, then the present
-    _now: States  # the present alone
-    _seats: bytearray  # who made each move
-    _actions: bytearray
+    def _hold(self, rules: Rules, now: States, log: MoveLog) -> None:
+        self._rules, self._now, self._log = rules, now, log
+        self._fields: Any = now[0]
 
-    def _hold(self, rules: Rules, states: States, seats: bytearray, actions: bytearray) -> None:
-        self._rules, self._states, self._now = rules, states, states[1:]
-        self._seats, self._actions = seats, actions
-        self._fields: Any = states[1]
+    def to_core(self) -> States:
+        """A copy without the history, in an array of one, for `durak_env.core`.
+
+        In a view's, the hidden cards are stand-ins in a fixed order. Ask it only what the seat
+        could know, and search in sampled worlds.
+        """
+        return copy_states(self._now)
 
     @property
     def rules(self) -> Rules:
@@ -46,7 +49,17 @@ class PublicState:
     @property
     def forfeited(self) -> bool:
         """Whether the durak gave up, or lost by an illegal action."""
-        return self.durak is not None and self._players_in() > 1
+        return bool(self._fields["forfeited"])
+
+    @property
+    def losers(self) -> tuple[int, ...]:
+        """The durak and any partners; empty if nobody has lost."""
+        return () if self.durak is None else self._rules.team(self.durak)
+
+    @property
+    def rewards(self) -> tuple[float, ...]:
+        """Each seat's reward; all 0 while nobody has lost."""
+        return self._rules.rewards(self.durak)
 
     @property
     def to_play(self) -> int | None:
@@ -63,8 +76,10 @@ class PublicState:
         """The seat under attack."""
         return self._role("defender")
 
-    def _players_in(self) -> int:
-        return int(self._fields["still_in"]).bit_count()
+    @property
+    def still_in(self) -> tuple[int, ...]:
+        """The seats that are not out."""
+        return tuple(bits(int(self._fields["still_in"])))
 
     def _role(self, name: str) -> int | None:
         return None if self.is_over else int(self._fields[name])
@@ -114,6 +129,16 @@ class PublicState:
         return bool(self._fields["taken"])
 
     @property
+    def limit(self) -> int:
+        """How many attacking cards this bout may hold."""
+        return int(self._fields["limit"])
+
+    @property
+    def volley_open(self) -> bool:
+        """Whether the thrower has laid a card, so that a pass now ends its volley."""
+        return bool(self._fields["volley_open"])
+
+    @property
     def discards(self) -> tuple[Card, ...]:
         """The cards that have left the game."""
         return numbering(self._rules).cards_in(self._fields["discards"])
@@ -124,20 +149,19 @@ class PublicState:
         return int(self._fields["bouts"])
 
     @property
+    def moves_made(self) -> int:
+        """`len(history)`, without listing it."""
+        return len(self._log)
+
+    @property
     def history(self) -> tuple[tuple[int, Move], ...]:
         """Every move so far, forced ones too, as (seat, move)."""
-        moves = numbering(self._rules).moves
-        return tuple(zip(self._seats, [moves[action] for action in self._actions], strict=True))
-
-    def _repr_svg_(self) -> str:
-        """The picture that Jupyter shows."""
-        from durak_env.drawing import to_svg
-
-        return to_svg(self)
+        moves, (seats, actions) = numbering(self._rules).moves, self._log.since().T.tolist()
+        return tuple(zip(seats, [moves[action] for action in actions], strict=True))
 
     def _legal_moves(self) -> list[Move]:
-        n, moves = self._rules.deck, numbering(self._rules).moves
+        deck = numbering(self._rules)
         attacks, defences, transfers, words = single.legal(self._now)
-        return [
-            moves[a] for a in bits(attacks | defences << n | transfers << 2 * n | words << 3 * n)
-        ]
+        first = deck.first_actions
+        legal = attacks << first[ATTACK] | defences << first[DEFEND] | transfers << first[TRANSFER]
+        return [deck.moves[action] for action in bits(legal | (words >> SHOW << first[SHOW]))]

@@ -3,20 +3,22 @@
 import dataclasses
 import functools
 import inspect
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 
 from durak_env import checks
+from durak_env.engine import single
+from durak_env.engine.actions import PASS, plain_action_of
 from durak_env.engine.state import MAX_CARDS, MAX_PLAYERS, NOBODY, STATE, States
-from durak_env.errors import IllegalMoveError, NotationError, RulesError
+from durak_env.errors import IllegalMoveError, NotationError, PositionError, RulesError
 from durak_env.game.notation import (
     ACE,
     CARD_KINDS,
+    KINDS,
     SUITS,
-    WORD_KINDS,
     Card,
     Move,
     Suit,
@@ -29,7 +31,7 @@ _CHOICES = {
     "five_card_limit": ("never", "first_bout", "first_discard"),
     "throwers": ("all", "neighbours", "attacker", "none"),
 }
-_FLAGS = ("throw_after_take", "first_bout_transfer", "show_trump", "draws")
+_FLAGS = ("throw_after_take", "first_bout_transfer", "show_trump", "draws", "teams")
 _MAX_RANKS = 13
 _MAX_COUNT = 2**31 - 1
 
@@ -58,6 +60,7 @@ class Rules:
     first_attacker: int | None = None  # None: the holder of the lowest trump
     trump: str | None = None  # None: as dealt
     max_bouts: int = 500  # then the game is truncated
+    teams: bool = False  # even seats against odd seats
 
     def __post_init__(self) -> None:
         for name, choices in _CHOICES.items():
@@ -82,6 +85,11 @@ class Rules:
             raise RulesError(
                 f"a deck of {self.deck} cannot deal {self.hand_size} cards to {self.players} "
                 "players; use fewer players, a smaller hand_size or a larger deck"
+            )
+        if self.teams and (self.players % 2 or self.players < 4):
+            raise RulesError(
+                f"teams need 4, 6 or 8 players, not {self.players}; "
+                "set players to one of those, or play without teams"
             )
         if self.trump is not None:
             try:
@@ -108,8 +116,38 @@ class Rules:
         return resolve_rules(None, fields)
 
     def to_dict(self) -> dict[str, Any]:
-        """Every field, ready for JSON."""
-        return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
+        """Every field, ready for JSON; but `teams` only if it is true."""
+        fields = {name: getattr(self, name) for name in _NAMES}
+        return fields if self.teams else {k: v for k, v in fields.items() if k != "teams"}
+
+    @classmethod
+    def of(cls, rules: "Rules | None" = None, /, **changes: Any) -> "Rules":
+        """`rules`, or else the defaults, with any fields changed. All else is refused."""
+        return resolve_rules(rules, changes)
+
+    def team(self, seat: int) -> tuple[int, ...]:
+        """The seats that share the result of `seat`: itself, and any partners."""
+        return self._endings[checks.integer("seat", seat, 0, self.players - 1)][0]
+
+    def rewards(self, durak: int | None) -> tuple[float, ...]:
+        """Each seat's reward if this seat is the durak; all 0 for None.
+
+        >>> Rules(players=3).rewards(0), Rules(players=4, teams=True).rewards(1)
+        ((-1.0, 0.5, 0.5), (1.0, -1.0, 1.0, -1.0))
+        """
+        if durak is None:
+            return (0.0,) * self.players
+        return self._endings[checks.integer("durak", durak, 0, self.players - 1)][1]
+
+    @functools.cached_property
+    def _endings(self) -> list[tuple[tuple[int, ...], tuple[float, ...]]]:
+        """For each durak, the losers and the rewards, as the engine has them."""
+        states, rewards, endings = blank_states(self), np.empty(self.players), []
+        for seat in range(self.players):
+            states["durak"] = seat
+            losers = single.outcome(states, rewards)
+            endings.append((tuple(bits(losers)), tuple(rewards.tolist())))
+        return endings
 
     @property
     def ranks(self) -> int:
@@ -119,7 +157,7 @@ class Rules:
     @property
     def num_actions(self) -> int:
         """Attack, defend and transfer by card, then show, take and pass."""
-        return 3 * self.deck + 3
+        return plain_action_of(self.deck, PASS, 0) + 1
 
     @property
     def cards(self) -> tuple[Card, ...]:
@@ -192,12 +230,24 @@ def resolve_rules(
     if not fields:
         return rules
     current = rules.to_dict()
-    names = list(current)
+    names = list(_NAMES)
     for name in fields.keys() - names:
         own = inspect.signature(beside).parameters.values() if beside else ()
         names += [argument.name for argument in own if argument.kind is argument.KEYWORD_ONLY]
         raise RulesError(checks.unknown("option", name, names))
     return Rules(**{**current, **fields})
+
+
+def require_same_rules(each: Iterable[Rules]) -> Rules:
+    """The one set of rules that some games share."""
+    first, *others = each
+    for i, rules in enumerate(others, 1):
+        if rules is not first and rules != first:
+            raise PositionError(
+                f"number {i} is played by {rules} and the first by {first}; "
+                "keep those with other rules apart"
+            )
+    return first
 
 
 class Numbering:
@@ -206,10 +256,13 @@ class Numbering:
     def __init__(self, deck: int, suits: int) -> None:
         ranks = range(ACE + 1 - deck // suits, ACE + 1)
         self.cards = parse_cards(str(Card(rank, suit)) for suit in SUITS[:suits] for rank in ranks)
-        self.moves = (
-            *(Move(kind, card) for kind in CARD_KINDS for card in self.cards),
-            *(Move(kind) for kind in WORD_KINDS),
-        )
+        by_action = {
+            plain_action_of(deck, kind, index): Move(word, card if word in CARD_KINDS else None)
+            for kind, word in enumerate(KINDS)
+            for index, card in enumerate(self.cards)
+        }
+        self.moves = tuple(by_action[action] for action in range(len(by_action)))
+        self.first_actions = [plain_action_of(deck, kind, 0) for kind in range(len(KINDS))]
         self.indices = {card: index for index, card in enumerate(self.cards)}
         self.actions = {str(move): action for action, move in enumerate(self.moves)}
 
@@ -231,4 +284,5 @@ def bits(number: int) -> list[int]:
 
 
 _numbering = functools.cache(Numbering)
+_NAMES = tuple(field.name for field in dataclasses.fields(Rules))
 _DEFAULT = Rules()

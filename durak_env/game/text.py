@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from durak_env.game.notation import Card, Move, write_cards
 from durak_env.game.public import PublicState
+from durak_env.game.rules import numbering
 
 
 def describe(game: PublicState, hands: Sequence[Sequence[Card]]) -> str:
@@ -27,16 +28,23 @@ def status(game: PublicState) -> str:
         return f"truncated after {game.bouts} bouts"
     if game.durak is None:
         return "a draw"
-    return f"seat {game.durak} is the durak" + (" by forfeit" if game.forfeited else "")
+    how = " by forfeit" if game.forfeited else ""
+    if game.rules.teams:
+        *others, last = map(str, game.losers)
+        return f"seats {', '.join(others)} and {last} have lost{how}"
+    return f"seat {game.durak} is the durak{how}"
 
 
-def refusal(game: PublicState, hand: Sequence[Card], move: Move) -> str:
-    """Why the seat to play, which holds `hand`, cannot make `move`, and what it can do."""
+def refusal(game: PublicState, move: Move) -> str:
+    """Why the seat to play, whose hand `game` knows, cannot make `move`, and what it can do."""
+    if game.is_over:
+        return f"cannot {move}: the game is over ({status(game)}); start a new one"
     legal = ", ".join(map(str, game._legal_moves()))
-    return f"seat {game.to_play} cannot {move}: {reason(game, hand, move)}; legal moves: {legal}"
+    return f"seat {game.to_play} cannot {move}: {reason(game, move)}; legal moves: {legal}"
 
 
-def reason(game: PublicState, hand: Sequence[Card], move: Move) -> str:
+def reason(game: PublicState, move: Move) -> str:
+    hand = numbering(game.rules).cards_in(game._hands()[game.to_play or 0])
     defending = game.to_play == game.defender
     if defending == (move.kind in ("attack", "pass")):
         return "it is the defender" if defending else "it is not the defender"

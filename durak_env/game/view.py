@@ -7,10 +7,9 @@ from numpy.typing import NDArray
 
 from durak_env import checks
 from durak_env.engine import single
-from durak_env.engine.knowledge import CLUES
 from durak_env.engine.randomness import as_key
-from durak_env.engine.state import FORFEIT, copy_states
-from durak_env.game import text
+from durak_env.engine.state import copy_states
+from durak_env.game import text, worlds
 from durak_env.game.layout import observation_size
 from durak_env.game.notation import Card, Move, write_cards
 from durak_env.game.public import PublicState
@@ -18,6 +17,7 @@ from durak_env.game.rules import numbering
 
 if TYPE_CHECKING:
     from durak_env.game.game import Game
+    from durak_env.game.positions import Positions
 
 
 class View(PublicState):
@@ -33,12 +33,9 @@ class View(PublicState):
 
     def __init__(self, game: "Game", seat: int | None) -> None:
         seat = checks.integer("seat", seat, 0, game.rules.players - 1)
-        states = copy_states(game._states[:1], 2)
-        actions = game._actions + bytes([FORFEIT] * game.forfeited)
         self._seat = seat
-        self._clues = np.zeros(1, CLUES)
-        single.look(states, np.frombuffer(actions, np.uint8), seat, self._clues)
-        self._hold(game.rules, states, game._seats.copy(), game._actions.copy())
+        now, self._clues, log = game._as_seen_by(seat)
+        self._hold(game.rules, now, log)
 
     @property
     def seat(self) -> int:
@@ -53,6 +50,13 @@ class View(PublicState):
     def legal_moves(self) -> list[Move]:
         """The seat's moves in the order of their actions; none if it is not to play."""
         return self._legal_moves() if self._fields["to_play"] == self._seat else []
+
+    def why_not(self, move: Move | str) -> str | None:
+        """Why the seat may not make `move` now, or None if it may."""
+        move = self._rules.move(self._rules.action(move))
+        if self.to_play != self._seat:
+            return text.status(self)
+        return None if move in self._legal_moves() else text.reason(self, move)
 
     def observation(self, history: int = 0) -> NDArray[np.int8]:
         """The flat array that environments give, as `Layout(rules, history)` describes it."""
@@ -78,6 +82,10 @@ class View(PublicState):
         opening = f"seat {self._seat}, trump {game.trump_card or game.trump}, lead {game.attacker}"
         if not game._fields["first_bout"]:
             opening += f", hands {game.hand_sizes}, discards {write_cards(game.discards)}"
+            if any(game.known_cards):
+                opening += f", known {' / '.join(map(write_cards, game.known_cards))}"
+            if waiting := [seat for seat in game.still_in if not game.hand_sizes[seat]]:
+                opening += f", waiting {waiting}"
         parts = [opening, f"holds {write_cards(game.hands[self._seat])}"]
         talon = game.talon
         for seat, move in self.history:
@@ -98,9 +106,44 @@ class View(PublicState):
         """
         from durak_env.game.game import Game
 
-        states = copy_states(self._states)
+        states = copy_states(self._now)
         single.sample(states, self._clues, as_key(checks.seed(seed)))
-        return Game._of(self._rules, states, self._seats, self._actions)
+        return Game._of(self._rules, states, self._log.copy())
+
+    def sample_positions(
+        self, count: int, seed: Any = None, *, odds: Any = None, sweeps: int = worlds.SWEEPS
+    ) -> "Positions":
+        """`count` whole games in which the seat would have this view, all equally likely.
+
+        `odds` weighs them instead: a deal counts as the product of `odds[card, holder]` over its
+        hidden cards, where the holders are the seats and then the talon. It is an array, or a dict
+        by card such as an agent's `belief`. Each deal then starts even, and every hidden card is
+        offered `sweeps` swaps; more come nearer to extreme odds. Odds of 0 always hold.
+
+        In place of a `seed`, a `sampler` of this view goes on from its last world.
+        """
+        from durak_env.game.array import GameArray
+        from durak_env.game.positions import Positions
+
+        count = checks.integer("count", count, 1, worlds.MAX_WORLDS)
+        if worlds.is_sampler(sampler := seed):
+            worlds.require_own(sampler, self._now, self._clues, odds)
+        else:
+            sampler = self.sampler(seed, odds=odds, sweeps=sweeps)
+        games = GameArray(self._rules, count, self.moves_made)
+        worlds.fill(sampler, games.states)
+        games.give_history(slice(None), self._log.since()[:, 1])
+        return Positions._holding(games)
+
+    def sampler(
+        self, seed: int | None = None, *, odds: Any = None, sweeps: int = worlds.SWEEPS
+    ) -> Any:
+        """The source of the worlds of `sample_positions`, in an array of one, for compiled code.
+
+        Its item is what `core.sample_world` and `core.roll` take.
+        """
+        odds = worlds.checked_odds(self._rules, odds)
+        return worlds.sampler(self._now, self._clues, checks.seed(seed), odds, sweeps)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, View):
@@ -119,4 +162,4 @@ class View(PublicState):
         return text.describe(self, hands)
 
     def __repr__(self) -> str:
-        return f"<View of seat {self._seat} after {len(self._actions)} moves: {text.status(self)}>"
+        return f"<View of seat {self._seat} after {self.moves_made} moves: {text.status(self)}>"

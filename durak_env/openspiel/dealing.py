@@ -7,11 +7,10 @@ rising order, with chances to match, so that each deal is one history however it
 import math
 from collections.abc import Sequence
 
-from durak_env.engine.state import copy_states
 from durak_env.errors import PositionError
 from durak_env.game.game import Game
 from durak_env.game.notation import Card
-from durak_env.game.position import opening_state
+from durak_env.game.opening import opening_state
 from durak_env.game.rules import Rules, numbering
 
 
@@ -43,7 +42,7 @@ def game_from(rules: Rules, dealt: Sequence[int]) -> Game:
     leader = _leader(rules, dealt)
     attacker = dealt[-1] - rules.deck if leader is None else leader
     opening = opening_state(rules, hands, talon, None, attacker, dealt=True)
-    return Game._of(rules, copy_states(opening, 2))
+    return Game._of(rules, opening)
 
 
 def deal_of(game: Game) -> list[int]:

@@ -43,7 +43,7 @@ class DurakGame(pyspiel.Game):
             max_chance_outcomes=rules.deck + rules.players,
             num_players=rules.players,
             min_utility=-1.0,
-            max_utility=1 / (rules.players - 1),
+            max_utility=max(rules.rewards(0)),
             utility_sum=0.0,
             max_game_length=most_moves(rules),
         )

@@ -27,4 +27,4 @@ def from_parameters(parameters: Mapping[str, Any]) -> Rules:
     return resolve_rules(None if name is None else preset(name), given)
 
 
-DEFAULTS = to_parameters(Rules()) | _NOT_GIVEN
+DEFAULTS = to_parameters(Rules()) | _NOT_GIVEN | {"teams": False}

@@ -5,7 +5,6 @@ from typing import Any
 
 import pyspiel
 
-from durak_env.engine import single
 from durak_env.errors import IllegalMoveError, PositionError
 from durak_env.game.game import Game
 from durak_env.game.notation import write_cards
@@ -81,8 +80,8 @@ class DurakState(pyspiel.State):
         return dealing.outcomes(self._course.rules, self._course.dealt)
 
     def returns(self) -> list[float]:
-        game, seats = self._course.game, range(self._course.rules.players)
-        return [0.0 if game is None else single.result(game._now, seat) for seat in seats]
+        game = self._course.game
+        return list(self._course.rules.rewards(None if game is None else game.durak))
 
     def resample_from_infostate(self, player: int, sampler: Callable[[], float]) -> "DurakState":
         """A state that `player` cannot tell from this one, each as likely as chance makes it."""
@@ -90,7 +89,7 @@ class DurakState(pyspiel.State):
         return self.get_game().new_initial_state()._follow(game)
 
     def _follow(self, game: Game) -> "DurakState":
-        for action in (*dealing.deal_of(game), *game._actions):
+        for action in (*dealing.deal_of(game), *game._log.since()[:, 1].tolist()):
             self.apply_action(action)
         return self
 

@@ -57,7 +57,8 @@ class Oracle:
         self.is_over = self.truncated = False
         self.durak = None
         self.clear_table()
-        self.give_the_attack_to(attacker)
+        opponents = [s for s in self.clockwise_from(attacker) if s not in self.team_of(attacker)]
+        self.give_the_attack_to(attacker, opponents[0])
 
     # Who sits where
 
@@ -70,12 +71,27 @@ class Oracle:
     def next_in(self, seat):
         return self.clockwise_from(seat + 1)[0]
 
+    def team_of(self, seat):
+        everyone = range(self.rules.players)
+        return [s for s in everyone if (s - seat) % 2 == 0] if self.rules.teams else [seat]
+
+    def next_of_team(self, seat):
+        return next(s for s in self.clockwise_from(seat + 1) if s in self.team_of(seat))
+
+    def after_a_transfer(self):
+        """Who would defend next."""
+        return self.next_of_team(self.attacker) if self.rules.teams else self.next_in(self.defender)
+
     def throwers(self):
         """Who may throw in, in the order of asking."""
         everyone = [seat for seat in self.clockwise_from(self.attacker) if seat != self.defender]
+        neighbour = self.next_in(self.defender)
+        if self.rules.teams:
+            everyone = [seat for seat in everyone if seat in self.team_of(self.attacker)]
+            neighbour = self.next_of_team(self.attacker)
         allowed = {
             "all": everyone,
-            "neighbours": [self.attacker, self.next_in(self.defender)],
+            "neighbours": [self.attacker, neighbour],
             "attacker": [self.attacker],
             "none": [],
         }[self.rules.throwers]
@@ -124,7 +140,7 @@ class Oracle:
         if self.first_bout and not self.rules.first_bout_transfer:
             return set()
         matching = {c for c in self.hands[self.defender] if rank(c) == rank(self.attacks[0])}
-        next_limit = self.limit_against(self.next_in(self.defender))
+        next_limit = self.limit_against(self.after_a_transfer())
         moves = set()
         if len(self.attacks) + 1 <= next_limit:
             moves |= {f"transfer {card}" for card in matching}
@@ -167,13 +183,13 @@ class Oracle:
         self.has_taken = self.has_shown = self.volley_open = False
         self.to_ask, self.passed = [], set()
 
-    def give_the_attack_to(self, seat):
+    def give_the_attack_to(self, seat, defender=None):
         self.attacker = self.to_play = seat
-        self.defender = self.next_in(seat)
+        self.defender = self.next_in(seat) if defender is None else defender
         self.limit = self.limit_against(self.defender)
 
     def pass_the_attack_on(self):
-        self.give_the_attack_to(self.defender)
+        self.give_the_attack_to(self.defender, self.after_a_transfer())
         self.volley_open = True
 
     def say_pass(self, seat):
@@ -213,17 +229,28 @@ class Oracle:
         self.bouts += 1
         self.first_bout = False
 
-        if len(self.still_in) == 1:
+        if self.still_in and self.still_in <= set(self.team_of(min(self.still_in))):
             self.finish(durak=min(self.still_in))
         elif not self.still_in:
             self.finish(durak=None if self.rules.draws else self.defender)
         elif self.bouts == self.rules.max_bouts:
             self.truncated = True
             self.finish(durak=None)
+        elif self.rules.teams:
+            self.rotate_the_teams()
         elif self.endings[-1] == "beaten off" and self.defender in self.still_in:
             self.give_the_attack_to(self.defender)
         else:
             self.give_the_attack_to(self.next_in(self.defender))
+
+    def rotate_the_teams(self):
+        attackers, defenders = self.next_of_team(self.attacker), self.next_of_team(self.defender)
+        if self.endings[-1] == "taken":
+            self.give_the_attack_to(attackers, defenders)
+        elif self.defender in self.still_in:
+            self.give_the_attack_to(self.defender, attackers)
+        else:
+            self.give_the_attack_to(defenders, attackers)
 
     def refill(self):
         others = [seat for seat in self.clockwise_from(self.attacker) if seat != self.defender]
@@ -241,4 +268,6 @@ class Oracle:
         players = self.rules.players
         if self.durak is None:
             return [0.0] * players
+        if self.rules.teams:
+            return [-1.0 if seat in self.team_of(self.durak) else 1.0 for seat in range(players)]
         return [-1.0 if seat == self.durak else 1 / (players - 1) for seat in range(players)]

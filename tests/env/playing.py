@@ -40,6 +40,7 @@ def random_rules(rng):
         first_attacker=rng.choice([None, None, rng.randrange(players)]),
         trump=rng.choice([None, None, rng.choice(SUITS[:suits])]),
         max_bouts=rng.choice([500, 500, 500, 500, 1, 5]),
+        teams=players in (4, 6, 8) and rng.random() < 0.5,
     )
 
 
@@ -49,6 +50,8 @@ def random_position(rules, rng):
     rng.shuffle(cards)
     hands = [[] for _ in range(rules.players)]
     seats = rng.sample(range(rules.players), rng.randint(2, rules.players))
+    if rules.teams and (seats[1] - seats[0]) % 2 == 0:
+        seats.insert(1, (seats[0] + 1) % rules.players)
     for seat in seats[:2]:
         hands[seat].append(cards.pop())
     talon, discards = [], []

@@ -2,52 +2,46 @@
 
 from typing import Any
 
-from durak_agents.baselines.rule_agent import RuleAgent
+from durak_agents.baselines.rule_agent import Position, RuleAgent, require_move
+from durak_env import core
 from durak_env.compiler import compiled, kernel
-from durak_env.engine.bitboards import Cards, lowest
-from durak_env.engine.legal import legal_moves
-from durak_env.engine.state import (
-    ANSWERING,
-    DEFEND,
-    PASS,
-    TAKE,
-    TRANSFER,
-    State,
-    States,
-    talon_size,
-)
 
 
 @compiled
-def cheapest(state: State, cards: Cards) -> int:
+def cheapest(position: Position, cards: int) -> int:
     """Of some cards, the lowest non-trump or else the lowest trump; ties go by suit order."""
-    plain = cards & ~state.trumps
+    deck = core.deck(position)
+    plain = cards & ~deck.trumps
     if not plain:
-        return lowest(cards)
+        return core.lowest(cards)
     ranks = 0
-    for suit in range(state.suits):
-        ranks |= plain >> suit * state.ranks
-    return lowest(plain & state.lowest_rank << lowest(ranks))
+    for suit in range(deck.suits):
+        ranks |= plain >> (suit * deck.ranks)
+    return core.lowest(plain & (deck.lowest_rank << core.lowest(ranks)))
 
 
 @compiled
-def greedy_action(state: State) -> int:
-    n = state.cards
-    attacks, defences, transfers, _ = legal_moves(state)
-    if state.phase == ANSWERING:
+def greedy_action(position: Position) -> int:
+    """The action of `greedy-v1` in a position of `durak_env.core`, for compiled playouts."""
+    require_move(position)
+    bout = core.bout(position)
+    attacks, defences, transfers, _ = core.legal_moves(position)
+    if bout.answering:
         if not defences | transfers:
-            return 3 * n + TAKE
-        card = cheapest(state, defences | transfers)
-        return (TRANSFER if transfers >> card & 1 else DEFEND) * n + card
-    if state.attack_count and talon_size(state):
-        attacks &= ~state.trumps
-    return cheapest(state, attacks) if attacks else 3 * n + PASS
+            return core.action(position, core.TAKE, -1)
+        card = cheapest(position, defences | transfers)
+        return core.action(position, core.TRANSFER if transfers >> card & 1 else core.DEFEND, card)
+    if bout.attacks and core.talon_size(position):
+        attacks &= ~core.deck(position).trumps
+    if not attacks:
+        return core.action(position, core.PASS, -1)
+    return core.action(position, core.ATTACK, cheapest(position, attacks))
 
 
 @kernel
-def _greedy_actions(states: States, actions: Any) -> None:
-    for i in range(len(states)):
-        actions[i] = greedy_action(states[i])
+def _greedy_actions(positions: Any, actions: Any) -> None:
+    for i in range(len(positions)):
+        actions[i] = greedy_action(positions[i])
 
 
 class GreedyAgent(RuleAgent):

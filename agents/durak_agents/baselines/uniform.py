@@ -6,31 +6,31 @@ import numpy as np
 from numpy.typing import NDArray
 
 from durak_agents.seeded import SeededAgent, moves_to_choose
-from durak_env import Move, View, ViewBatch
+from durak_env import Move, View, ViewBatch, core
 from durak_env.compiler import kernel
-from durak_env.engine.legal import legal_count, nth_legal
-from durak_env.engine.randomness import below
-from durak_env.engine.state import States
 
 
 @kernel
-def _random_actions(states: States, keys: Any, actions: Any) -> None:
-    for i in range(len(states)):
-        actions[i] = nth_legal(states[i], below(keys[i], legal_count(states[i])))
+def _random_actions(positions: Any, keys: Any, actions: Any) -> None:
+    for i in range(len(positions)):
+        n = core.below(keys[i], core.legal_count(positions[i]))
+        actions[i] = core.nth_legal(positions[i], n)
 
 
 class RandomAgent(SeededAgent):
     """Plays a uniformly random legal move."""
 
+    needs_history = False
+
     def act(self, view: View) -> Move:
         moves_to_choose(view)
         action = np.empty(1, np.int64)
-        _random_actions(view._now, np.array([self._next_key()], np.int64), action)
+        _random_actions(view.to_core(), np.array([self._next_key()], np.int64), action)
         return view.rules.move(action[0])
 
     def act_batch(self, views: ViewBatch) -> NDArray[np.int64]:
         actions = np.empty(len(views), np.int64)
-        _random_actions(views._states, views.keys, actions)
+        _random_actions(views.to_core(), views.keys, actions)
         return actions
 
     def policy(self, view: View) -> dict[Move, float]:

@@ -9,12 +9,34 @@ from numpy.typing import NDArray
 from durak_agents.networks.inputs.encoder import Floats, Indices
 from durak_env.compiler import kernel
 
+# Of equal moves, the first in the network's own order gets the highest prior, by this much. Its
+# choices then do not hang on the names of the suits.
+_TIE_BREAK = 1e-13
+
 
 def chances(logits: Floats, rows: Indices, temperature: float) -> NDArray[np.float64]:
     """Each move's probability within its decision. At temperature 0 the first best has all."""
     found = np.empty(len(rows))
     _softmax(logits, np.ascontiguousarray(rows), temperature, found)
     return found
+
+
+@kernel
+def spread(logits: Any, rows: Any, actions: Any, priors: Any) -> None:
+    """Write each move's probability at temperature 1 to `priors[row, action]`."""
+    first = 0
+    while first < len(rows):
+        stop, best, total = first, logits[first], 0.0
+        while stop < len(rows) and rows[stop] == rows[first]:
+            best = max(best, logits[stop])
+            stop += 1
+        for k in range(first, stop):
+            lag = np.float64(logits[k]) - np.float64(best) - _TIE_BREAK * (k - first)
+            priors[rows[k], actions[k]] = math.exp(lag)
+            total += math.exp(lag)
+        for k in range(first, stop):
+            priors[rows[k], actions[k]] /= total
+        first = stop
 
 
 def draw(chances: NDArray[np.float64], rows: Indices, keys: Indices) -> Indices:

@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from durak_agents.networks import tensor_file
 from durak_agents.networks.inputs.encoder import RAW, STANDARD, Encoder
 from durak_env import Layout, Rules, checks
-from durak_env.engine.state import MAX_HISTORY
 from durak_env.errors import DurakError, ModelError
 
 FILE_NAME = "model.safetensors"
@@ -81,7 +80,7 @@ class Model:
             rules=tuple(map(Rules.from_dict, about["rules"])),
             encoding=checks.choice("encoding", about["encoding"], (RAW, STANDARD)),
             activation=checks.choice("activation", about["activation"], ("relu", "tanh")),
-            history=checks.integer("history", about["history"], 0, MAX_HISTORY),
+            history=checks.integer("history", about["history"], 0, Layout.max_history),
             features=None if about["features"] is None else str(about["features"]),
             feature_width=checks.integer("feature_width", about["feature_width"], 0, 10**6),
             training=about["training"],
@@ -89,9 +88,15 @@ class Model:
 
     def differences(self, rules: Rules) -> dict[str, Any]:
         """The options in which the nearest rules that it was trained on differ from `rules`."""
-        wanted = rules.to_dict()
+        names = [
+            option.name for option in dataclasses.fields(Rules) if option.name not in _HARMLESS
+        ]
         each = (
-            {k: v for k, v in own.to_dict().items() if v != wanted[k] and k not in _HARMLESS}
+            {
+                name: getattr(own, name)
+                for name in names
+                if getattr(own, name) != getattr(rules, name)
+            }
             for own in self.rules
         )
         return min(each, key=len)

@@ -24,6 +24,9 @@ class Network:
         stacks = ("trunk", "actions", "context", "move", "judge", "critic", "belief")
         self._stacks = {stack: _layers(model, stack) for stack in stacks}
 
+    def has(self, stack: str) -> bool:
+        return bool(self._stacks[stack])
+
     def logits(self, decisions: Decisions) -> Floats:
         """One for each legal move."""
         hidden = self._read(decisions.positions)

@@ -7,10 +7,9 @@ import numpy as np
 from durak_agents.search.budget import Deadline, checked_seconds, checked_work
 from durak_agents.search.searcher import Searcher
 from durak_agents.search.tree import NO_NODE, NODE, ROOT, grow
-from durak_agents.search.worlds import first_world, uniform_belief
+from durak_agents.search.worlds import uniform_belief
 from durak_agents.seeded import moves_to_choose
-from durak_env import Card, Move, View
-from durak_env.engine.randomness import derive
+from durak_env import Card, Move, View, core
 
 ITERATIONS = 1000
 MAX_ITERATIONS = 10**9
@@ -39,7 +38,7 @@ class IsmctsAgent(Searcher[dict[Move, _Verdict]]):
 
     def act(self, view: View) -> Move:
         moves = moves_to_choose(view)
-        return self._ranking(view)[0] if moves[1:] else moves[0]
+        return self.ranking(view)[0] if moves[1:] else moves[0]
 
     def values(self, view: View) -> dict[Move, float]:
         """The seat's mean reward in the playouts that began with each legal move."""
@@ -50,18 +49,19 @@ class IsmctsAgent(Searcher[dict[Move, _Verdict]]):
         """For each card that the seat has not seen: the chance of each seat, then of the talon."""
         return uniform_belief(view, self._seed)
 
-    def _ranking(self, view: View) -> list[Move]:
-        return sorted(view.legal_moves(), key=self._found(view).__getitem__, reverse=True)
+    def ranking(self, view: View) -> list[Move]:
+        """The legal moves, the most visited first."""
+        return sorted(moves_to_choose(view), key=self._found(view).__getitem__, reverse=True)
 
     def _search(self, view: View) -> dict[Move, _Verdict]:
         deadline = Deadline(self._seconds)
-        worlds = first_world(view, derive(self._seed, len(view._actions)))
+        sampler, worlds = view.sampler(self._key(view)), core.empty(1)
         # Every move is tried once, however small the budget.
         left = max(self._iterations, len(view.legal_moves()))
         tree, size = np.empty(min(8 * left + 1024, _MAX_NODES), NODE), 1
         tree[ROOT] = 0
         while left:
-            size = grow(tree, size, worlds, view._clues, min(left, _SLICE))
+            size = grow(tree, size, sampler, worlds, min(left, _SLICE))
             left = 0 if deadline.has_passed() else max(left - _SLICE, 0)
 
         verdicts, child = {}, tree[ROOT]["child"]

@@ -10,12 +10,10 @@ from typing import Any
 import numpy as np
 
 from durak_agents.baselines.expert import expert_action
-from durak_agents.search.worlds import next_world
+from durak_agents.baselines.rule_agent import Position
+from durak_env import core
 from durak_env.compiler import compiled, compiled_apart, kernel
-from durak_env.engine.forced import advance
-from durak_env.engine.legal import is_legal, legal_count, nth_legal
-from durak_env.engine.randomness import roll
-from durak_env.engine.state import State, States, is_over, reward, snapshot
+from durak_env.core import is_legal, is_over, legal_count, nth_legal, roll
 
 NODE = np.dtype(
     [
@@ -31,6 +29,7 @@ NODE = np.dtype(
     align=True,
 )
 Tree = Any  # An array of NODE.
+Sampler = Any  # One item of `view.sampler()`.
 
 ROOT = NO_NODE = 0  # The root is nobody's child.
 # Playouts can go round in circles, so one that lasts this many bouts counts as a draw.
@@ -43,14 +42,16 @@ _TRUST = 1.0
 
 
 @compiled_apart
-def play_out(state: State) -> None:
+def play_out(world: Position, sampler: Sampler) -> None:
     """Finish the game with the expert's moves, and now and then a random one."""
-    last_bout = state.bouts + PLAYOUT_BOUTS
-    while not is_over(state) and state.bouts < last_bout:
-        if roll(state, 100) < _RANDOM_PERCENT:
-            advance(state, nth_legal(state, roll(state, legal_count(state))), True)
+    last_bout = core.bout(world).number + PLAYOUT_BOUTS
+    while not is_over(world) and core.bout(world).number < last_bout:
+        if roll(sampler, 100) < _RANDOM_PERCENT:
+            action = nth_legal(world, roll(sampler, legal_count(world)))
         else:
-            advance(state, expert_action(state), True)
+            action = expert_action(world)
+        core.play_unchecked(world, action)
+        core.skip_forced(world)
 
 
 @compiled
@@ -62,13 +63,13 @@ def find_child(tree: Tree, node: int, action: int) -> int:
 
 
 @compiled
-def untried_action(tree: Tree, node: int, state: State, advice: int) -> int:
+def untried_action(tree: Tree, node: int, world: Position, sampler: Sampler, advice: int) -> int:
     """A legal action that `node` has no child for: the `advice` first, then any."""
-    action, moves = advice, legal_count(state)
-    turn = roll(state, moves)
+    action, moves = advice, legal_count(world)
+    turn = roll(sampler, moves)
     while find_child(tree, node, action) != NO_NODE:
         turn += 1
-        action = nth_legal(state, turn % moves)
+        action = nth_legal(world, turn % moves)
     return action
 
 
@@ -82,13 +83,13 @@ def add_child(tree: Tree, node: int, child: int, action: int, seat: int) -> None
 
 
 @compiled
-def best_child(tree: Tree, node: int, state: State, advice: int) -> tuple[int, int]:
+def best_child(tree: Tree, node: int, world: Position, advice: int) -> tuple[int, int]:
     """The legal child with the highest upper confidence bound, and how many are legal."""
     best, highest, legal = NO_NODE, -np.inf, 0
-    child = tree[node].child + 0
+    child = tree[node].child
     while child != NO_NODE:
         move = tree[child]
-        if is_legal(state, move.action + 0):
+        if is_legal(world, move.action):
             legal += 1
             move.available += 1
             bonus = _EXPLORATION * math.sqrt(math.log(move.available))
@@ -101,29 +102,29 @@ def best_child(tree: Tree, node: int, state: State, advice: int) -> tuple[int, i
 
 
 @kernel
-def grow(tree: Tree, size: int, worlds: States, clues: Any, iterations: int) -> int:
+def grow(tree: Tree, size: int, samplers: Any, worlds: Any, iterations: int) -> int:
     """Run `iterations` on a tree of `size` nodes; return its new size. A full tree only learns."""
+    sampler, world = samplers[0], worlds[0]
     for _ in range(iterations):
-        next_world(worlds, clues[0])
-        state, node = snapshot(worlds[0]), ROOT
-        while not is_over(state):
-            moves, advice = legal_count(state), expert_action(state)
-            child, tried = best_child(tree, node, state, advice)
+        core.sample_world(sampler, world)
+        node = ROOT
+        while not is_over(world):
+            moves, advice = legal_count(world), expert_action(world)
+            child, tried = best_child(tree, node, world, advice)
             if tried < moves:
                 if size == len(tree):
                     break
-                action = untried_action(tree, node, state, advice)
-                add_child(tree, node, size, action, state.to_play)
+                action = untried_action(tree, node, world, sampler, advice)
+                add_child(tree, node, size, action, core.to_play(world))
                 child, size = size, size + 1
             node = child
             # Forced moves have nodes too, since another world may offer a choice there.
-            advance(state, tree[node].action + 0, False)
+            core.play(world, tree[node].action)
             if tried < moves and moves > 1:
                 break
-        play_out(state)
-        worlds[0].random = state.random
+        play_out(world, sampler)
         while node != ROOT:
             tree[node].visits += 1
-            tree[node].rewards += reward(state, tree[node].seat)
+            tree[node].rewards += core.reward(world, tree[node].seat)
             node = tree[node].parent
     return size

@@ -7,8 +7,7 @@ from typing import Any
 
 from durak_agents.loading import builtin
 from durak_agents.loading.code import reported_as
-from durak_env import AgentError, Card, Move, Rules, View, checks
-from durak_env.batch.players import AgentLike, another, name_of
+from durak_env import AgentError, AgentLike, Card, Move, Player, Rules, View, checks
 
 OPINIONS = 5
 
@@ -23,8 +22,9 @@ class Adviser:
 
     def __init__(self, agent: AgentLike | None, rules: Rules, seed: int = 0) -> None:
         agent = strongest() if agent is None else agent
-        self.name = name_of(agent)
-        self._agent = another(agent, rules)  # its own, since games are advised side by side
+        self.name = Player.name_of(agent)
+        # Its own, since games are advised side by side.
+        self._agent = Player(agent, rules).another().agent
         self._seed = checks.seed(seed)
 
     def require(self, method: str) -> None:

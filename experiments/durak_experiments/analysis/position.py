@@ -15,9 +15,7 @@ from durak_env import (
     checks,
 )
 from durak_env.game.notation import CardsLike, parse_cards
-from durak_env.game.position import check_cards
-from durak_env.game.rules import numbering, resolve_rules
-from durak_env.game.text import reason
+from durak_env.game.opening import check_cards
 
 Pairs = list[tuple[Card, Card | None]]
 
@@ -55,7 +53,7 @@ def position_view(
         raise PositionError(
             f"known must give cards by seat, as in {{1: '7H 7D'}}, not {checks.quoted(known)}"
         )
-    rules = resolve_rules(rules, {"players": len(counts) + 1} if rules is None else None)
+    rules = Rules(players=len(counts) + 1) if rules is None else Rules.of(rules)
     if len(counts) != rules.players - 1:
         raise PositionError(
             f"{rules.players} players need {rules.players - 1} counts, not {len(counts)}; "
@@ -86,10 +84,9 @@ def position_view(
     held[defender] += [defence for _, defence in pairs if defence]
 
     suit = suit_or_card.suit if isinstance(suit_or_card, Card) else suit_or_card
-    game = Game.from_position(rules, hands=held, talon=stock, trump=suit, attacker=attacker)
-    # As if these cards had been picked up before the position.
-    game._states["seen"] |= sum(1 << numbering(rules).indices[card] for card in seen)
-    game._states["still_in"] |= sum(1 << seat for seat in others)
+    game = Game.from_position(
+        rules, hands=held, talon=stock, trump=suit, attacker=attacker, known=seen, still_in=others
+    )
     _lay_table(game, pairs, taken, adding)
     return game.view(0)
 
@@ -201,7 +198,7 @@ def _play(game: Game, moves: Sequence[Move], pairs: Pairs) -> None:
         if game.bouts:
             fault = "the bout would have ended before its last card"
         elif move not in game.legal_moves():
-            fault = f"{move}: {reason(game, game.hands[game.to_play or 0], move)}"
+            fault = f"{move}: {game.view(game.to_play).why_not(move)}"
         else:
             game.play(move)
             continue

@@ -6,8 +6,7 @@ from typing import Any
 import durak_agents
 from durak_agents.search.champion.endgame import is_open
 from durak_agents.seeded import moves_to_choose
-from durak_env import Move, View
-from durak_env.batch.players import AgentLike
+from durak_env import AgentLike, Move, View
 from durak_experiments.analysis.adviser import Adviser
 
 SOLVER_NODES = 3_000_000

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from tqdm import tqdm
 
-from durak_env import SettingError, checks
-from durak_env.batch.players import AgentLike
+from durak_env import AgentLike, SettingError, checks
 from durak_env.drawing.seats import role
 from durak_experiments.analysis.adviser import Adviser
 from durak_experiments.analysis.ranking import advised_ranking, chance_of

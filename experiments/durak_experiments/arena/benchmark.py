@@ -9,8 +9,7 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any, Literal, Unpack
 
-from durak_env import DurakError, SettingError, checks
-from durak_env.batch.players import AgentLike
+from durak_env import AgentLike, DurakError, SettingError, checks
 from durak_experiments.arena import suites
 from durak_experiments.arena.evaluation import Tally, match_table
 from durak_experiments.arena.playing.arena import Arena, RunOptions

@@ -6,9 +6,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from durak_env import Rules, checks
-from durak_env.batch.players import AgentLike
-from durak_env.game.rules import resolve_rules
+from durak_env import AgentLike, Rules, checks
 from durak_experiments.arena.playing.arena import Arena, RunOptions
 from durak_experiments.arena.playing.conduct import Conduct
 from durak_experiments.arena.playing.entrants import Entrant
@@ -87,7 +85,7 @@ def evaluate(
     >>> evaluate("greedy", "random", games=200).score > 0.9
     True
     """
-    table = match_table(resolve_rules(rules), games, seed)
+    table = match_table(Rules.of(rules), games, seed)
     with Arena([Entrant.of(agent), Entrant.of(opponent)], options) as arena:
         tally = Tally(table, arena.terms)
         for played in arena.play([table]):

@@ -4,9 +4,7 @@ import dataclasses
 from dataclasses import dataclass
 from typing import Any, Unpack
 
-from durak_env import Rules, SettingError, checks
-from durak_env.batch.players import AgentLike
-from durak_env.game.rules import resolve_rules
+from durak_env import AgentLike, Rules, SettingError, checks
 from durak_experiments.arena.evaluation import Evaluation, Tally, match_table
 from durak_experiments.arena.playing.arena import Arena, RunOptions
 from durak_experiments.arena.playing.entrants import Entrant
@@ -78,7 +76,7 @@ def sprt(
     }
     if elo0 >= elo1:
         raise SettingError(f"elo1 must be above elo0, and {elo1:g} is not above {elo0:g}")
-    table = match_table(resolve_rules(rules), games, seed)
+    table = match_table(Rules.of(rules), games, seed)
     players = table.rules.players
     evidence = Evidence(expected_score(elo0, players), expected_score(elo1, players), alpha, beta)
 

@@ -9,7 +9,6 @@ import durak_env
 from durak_agents.external.bot import TIME_LIMIT
 from durak_agents.loading.identity import full_name_of
 from durak_env import Rules, SettingError, checks
-from durak_env.game.rules import resolve_rules
 from durak_experiments.arena.pairings import STYLES, pairings
 from durak_experiments.arena.playing.arena import Arena, RunOptions
 from durak_experiments.arena.playing.conduct import Conduct
@@ -73,7 +72,7 @@ def tournament(
     >>> [row["agent"] for row in tournament(["random", "greedy"], games=100).ratings]
     ['greedy', 'random']
     """
-    rules, seed, entrants = resolve_rules(rules), checks.seed(seed), entrants_of(agents, 2)
+    rules, seed, entrants = Rules.of(rules), checks.seed(seed), entrants_of(agents, 2)
     style = checks.choice("style", str(style).replace("_", "-").replace(" ", "-"), STYLES)
     deals = -(-checks.integer("games", games, 1, MAX_TABLE_GAMES) // rules.players)
     seated = pairings(len(entrants), rules.players, style)

@@ -1,6 +1,7 @@
 """The fields of `Rules` as flags, the same in every command."""
 
 import argparse
+import dataclasses
 from typing import Any
 
 from durak_agents.loading.names import parse_value
@@ -22,12 +23,13 @@ _HELP = {
     "first_attacker": ("SEAT", "who leads; none: the lowest trump"),
     "trump": ("SUIT", "S, H, D or C; none: as dealt"),
     "max_bouts": ("N", "bouts after which a game is truncated"),
+    "teams": (None, "even seats against odd seats, with 4, 6 or 8 players"),
 }
 
 
 def add_rule_flags(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("rules")
-    for name, default in Rules().to_dict().items():
+    for name, default in dataclasses.asdict(Rules()).items():
         metavar, text = _HELP[name]
         form: dict[str, Any] = {"action": argparse.BooleanOptionalAction}
         if metavar:

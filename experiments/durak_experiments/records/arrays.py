@@ -15,14 +15,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from durak_agents.loading.identity import full_name_of
-from durak_env import Layout, Rules, checks
-from durak_env.engine import single
-from durak_env.engine.randomness import PURPOSES
-from durak_env.engine.state import MAX_HISTORY
+from durak_env import PURPOSES, Layout, Positions, Rules, checks
 from durak_env.files import replacing, user_path
 from durak_experiments.records.record import Record, RecordError
 
 FORMAT_VERSION = 1
+_MOVES_AT_ONCE = 512  # Each position holds its history, so a long game is taken in parts.
 _MAX_SEEDS = 1000  # that are listed; the games of any others are counted without theirs
 
 Arrays = dict[str, NDArray[Any]]
@@ -80,7 +78,7 @@ class _Rows:
         agent = os.fspath(agent) if isinstance(agent, os.PathLike) else agent
         self._agent, self._forced = agent, checks.flag("forced", forced)
         self._wanted = {agent, full_name_of(agent)} if isinstance(agent, str) else set()
-        self._history = checks.integer("history", history, 0, MAX_HISTORY)
+        self._history = checks.integer("history", history, 0, Layout.max_history)
         self._names: dict[str, int] = {}
         self._deals: Counter[tuple[str | None, int | None]] = Counter()  # by purpose and seed
 
@@ -112,18 +110,20 @@ class _Rows:
         self._deals[purpose, int(record.info["seed"]) if is_listed else None] += 1
 
     def _game(self, index: int, record: Record) -> Arrays:
-        game, moves = record.game, len(record.game._actions)
+        game, moves = record.game, record.game.moves_made
         observations = np.empty((moves, self._layout.size), np.int8)
         masks = np.empty((moves, game.rules.num_actions), np.int8)
-        state = game.rewound()._now
-        for row, (seat, action) in enumerate(zip(game._seats, game._actions, strict=True)):
-            single.observe(state, seat, self._history, observations[row], masks[row])
-            single.step(state, action, False)
+        for first in range(0, moves, _MOVES_AT_ONCE):
+            rows = np.arange(first, min(first + _MOVES_AT_ONCE, moves))
+            positions = Positions.along(game, rows)
+            observations[rows] = positions.observation(self._history)
+            masks[rows] = positions.action_mask()
 
+        history = game.history
         ids = [self._names.setdefault(name, len(self._names)) for name in record.agents]
         wanted = np.array([self._agent is None or name in self._wanted for name in record.agents])
-        rewards = [single.result(game._now, s) if game.is_over else np.nan for s in range(len(ids))]
-        seats = np.array(game._seats, np.int8)
+        rewards = game.rewards if game.is_over else [np.nan] * len(ids)
+        seats = np.array([seat for seat, _ in history], np.int8)
         kept = wanted[seats] & (self._forced | (masks.sum(axis=1) > 1))
         seats = seats[kept]
         last = np.zeros(len(seats), bool)
@@ -131,7 +131,7 @@ class _Rows:
         return {
             "observations": observations[kept],
             "masks": masks[kept],
-            "actions": np.array(game._actions, np.int64)[kept],
+            "actions": np.array([game.rules.action(move) for _, move in history], np.int64)[kept],
             "outcomes": np.array(rewards, np.float32)[seats],
             "last": last,
             "games": np.full(len(seats), index, np.int64),

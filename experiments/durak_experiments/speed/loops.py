@@ -10,11 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from durak_env import GameBatch, Rules
+from durak_env import GameBatch, Positions, Rules, core
 from durak_env.compiler import kernel
-from durak_env.engine.playout import random_games
-from durak_env.engine.randomness import below, derive
-from durak_env.game.rules import blank_states
+from durak_env.core import below, derive
 
 Loop = Callable[[], int]
 
@@ -146,10 +144,19 @@ def pgx_loop(size: int) -> Loop:
 
 def playout_loop() -> Loop:
     """Whole games, counted as one each."""
-    states, keys = blank_states(Rules()), random.Random(0)
+    keys = random.Random(0)
 
     def loop() -> int:
-        random_games(states, keys.getrandbits(63), 1000)
+        _play_randomly(Positions.deal(Rules(), 1000, keys.getrandbits(63)).to_core(), 0)
         return 1000
 
     return loop
+
+
+@kernel
+def _play_randomly(positions: Any, key: int) -> None:
+    for position in positions:
+        while not core.is_over(position):
+            key = derive(key, 0)
+            action = core.nth_legal(position, below(key, core.legal_count(position)))
+            core.play_unchecked(position, action)

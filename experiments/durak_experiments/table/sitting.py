@@ -5,22 +5,20 @@ import threading
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from durak_agents.loading.code import describe_failure
 from durak_env import (
     AgentError,
+    AgentLike,
     Card,
     DurakError,
     Game,
     IllegalMoveError,
     Move,
+    Player,
     Rules,
     SettingError,
     View,
 )
-from durak_env.batch.lineup import seeds_for
-from durak_env.batch.players import AgentLike, another, ask, name_of
 from durak_experiments.analysis.adviser import Adviser, strongest
 from durak_experiments.analysis.ranking import MoveValue, advised_ranking
 from durak_experiments.arena.playing.entrants import Entrant
@@ -82,10 +80,12 @@ class Sitting:
         custom = checked_custom(series)
         self._series = None if custom is None else Series(rules, custom)  # without this game
         self.opponents = seated = seat_opponents(opponents, rules)
-        self._agents = {seat: another(agent, rules) for seat, agent in enumerate(seated, 1)}
+        self._agents = {
+            seat: Player(agent, rules).another() for seat, agent in enumerate(seated, 1)
+        }
         self._given_adviser = strongest() if adviser is None else adviser
-        self.adviser_name = name_of(self._given_adviser)
-        self.labels = labels_for(["You", *map(name_of, seated)])
+        self.adviser_name = Player.name_of(self._given_adviser)
+        self.labels = labels_for(["You", *map(Player.name_of, seated)])
         self._names = [HUMAN, *(Entrant.of(agent).recorded_name for agent in seated)]
 
         self._seed, self._revision = seed, 0
@@ -96,7 +96,7 @@ class Sitting:
         self._game, self._story = game, story_of(game)
         self._choices: list[int] = []  # how many moves came before each of the person's choices
         players = game.rules.players
-        self._seeds = seeds_for(self._seed, np.array([0]), np.array([episode]), players)[0].tolist()
+        self._seeds = Player.seeds(self._seed, [0], players, episode)[0].tolist()
         self._needs_reset = True
 
     def moment(self, revision: int | None = None) -> Moment:
@@ -181,10 +181,10 @@ class Sitting:
     def _think(self, view: View, reset: bool) -> Move:
         try:
             for seat, agent in self._agents.items():
-                if reset and hasattr(agent, "reset"):
+                if reset:
                     agent.reset(self._seeds[seat])
             moves = view.legal_moves()
-            return self.rules.move(ask(self._agents[view.seat], view)) if moves[1:] else moves[0]
+            return self._agents[view.seat].act(view) if moves[1:] else moves[0]
         except Exception as cause:
             failure = str(cause) if isinstance(cause, DurakError) else describe_failure(cause)
             raise OpponentError(f"{self.labels[view.seat]} failed: {failure}") from cause

@@ -9,18 +9,19 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from durak_env import (
+    AgentLike,
     Card,
     DurakError,
     Game,
     IllegalMoveError,
     Move,
     NotationError,
+    Player,
     Rules,
     SettingError,
     View,
     checks,
 )
-from durak_env.batch.players import AgentLike, as_agent
 from durak_env.drawing.seats import visible_hands
 from durak_env.files import user_path
 from durak_experiments.analysis.review import check_length
@@ -62,7 +63,7 @@ def play(
         raise SettingError("game must be a Game, and brings its own rules")
     sitting = Sitting(game or Game(rules, seed), opponents, adviser, seed, series=series)
     if adviser is not None:
-        as_agent(adviser, sitting.rules)
+        Player(adviser, sitting.rules)
     path = None if record is None else _new_file(user_path(record))
     console, episodes = Console(sitting.labels), itertools.count(1)
     earlier: list[Record] = []

@@ -1,7 +1,6 @@
 """What a defender is told about transfers."""
 
 from durak_env import Card, Move, View
-from durak_env.game.text import reason
 
 
 def barred_transfers(view: View) -> dict[Card, str]:
@@ -11,7 +10,7 @@ def barred_transfers(view: View) -> dict[Card, str]:
         return {}
     led = view.table[0][0].rank
     moves = {card: Move("transfer", card) for card in view.hand if card.rank == led}
-    return {card: reason(view, view.hand, m) for card, m in moves.items() if m not in legal}
+    return {card: reason for card, move in moves.items() if (reason := view.why_not(move))}
 
 
 def receiver(view: View) -> int | None:

@@ -5,8 +5,7 @@ import sys
 from collections.abc import Iterable
 
 import durak_agents
-from durak_env import Game, Rules
-from durak_env.batch.players import AgentLike, another
+from durak_env import AgentLike, Game, Player, Rules
 
 
 def warm_up(opponents: Iterable[AgentLike], rules: Rules) -> None:
@@ -18,6 +17,6 @@ def warm_up(opponents: Iterable[AgentLike], rules: Rules) -> None:
     for opponent in opponents:
         # An agent that fails here will fail again at the table, which says so.
         with contextlib.suppress(Exception):
-            another(opponent, rules).act(view)
+            Player(opponent, rules).another().agent.act(view)
     # `champion` and hints reach the solver only in the endgame. So many nodes also grow its table.
     durak_agents.solve(Game(seed=0), nodes=10_000)

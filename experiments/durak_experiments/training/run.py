@@ -18,8 +18,7 @@ from durak_agents.loading.code import users_function
 from durak_agents.networks.agent import NetworkAgent
 from durak_agents.networks.model import Model
 from durak_agents.networks.pretrained import model_named
-from durak_env import GameBatch
-from durak_env.batch.features import Observer
+from durak_env import GameBatch, Observer
 from durak_env.errors import ModelError, SettingError, TrainingError
 from durak_env.files import write_atomically
 from durak_experiments.arena.evaluation import Evaluation, evaluate

@@ -10,10 +10,8 @@ from durak_agents.loading.builtin import pinned
 from durak_agents.loading.code import function_name
 from durak_agents.networks.model import Model
 from durak_agents.networks.pretrained import versioned_network
-from durak_env import Rules, checks
-from durak_env.engine.state import MAX_HISTORY
+from durak_env import Layout, Rules, checks
 from durak_env.errors import SettingError
-from durak_env.game.rules import resolve_rules
 from durak_experiments.config_file import rule_fields
 
 FORMAT_VERSION = 1
@@ -62,7 +60,7 @@ class TrainSettings:
     steps: int | None = _setting(None, int, "stop at this many decisions in all", 1, 10**15)
     minutes: float | None = _setting(None, float, "stop at this much time in all", 1e-4, 1e6)
 
-    history: int = _setting(0, int, "public moves in the observation", 0, MAX_HISTORY)
+    history: int = _setting(0, int, "public moves in the observation", 0, Layout.max_history)
     features: str | Callable[..., Any] | None = _setting(None, Callable, "your own features")
     reward: str | Callable[..., Any] | None = _setting(None, Callable, "your own shaped reward")
     init: str | None = _setting(None, str, "a model whose weights to start from, or net")
@@ -100,7 +98,7 @@ class TrainSettings:
         # A run outlives the meaning of a bare `net`, and must resume against the same opponents.
         object.__setattr__(self, "opponents", tuple(map(pinned, self.opponents)))
         object.__setattr__(self, "init", self.init and (versioned_network(self.init) or self.init))
-        object.__setattr__(self, "rules", resolve_rules(self.rules))
+        object.__setattr__(self, "rules", Rules.of(self.rules))
         if not isinstance(self.tables, list | tuple):
             raise SettingError(
                 f"tables must be a list, each headed [[tables]], not {self.tables!r}"
@@ -151,7 +149,7 @@ def games_by_rules(settings: TrainSettings, games: int | None = None) -> list[tu
     tables = [dict(table) for table in settings.tables] or [{}]
     shares = [checks.number("share", table.pop("share", 1), 1e-6, 1e6) for table in tables]
     return [
-        (resolve_rules(settings.rules, table), max(1, round(games * share / sum(shares))))
+        (Rules.of(settings.rules, **table), max(1, round(games * share / sum(shares))))
         for table, share in zip(tables, shares, strict=True)
     ]
 
@@ -176,7 +174,7 @@ def overlay(layers: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
                 f"{FORMAT_VERSION}; if they are newer, upgrade durak-env"
             )
         rules = rule_fields(given.pop("rules", {}))
-        for name in given.keys() & Rules().to_dict():
+        for name in given.keys() & dataclasses.asdict(Rules()):
             if name in rules:
                 raise SettingError(f"{name} is set twice: under [rules] and above it")
             rules |= rule_fields({name: given.pop(name)})

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from durak_env.batch.players import as_agent
+from durak_env import Player
 from durak_env.errors import MissingExtraError, SettingError, TrainingError
 from durak_env.files import write_atomically
 from durak_experiments.arena.evaluation import Evaluation
@@ -73,7 +73,7 @@ def train(
         if folder is not None:
             folder.require_unused()
     for opponent in settings.eval_against:
-        as_agent(opponent, games_by_rules(settings)[0][0])
+        Player(opponent, games_by_rules(settings)[0][0])
 
     try:
         from durak_experiments.training.processes import Processes

@@ -6,8 +6,6 @@ import numpy as np
 import pytest
 
 from durak_agents import load, solve
-from durak_agents.search.champion import agent as champion
-from durak_agents.search.champion.belief import LikelyWorlds
 from durak_agents.search.worlds import holder_shares, uniform_belief
 from durak_env import AgentError, Game, Rules, SettingError
 from durak_experiments import evaluate
@@ -121,10 +119,8 @@ def test_its_belief_is_nearer_the_truth_than_an_even_one(rules):
 def test_with_even_odds_its_worlds_are_the_consistent_ones_evenly():
     rules = Rules(players=3)
     view = played_until(rules, 4, talon=15).view(1)
-    playouts = champion._playouts("net-v2", rules)
-    source = LikelyWorlds(playouts.network, view, playouts.decision(view), 0)
-    source._odds[:] = 1
-    found, expected = holder_shares(view, source.draw(6000)), uniform_belief(view, 0)
+    sampler = view.sampler(0, odds=np.ones((36, 4)), sweeps=6)
+    found, expected = holder_shares(view, sampler, 6000), uniform_belief(view, 0)
     assert np.allclose(list(found.values()), list(expected.values()), atol=0.04)
 
 

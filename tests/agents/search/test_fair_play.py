@@ -16,6 +16,8 @@ TABLES = [
     Rules(players=6, throwers="neighbours", five_card_limit="first_discard"),
     Rules(players=8, deck=52, max_attacks=None, throw_after_take=False),
     Rules(deck=6, suits=2, hand_size=2, throwers="none", draws=False),
+    Rules(players=4, teams=True),
+    Rules(players=6, teams=True, variant="perevodnoy", throwers="neighbours"),
 ]
 TRAINED_ON = [Rules(), Rules(variant="perevodnoy", players=3), Rules(players=6)]
 DEALT = Game(seed=0)

@@ -18,6 +18,7 @@ def assert_same(game, oracle):
     assert game.talon_size == len(oracle.talon)
     assert (game.is_over, game.truncated) == (oracle.is_over, oracle.truncated)
     assert (game.durak, game.to_play, game.bouts) == (oracle.durak, oracle.to_play, oracle.bouts)
+    assert list(game.rewards) == oracle.rewards()
     if not game.is_over:
         assert (game.attacker, game.defender) == (oracle.attacker, oracle.defender)
 
@@ -43,7 +44,8 @@ def test_engine_and_oracle_agree_under_every_option():
         met.update(oracle.endings)
         met["truncated" if game.truncated else "draw" if game.durak is None else "durak"] += 1
         met[f"{game.rules.players} players"] += 1
-    rare = ["transfer", "show", "beaten off", "taken", "draw", "truncated", "8 players"]
+        met["teams"] += game.rules.teams
+    rare = ["transfer", "show", "beaten off", "taken", "draw", "truncated", "8 players", "teams"]
     assert all(met[event] >= 20 for event in rare), met
 
 
@@ -54,6 +56,9 @@ def test_engine_and_oracle_agree_under_every_option():
         Rules(players=6),
         Rules(players=4, variant="perevodnoy", show_trump=True),
         Rules(players=8, deck=52, variant="perevodnoy", throwers="neighbours"),
+        Rules(players=4, teams=True),
+        Rules(players=6, teams=True, variant="perevodnoy", show_trump=True),
+        Rules(players=8, teams=True, deck=52, variant="perevodnoy", throwers="neighbours"),
         Rules(players=5, five_card_limit="first_bout"),
         Rules(players=4, hand_size=8, variant="perevodnoy", five_card_limit="first_discard"),
         Rules(deck=52, hand_size=26, max_attacks=None, variant="perevodnoy"),

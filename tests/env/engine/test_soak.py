@@ -11,13 +11,15 @@ import numpy as np
 from durak_env import Layout
 from durak_env.compiler import compiled_apart, kernel
 from durak_env.engine import knowledge
+from durak_env.engine.actions import TAKE, action_of
 from durak_env.engine.bitboards import count
 from durak_env.engine.bout import play
 from durak_env.engine.deal import deal
 from durak_env.engine.legal import is_legal, legal_count, nth_legal
 from durak_env.engine.observation import write_mask, write_observation, write_state
+from durak_env.engine.outcome import losers, reward, team
 from durak_env.engine.randomness import derive, roll
-from durak_env.engine.state import FINISHED, NOBODY, TAKE, is_over, reward, snapshot, talon_size
+from durak_env.engine.state import FINISHED, NOBODY, is_over, snapshot, talon_size
 from durak_env.game.rules import blank_states
 from tests.env.playing import random_rules
 
@@ -43,7 +45,10 @@ def check_cards(state):
 
 @compiled_apart
 def check_bout(state):
-    assert state.attacker != state.defender, "a seat attacks itself"
+    attackers = team(state, state.attacker)
+    assert not attackers >> state.defender & 1, "a team attacks itself"
+    if state.teams and state.to_play != state.defender:
+        assert attackers >> state.to_play & 1, "a defender's partner throws in"
     assert state.still_in >> state.to_play & state.still_in >> state.defender & 1, "a seat is out"
     assert state.attack_count == count(state.unbeaten | state.beaten), "attacks are miscounted"
     assert state.beaten_count == count(state.defending), "defences are miscounted"
@@ -59,7 +64,7 @@ def check_end(state):
         total += reward(state, seat)
     assert abs(total) < 1e-9, "rewards do not sum to zero"
     if state.phase == FINISHED:
-        assert count(state.still_in) <= 1 and not talon_size(state), "ended early"
+        assert not state.still_in & ~losers(state) and not talon_size(state), "ended early"
         assert (state.durak == NOBODY) == (state.draws != 0 and not state.still_in), "wrong draw"
     else:
         assert state.bouts == state.max_bouts and state.durak == NOBODY, "cut off wrongly"
@@ -68,19 +73,23 @@ def check_end(state):
 @compiled_apart
 def check_writing(state, observation, whole, mask):
     """Vector stores escape Numba's bounds checks, so each row has a spare byte to watch."""
-    size = write_observation(state, state.to_play + 0, HISTORY, observation)
-    write_state(state, state.to_play + 0, whole)
+    observation[-2] = UNTOUCHED
+    write_observation(state, state.to_play, HISTORY, observation)
+    write_state(state, state.to_play, whole)
     write_mask(state, mask)
-    assert size == len(observation) - 1, "the layout has another size"
+    assert observation[-2] != UNTOUCHED, "the layout has another size"
     assert observation[-1] == whole[-1] == mask[-1] == UNTOUCHED, "wrote past the end"
     for action in range(len(mask) - 1):
         assert mask[action] == is_legal(state, action), "the mask is wrong"
 
 
 @compiled_apart
-def check_redeal(opening, actions, seat, clues):
-    world = snapshot(opening)
-    knowledge.gather_clues(world, actions, seat, clues)
+def check_redeal(opening, actions, seat, trail, clues):
+    knowledge.start_trail(opening, trail)
+    for action in actions:
+        knowledge.extend_trail(trail, action)
+    knowledge.gather_clues(trail, seat, clues)
+    world = snapshot(trail.state)
     own = world.hands[seat]
     knowledge.redact(world, seat)
     knowledge.redeal(world, clues)
@@ -89,7 +98,7 @@ def check_redeal(opening, actions, seat, clues):
 
 
 @kernel
-def soak(states, key, rows, log, clues):
+def soak(states, key, rows, log, trails, clues):
     state, moves = states[0], 0
     for game in range(len(clues)):
         deal(state, derive(key, game))
@@ -99,7 +108,9 @@ def soak(states, key, rows, log, clues):
             if thorough:
                 check_writing(state, *rows)
             action = nth_legal(state, roll(state, legal_count(state)))
-            if game % 2 and action == 3 * state.cards + TAKE:  # Uniform play seldom beats all.
+            if game % 2 and action == action_of(
+                state.cards, TAKE, 0
+            ):  # Uniform play seldom beats all.
                 action = nth_legal(state, roll(state, legal_count(state)))
             if state.moves < len(log):
                 log[state.moves] = action
@@ -109,7 +120,7 @@ def soak(states, key, rows, log, clues):
         moves += state.moves
         if thorough:
             so_far = log[: roll(state, min(state.moves, len(log)))]
-            check_redeal(opening, so_far, roll(state, state.players), clues[game])
+            check_redeal(opening, so_far, roll(state, state.players), trails[0], clues[game])
     return moves
 
 
@@ -121,7 +132,7 @@ def test_random_games_under_any_rules_keep_every_invariant():
         rows = tuple(np.full(size + 1, UNTOUCHED, np.int8) for size in sizes)
         log, clues = np.zeros(200, np.uint8), np.zeros(GAMES_PER_RULES, knowledge.CLUES)
         try:
-            moves += soak(blank_states(rules), seed, rows, log, clues)
+            moves += soak(blank_states(rules), seed, rows, log, np.zeros(1, knowledge.TRAIL), clues)
         except (AssertionError, IndexError) as error:
             error.add_note(f"seed {seed}, {rules}")
             raise

@@ -147,7 +147,7 @@ def test_a_position_is_a_later_bout_with_the_unlisted_cards_discarded():
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"version": 2}, "upgrade"),
+        ({"version": 3}, "upgrade"),
         ({"moves": "pass"}, "list"),
         ({"moves": ["pass"]}, "move 1"),
         ({"moves": [3]}, "move 1"),

@@ -17,7 +17,7 @@ from tests.env.twins import redealt
 def contents(view):
     """Everything in the object, private or not."""
     return {
-        name: value.tobytes() if isinstance(value, np.ndarray | np.void) else value
+        name: value.tobytes() if isinstance(value, np.ndarray | np.void) else pickle.dumps(value)
         for name, value in vars(view).items()
     }
 

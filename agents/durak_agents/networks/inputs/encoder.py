@@ -12,10 +12,17 @@ from durak_agents.networks.inputs.position import (
     write_position,
     write_secrets,
 )
-from durak_agents.networks.inputs.sight import SIGHT, form_of, in_suit, read_cards, read_sight
+from durak_agents.networks.inputs.sight import (
+    MOVE_KINDS,
+    SIGHT,
+    form_of,
+    in_suit,
+    read_cards,
+    read_sight,
+)
 from durak_env import Layout, Rules
 from durak_env.compiler import kernel
-from durak_env.engine.bitboards import lowest
+from durak_env.core import SHOW, lowest
 
 # How a model reads observations: as the environment gives them, or through this package.
 RAW, STANDARD = "raw", "standard-1"
@@ -51,6 +58,11 @@ class Encoder:
         self.move_size = move_size(rules.ranks)
         self.secrets_size = secrets_size(rules.deck)
 
+    def __setstate__(self, stored: dict[str, Any]) -> None:
+        layout = stored["layout"]  # The forms may be another release's.
+        forms = {"_form": form_of(layout), "_state_form": form_of(Layout(layout.rules, state=True))}
+        vars(self).update(stored | forms)
+
     def encode(self, observations: NDArray[Any], masks: NDArray[np.int8]) -> Decisions:
         """The arrays must be the engine's own: they are not checked."""
         if self._raw:
@@ -83,27 +95,29 @@ class Encoder:
 def _encode(
     forms: Any, observations: Any, masks: Any, sights: Any, positions: Any, moves: Any, listed: Any
 ) -> None:
-    form, n, m = forms[0], forms[0].cards, 0
+    form, m = forms[0], 0
     for i in range(len(observations)):
         sight = sights[i]
         read_sight(form, observations[i], sight)
         write_position(form, observations[i], sight, positions[i])
-        for kind in range(3):
-            legal = read_cards(form, masks[i], kind * n)
+        for kind in range(SHOW):
+            first = form.actions[kind]
+            legal = read_cards(form, masks[i], first)
             for place in range(form.suits if legal else 0):
                 ranks = in_suit(form, legal, sight.suit_at[place])
                 while ranks:
-                    first = kind * n + lowest(ranks)
-                    listed[0, m], listed[1, m] = i, first + place * form.ranks
-                    listed[2, m] = first + sight.suit_at[place] * form.ranks
+                    card = place * form.ranks + lowest(ranks)
+                    listed[0, m], listed[1, m] = i, first + card
+                    listed[2, m] = first + sight.suit_at[place] * form.ranks + lowest(ranks)
+                    write_move(form, sight, kind, card, moves[m])
                     m += 1
                     ranks &= ranks - 1
-        for action in range(3 * n, 3 * n + 3):
+        for kind in range(SHOW, MOVE_KINDS):
+            action = form.actions[kind]
             if masks[i, action]:
                 listed[0, m], listed[1, m], listed[2, m] = i, action, action
+                write_move(form, sight, kind, -1, moves[m])
                 m += 1
-    for k in range(m):
-        write_move(form, sights[listed[0, k]], listed[1, k], moves[k])
 
 
 @kernel

@@ -8,11 +8,9 @@ from durak_agents.networks.inputs.cards import (
     suit_of,
     write_numbers,
 )
-from durak_agents.networks.inputs.sight import Form, Row, Sight, ranks_of, trumps
+from durak_agents.networks.inputs.sight import MOVE_KINDS, Form, Row, Sight, ranks_of, trumps
 from durak_env.compiler import compiled_apart
-from durak_env.engine.bitboards import count, lowest
-from durak_env.engine.observation import MOVE_KINDS
-from durak_env.engine.state import DEFEND
+from durak_env.core import DEFEND, SHOW, count, lowest
 
 _NUMBERS = 33
 
@@ -23,11 +21,10 @@ def move_size(ranks: int) -> int:
 
 
 @compiled_apart
-def write_move(form: Form, sight: Sight, action: int, out: Row) -> None:
-    """Fill the zeroed `out` for an action whose card is in the standard order."""
-    kind, card = divmod(action, form.cards)
-    if kind >= 3:
-        out[action - 3 * form.cards + 3] = 1
+def write_move(form: Form, sight: Sight, kind: int, card: int, out: Row) -> None:
+    """Fill the zeroed `out` for a move whose card is in the standard order."""
+    if kind >= SHOW:
+        out[kind] = 1
         return
     rank, is_trump = card % form.ranks, card < form.ranks
     out[kind] = out[MOVE_KINDS + rank] = 1

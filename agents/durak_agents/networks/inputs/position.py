@@ -7,11 +7,9 @@ from durak_agents.networks.inputs.cards import (
     write_plane,
     write_summary,
 )
-from durak_agents.networks.inputs.sight import Form, Row, Sight, read_cards, reorder
+from durak_agents.networks.inputs.sight import MOVE_KINDS, Form, Row, Sight, read_cards, reorder
 from durak_env.compiler import compiled_apart
-from durak_env.engine.bitboards import count
-from durak_env.engine.observation import MOVE_KINDS
-from durak_env.engine.state import MAX_PLAYERS
+from durak_env.core import MAX_PLAYERS, count
 
 _TALON_STEPS = (0, 1, 2, 4, 6, 9, 12, 18)
 _HAND_STEPS = (0, 1, 2, 3, 4, 6)

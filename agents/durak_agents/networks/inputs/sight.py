@@ -10,7 +10,7 @@ import numpy as np
 
 from durak_env import Layout
 from durak_env.compiler import compiled, compiled_apart
-from durak_env.engine.bitboards import Cards, count
+from durak_env.core import PASS, count
 
 _FIELDS = [*Layout(history=1), "other_hands", "talon_order"]
 _SIZES = [
@@ -24,8 +24,8 @@ _SIZES = [
     "lowest_rank",
 ]
 
-# Where each field of a layout starts, and the sizes of the game.
-FORM = np.dtype([(name, "i8") for name in _FIELDS + _SIZES])
+# Where each field of a layout starts, the sizes of the game, and each kind of move's first action.
+FORM = np.dtype([*((name, "i8") for name in _FIELDS + _SIZES), ("actions", "i8", PASS + 1)])
 
 SIGHT = np.dtype(
     [
@@ -47,6 +47,9 @@ SIGHT = np.dtype(
     ]
 )
 
+MOVE_KINDS = PASS + 1
+
+Cards = int  # A set of them.
 Form = Any  # One FORM record.
 Sight = Any  # One SIGHT record.
 Row = Any  # One row of an array.
@@ -62,6 +65,8 @@ def form_of(layout: Layout) -> Any:
     form["cards"], form["history"] = rules.deck, layout.history
     form["transfers"] = rules.variant == "perevodnoy"
     form["lowest_rank"] = sum(1 << suit * rules.ranks for suit in range(rules.suits))
+    kinds = [rules.move(action).kind for action in range(rules.num_actions)]
+    form["actions"] = [kinds.index(kind) for kind in dict.fromkeys(kinds)]
     return form
 
 

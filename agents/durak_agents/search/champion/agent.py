@@ -1,10 +1,15 @@
 """`champion`, as an agent."""
 
+import copy
 import functools
+import os
+from typing import Any
 
+from durak_agents.evaluator import Evaluator
+from durak_agents.loading.load import load
+from durak_agents.networks.evaluator import ModelEvaluator
 from durak_agents.networks.pretrained import pretrained
 from durak_agents.search.budget import checked_seconds, checked_work
-from durak_agents.search.champion.belief import LikelyWorlds
 from durak_agents.search.champion.endgame import Endgame, is_open
 from durak_agents.search.champion.lookahead import Lookahead
 from durak_agents.search.champion.playouts import Playouts
@@ -13,8 +18,7 @@ from durak_agents.search.searcher import Searcher
 from durak_agents.search.solver.solution import solve
 from durak_agents.search.worlds import holder_shares, require_view
 from durak_agents.seeded import moves_to_choose
-from durak_env import Card, Move, Rules, View
-from durak_env.engine.randomness import derive
+from durak_env import Card, Move, Rules, SettingError, View, checks
 
 WORLDS = 72
 MAX_WORLDS = 10**8
@@ -23,25 +27,75 @@ _ITERATIONS_PER_WORLD = 10
 _BELIEF_WORLDS = 4000
 
 
-@functools.lru_cache(maxsize=32)
-def _playouts(model_name: str, rules: Rules) -> Playouts | None:
-    model = pretrained(model_name)
-    return Playouts(model, rules) if model.can_read(rules) else None
+@functools.cache
+def _own_evaluator(name: str) -> ModelEvaluator:
+    # The search makes up for house rules that the network never met, so they are no news here.
+    return ModelEvaluator(pretrained(name), strict=False, warn=False)
+
+
+def _evaluator_of(model: Any, settings: dict[str, Any]) -> Evaluator:
+    if isinstance(model, str | os.PathLike):
+        found = load(model, **settings)
+    elif settings:
+        raise SettingError(f"{' and '.join(settings)} can be set only for a model that is named")
+    else:
+        found = model
+    evaluator = found if isinstance(found, Evaluator) else getattr(found, "evaluator", None)
+    if not isinstance(evaluator, Evaluator) or isinstance(evaluator, type):
+        raise SettingError(
+            f"champion cannot search with {checks.quoted(model)}; as its model give a run folder, "
+            "a model file, or an object with priors(views)"
+        )
+    return evaluator
 
 
 class ChampionAgent(Searcher[Move]):
-    """Plays as `net` does unless playouts find better, and solves the endgame.
+    """Plays as its network does unless playouts find better, and solves the endgame.
 
     A move gets up to `worlds` deals of the hidden cards or `seconds` of time, whichever ends
-    first. With a deck that the network cannot read, `ismcts` takes its place.
+    first. `model` is a run folder, a model file or an `Evaluator`; `features` and `strict` are
+    that model's settings. Without one it uses `net`, and `ismcts` takes its place where that
+    cannot judge: with another deck, or in teams.
     """
 
-    _model_name = "net-v1"
+    _default_model = "net-v1"
+    _evaluator: Any = None
 
-    def __init__(self, worlds: int | None = None, seconds: float | None = None) -> None:
+    def __init__(
+        self,
+        worlds: int | None = None,
+        seconds: float | None = None,
+        model: Evaluator | str | os.PathLike[str] | None = None,
+        features: Any = None,
+        strict: bool | None = None,
+    ) -> None:
         super().__init__()
         self._seconds = checked_seconds(seconds)
         self._worlds = checked_work("worlds", worlds, WORLDS, MAX_WORLDS, seconds)
+        given = {"features": features, "strict": strict}
+        settings = {name: value for name, value in given.items() if value is not None}
+        if model is not None or settings:
+            self._evaluator = _evaluator_of(model, settings)
+
+    def check(self, rules: Rules) -> None:
+        """Raise if its `model` was made for other rules."""
+        if callable(getattr(self._evaluator, "check", None)):
+            self._evaluator.check(rules)
+
+    def _playouts(self, rules: Rules) -> Playouts | None:
+        if self._evaluator is not None:
+            self.check(rules)
+            return Playouts(self._evaluator)
+        model = pretrained(self._default_model)
+        if not model.can_read(rules) or (rules.teams and not any(r.teams for r in model.rules)):
+            return None
+        return Playouts(_own_evaluator(self._default_model))
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "ChampionAgent":
+        """Each seat's copy shares the evaluator, which keeps no state and can be large."""
+        twin = copy.copy(self)
+        vars(twin)["_won"] = copy.deepcopy(self._won, memo)
+        return twin
 
     def reset(self, seed: int | None) -> None:
         """Start a game with the random stream of `seed`, or a fresh one."""
@@ -50,12 +104,13 @@ class ChampionAgent(Searcher[Move]):
 
     def act(self, view: View) -> Move:
         moves = moves_to_choose(view)
+        self.check(view.rules)
         return self._found(view) if moves[1:] else moves[0]
 
     def values(self, view: View) -> dict[Move, float]:
         """The seat's expected reward after each legal move: proved, or else from playouts."""
         moves, seconds = moves_to_choose(view), self._seconds
-        most = 1 / (view.rules.players - 1)  # the reward of one who is not the durak
+        most = max(view.rules.rewards(0))  # the reward of one who has not lost
         values: dict[Move, float] = {}
         if is_open(view):
             nodes, seconds = self._solver_budget()
@@ -69,10 +124,9 @@ class ChampionAgent(Searcher[Move]):
     def belief(self, view: View) -> dict[Card, tuple[float, ...]]:
         """For each card that the seat has not seen: the chance of each seat, then of the talon."""
         require_view(view)
-        if not (playouts := _playouts(self._model_name, view.rules)):
+        if not (playouts := self._playouts(view.rules)):
             return self._stand_in(None).belief(view)
-        source = LikelyWorlds(playouts.network, view, playouts.decision(view), self._key(view))
-        return holder_shares(view, source.draw(_BELIEF_WORLDS))
+        return holder_shares(view, playouts.sampler(view, self._key(view)), _BELIEF_WORLDS)
 
     def _search(self, view: View) -> Move:
         if not is_open(view):
@@ -86,21 +140,18 @@ class ChampionAgent(Searcher[Move]):
         return view.rules.move(endgame.first_safe(self._ranking(view, seconds)))
 
     def _ranking(self, view: View, seconds: float | None) -> list[int]:
-        if playouts := _playouts(self._model_name, view.rules):
+        if playouts := self._playouts(view.rules):
             return Lookahead(playouts, view, self._key(view), self._worlds, seconds).ranking()
-        return list(map(view.rules.action, self._stand_in(seconds)._ranking(view)))
+        return list(map(view.rules.action, self._stand_in(seconds).ranking(view)))
 
     def _estimates(self, view: View, seconds: float | None) -> dict[Move, float]:
-        if playouts := _playouts(self._model_name, view.rules):
+        if playouts := self._playouts(view.rules):
             found = Lookahead(playouts, view, self._key(view), self._worlds, seconds).values()
             return {view.rules.move(action): value for action, value in found.items()}
         return self._stand_in(seconds).values(view)
 
     def _solver_budget(self) -> tuple[int, float | None]:
         return self._worlds * _NODES_PER_WORLD, self._seconds and self._seconds / 3
-
-    def _key(self, view: View) -> int:
-        return derive(self._seed, len(view._actions))
 
     def _stand_in(self, seconds: float | None) -> IsmctsAgent:
         agent = IsmctsAgent(self._worlds * _ITERATIONS_PER_WORLD, seconds)
@@ -111,4 +162,4 @@ class ChampionAgent(Searcher[Move]):
 class ChampionAgentV2(ChampionAgent):
     """The same search around `net-v2`."""
 
-    _model_name = "net-v2"
+    _default_model = "net-v2"

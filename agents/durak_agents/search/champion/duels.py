@@ -5,45 +5,47 @@ from typing import Any
 
 import numpy as np
 
+from durak_agents.baselines.rule_agent import Position
 from durak_agents.networks.inputs.encoder import Floats
 from durak_agents.search.solver.prover import Prover, UndecidedError
-from durak_env import View
+from durak_env import Positions, View, core
 from durak_env.compiler import compiled, kernel
-from durak_env.engine.bitboards import count, lowest
-from durak_env.engine.state import NOBODY, State, States, is_over, talon_size
 
 _GLANCE_NODES = 2000
 _PROOF_SHARE = 0.75  # Opponents err, so of two lost duels the one that looks better is better.
 
 
 @compiled
-def is_duel(state: State) -> bool:
+def is_duel(position: Position) -> bool:
     """Whether two players are left, and the talon is gone."""
-    return not is_over(state) and not talon_size(state) and count(state.still_in) == 2
+    is_late = not core.is_over(position) and not core.talon_size(position)
+    return is_late and core.count(core.still_in(position)) == 2
 
 
 @kernel
-def _rivals_in_duels(states: States, seat: int, rivals: Any) -> None:
-    for i in range(len(states)):
-        is_in = is_duel(states[i]) and states[i].still_in >> seat & 1
-        rivals[i] = lowest(states[i].still_in ^ 1 << seat) if is_in else NOBODY
+def _find_duels(positions: Any, seat: int, duels: Any) -> None:
+    """Write who fights each duel for the team of `seat`, and who against it; or leave -1."""
+    for i in range(len(positions)):
+        left, team = core.still_in(positions[i]), core.team(positions[i], seat)
+        if is_duel(positions[i]) and left & team:
+            duels[i, 0], duels[i, 1] = core.lowest(left & team), core.lowest(left & ~team)
 
 
 class QuickProofs:
-    """A glance by the solver at the duels in which playouts end. They share one table."""
+    """A glance by the solver at the duels in which playouts end. They share one memo."""
 
     def __init__(self, view: View) -> None:
         self._seat, self._rules, self._prover = view.seat, view.rules, Prover(0)
 
-    def correct(self, states: States, values: Floats) -> None:
+    def correct(self, worlds: Positions, values: Floats) -> None:
         """Move the estimated `values` of the seat most of the way to what can be proved."""
-        rivals, reward = np.empty(len(states), np.int64), 1 / (self._rules.players - 1)
-        _rivals_in_duels(states, self._seat, rivals)
-        for i in np.flatnonzero(rivals != NOBODY).tolist():
-            me, rival = self._seat, int(rivals[i])
-            seats = (me, rival) if values[i] > 0 else (rival, me)  # the likelier winner first
+        positions, duels = worlds.to_core(), np.full((len(worlds), 2), -1)
+        _find_duels(positions, self._seat, duels)
+        for i in np.flatnonzero(duels[:, 0] >= 0).tolist():
+            ours, theirs = duels[i].tolist()
+            seats = (ours, theirs) if values[i] > 0 else (theirs, ours)  # the likelier winner first
             self._prover.allow(_GLANCE_NODES, None)
             with suppress(UndecidedError):
-                win = self._prover.find_win(states[i : i + 1], seats, self._rules.max_bouts)
-                proved = 0 if win is None else reward if win.seat == me else -1
-                values[i] += _PROOF_SHARE * (proved - values[i])
+                win = self._prover.find_win(positions[i : i + 1], seats, self._rules.max_bouts)
+                durak = None if win is None else ours + theirs - win.seat
+                values[i] += _PROOF_SHARE * (self._rules.rewards(durak)[self._seat] - values[i])

@@ -1,22 +1,20 @@
-"""`Endgame`: the solver at the table, once two players can name every card."""
+"""`Endgame`: the solver at the memo, once two players can name every card."""
 
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
 
 from durak_agents.search.solver.proof import UNLIMITED
-from durak_agents.search.solver.prover import Answer, Prover, UndecidedError
-from durak_agents.search.worlds import first_world
-from durak_env import View
-from durak_env.engine import single
-from durak_env.engine.state import copy_states
+from durak_agents.search.solver.prover import Answer, Prover, UndecidedError, play, result
+from durak_env import IllegalMoveError, View, core
 
-# What is proved is followed up whatever the budget. The proof is in the table, so that is quick.
+# What is proved is followed up whatever the budget. The proof is in the memo, so that is quick.
 _FOLLOW_UP_NODES = 50_000_000
 
 
 def is_open(view: View) -> bool:
     """Whether two players are left, and no card of the talon lies face down."""
-    return view.talon_size <= 1 and view._players_in() == 2
+    return view.talon_size <= 1 and len(view.still_in) == 2
 
 
 class Endgame:
@@ -25,16 +23,16 @@ class Endgame:
     def __init__(
         self, view: View, nodes: int, seconds: float | None, won: "Endgame | None"
     ) -> None:
-        self._view, self._states = view, first_world(view, 0)
-        self._other = (int(view._fields["still_in"]) ^ 1 << view.seat).bit_length() - 1
+        self._view, self._positions = view, view.sample_game(0).to_core()
+        (self._other,) = set(view.still_in) - {view.seat}
         self._budget = max(nodes // 4, 1), seconds  # for `first_safe`
         self._is_drawn = False
         self._win: Answer | None = None  # by either seat
-        if won and won._win and won._leads_to(view) and view.bouts < won._win.bout:
-            self._prover: Prover = won._prover
+        if won and (proof := won.proof_for(view)):
+            self._prover: Prover = proof[0]
             self._prover.allow(_FOLLOW_UP_NODES, None)
             # Holding to the bout that was promised keeps the winner from going in circles.
-            self._find_win([view.seat], won._win.bout)
+            self._find_win([view.seat], proof[1])
         if not self._win:
             self._prover = Prover(nodes, seconds)
             is_decided = self._find_win([view.seat, self._other], view.rules.max_bouts)
@@ -61,27 +59,38 @@ class Endgame:
         self._prover.allow(_FOLLOW_UP_NODES, None)
         with suppress(UndecidedError):
             last_bout = self._view.rules.max_bouts
-            return self._prover.can_win(self._states, self._other, last_bout, UNLIMITED).action
+            return self._prover.can_win(self._positions, self._other, last_bout, UNLIMITED).action
         return otherwise
 
     def _loses(self, action: int) -> bool:
-        after = copy_states(self._states)
-        if single.step(after, action, False) == single.OVER:
-            return bool(after["durak"][0] == self._view.seat)
+        after = core.empty(1)
+        core.copy(self._positions[0], after[0])
+        if play(after, action) < 0:
+            return result(after, self._view.seat) < 0
         return self._prover.find_win(after, [self._other], self._view.rules.max_bouts) is not None
 
     def _find_win(self, seats: list[int], by_bout: int) -> bool:
         """Return whether the search came to an answer."""
         try:
-            self._win = self._prover.find_win(self._states, seats, by_bout)
+            self._win = self._prover.find_win(self._positions, seats, by_bout)
         except UndecidedError:
             return False
         return True
 
-    def _leads_to(self, view: View) -> bool:
+    def proof_for(self, view: View) -> tuple[Prover, int] | None:
+        """If `view` comes later in this game: the prover of its win, and the bout it promised."""
         before = self._view
-        return (
-            view.seat == before.seat
-            and view._states[0].tobytes() == before._states[0].tobytes()
-            and view._actions.startswith(before._actions)
-        )
+        if not self._win or view.seat != before.seat or view.bouts >= self._win.bout:
+            return None
+        game = before.sample_game(0)
+        try:
+            for _, move in view.history[before.moves_made :]:
+                game.play(move)
+        except IllegalMoveError:
+            return None
+        is_same = game.view(view.seat).to_core().tobytes() == view.to_core().tobytes()
+        return (self._prover, self._win.bout) if is_same else None
+
+    def __setstate__(self, stored: dict[str, Any]) -> None:
+        # The position may be another engine's.
+        vars(self).update(stored, _positions=stored["_view"].sample_game(0).to_core())

@@ -2,18 +2,17 @@
 
 import functools
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from durak_agents.networks.inputs.encoder import Floats, Indices
 from durak_agents.search.budget import Deadline
-from durak_agents.search.champion.belief import LikelyWorlds
 from durak_agents.search.champion.duels import QuickProofs
 from durak_agents.search.champion.endgame import is_open
 from durak_agents.search.champion.playouts import Playouts
 from durak_env import View
-from durak_env.engine.state import copy_states
 
 _CONTENDERS = 4
 _LOGIT_MARGIN = 6.0  # A move that the network likes this much less than its best is not tried.
@@ -27,7 +26,7 @@ def horizon(view: View) -> int:
     """How many bouts a playout may last. The nearer the end, the more the critic overlooks."""
     if is_open(view):
         return 12
-    if view.talon_size <= 10 and view._players_in() == 2:
+    if view.talon_size <= 10 and len(view.still_in) == 2:
         return 6
     return 3 if view.talon_size + sum(view.hand_sizes) <= 24 else 1
 
@@ -39,7 +38,7 @@ class Lookahead:
         self, playouts: Playouts, view: View, key: int, worlds: int, seconds: float | None
     ) -> None:
         self._playouts, self._view, self._key = playouts, view, key
-        self._deadline, self._decision = Deadline(seconds), playouts.decision(view)
+        self._deadline = Deadline(seconds)
         self._is_open = is_open(view)
         self._worlds_left = 1 if self._is_open else worlds
         # The standard errors by which a move may trail: 1.4 at 72 worlds, and at most 3.
@@ -47,9 +46,9 @@ class Lookahead:
 
     def ranking(self) -> list[int]:
         """The legal actions, best first. Those that fall behind get no more worlds."""
-        logits = self._playouts.network.logits(self._decision)
+        actions, logits = self._playouts.logits(self._view)
         order = np.argsort(-logits, kind="stable")
-        actions, logits = self._decision.actions[order], logits[order]
+        actions, logits = actions[order], logits[order].round(9)  # Equal moves stay equal.
         ranked = left = np.arange(len(actions))
         if not self._is_open:
             left = np.flatnonzero(logits >= logits[0] - _LOGIT_MARGIN)[:_CONTENDERS]
@@ -64,15 +63,15 @@ class Lookahead:
 
     def values(self) -> dict[int, float]:
         """The seat's mean reward after each legal action."""
-        actions = self._decision.actions
+        actions = np.flatnonzero(self._view.action_mask())
         tally = _Tally(len(actions))
         while self._worlds_left:
             tally.add(np.arange(len(actions)), self._round(actions))
         return dict(zip(actions.tolist(), (tally.sums / tally.worlds).tolist(), strict=True))
 
     @functools.cached_property
-    def _worlds(self) -> LikelyWorlds:
-        return LikelyWorlds(self._playouts.network, self._view, self._decision, self._key)
+    def _sampler(self) -> Any:
+        return self._playouts.sampler(self._view, self._key)
 
     @functools.cached_property
     def _proofs(self) -> QuickProofs:
@@ -81,13 +80,15 @@ class Lookahead:
     def _round(self, actions: Indices) -> Floats:
         """(actions, worlds): what each of `actions` comes to in the next few worlds."""
         view, count = self._view, min(self._worlds_left, _WORLDS_IN_A_ROUND)
-        states = copy_states(self._worlds.draw(count), len(actions))
+        worlds = view.sample_positions(count, self._sampler)[
+            np.tile(np.arange(count), len(actions))
+        ]
         self._playouts.play(
-            states, actions.repeat(count), view.bouts + horizon(view), self._is_open
+            worlds, actions.repeat(count), view.bouts + horizon(view), self._is_open
         )
-        values = self._playouts.judge(states, view.seat)
+        values = self._playouts.judge(worlds, view.seat)
         if view.talon_size <= _PROVING_TALON and not self._is_open:
-            self._proofs.correct(states, values)
+            self._proofs.correct(worlds, values)
         self._worlds_left = 0 if self._deadline.has_passed() else self._worlds_left - count
         return values.reshape(len(actions), count)
 
@@ -105,8 +106,8 @@ class _Tally:
         self.sums[moves] += exact.sum(axis=1)
         self._products[np.ix_(moves, moves)] += exact @ exact.T
 
-    def scores(self, moves: Indices, logits: Floats) -> tuple[NDArray[np.float64], float]:
-        """What each move is worth with the network's word counted in, and a difference's error."""
+    def scores(self, moves: Indices, logits: Any) -> tuple[NDArray[np.float64], float]:
+        """Each move's mean plus a bonus from the policy's logit, and a difference's error."""
         means = self.sums[moves] / self.worlds
         spread = self._products[np.ix_(moves, moves)] / self.worlds - np.outer(means, means)
         differences = 2 * (np.trace(spread) - spread.sum() / len(moves)) / (len(moves) - 1)

@@ -1,79 +1,108 @@
-"""`Playouts`: many games played on by the network in every seat, and judged by its critic."""
+"""`Playouts`: many games played on by an evaluator in every seat, and judged by its values."""
 
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from durak_agents.networks import choice
-from durak_agents.networks.inputs.encoder import Decisions, Floats, Indices
-from durak_agents.networks.model import Model
-from durak_agents.networks.network import Network
+from durak_agents.evaluator import Evaluator
+from durak_agents.networks.inputs.encoder import Floats, Indices
 from durak_agents.search.champion.duels import is_duel
-from durak_env import Layout, Rules, View
-from durak_env.batch import tables
+from durak_agents.search.tree import PLAYOUT_BOUTS
+from durak_env import AgentError, Positions, View, ViewBatch, core
 from durak_env.compiler import kernel
-from durak_env.engine.forced import advance
-from durak_env.engine.state import FINISHED, States, is_over
+
+_SWEEPS = 6  # A network's belief is mild, so few swaps reach it.
 
 
 @kernel
-def _play(states: States, live: Any, actions: Any, horizon: tuple[int, bool], seats: Any) -> int:
-    """Move in each `live` game. Keep there those that go on, with their `seats` to play."""
-    (last_bout, through_duels), left = horizon, 0
-    for k in range(len(live)):
-        state = states[live[k]]
-        advance(state, actions[k], True)
-        if not is_over(state) and state.bouts < last_bout and (through_duels or not is_duel(state)):
-            live[left], seats[left] = live[k], state.to_play
-            left += 1
+def _mark_going(positions: Any, last_bout: int, through_duels: bool, going: Any) -> int:
+    """Mark the playouts that go on, and count them."""
+    left = 0
+    for i in range(len(positions)):
+        position = positions[i]
+        is_in_time = not core.is_over(position) and core.bout(position).number < last_bout
+        going[i] = is_in_time and (through_duels or not is_duel(position))
+        left += going[i]
     return left
 
 
+@kernel
+def _favourites(positions: Any, going: Any, priors: Any, actions: Any) -> bool:
+    """Write each going position's likeliest legal action. Return whether the priors are sound."""
+    row, is_sound = 0, True
+    for i in range(len(positions)):
+        if going[i]:
+            best = -1.0
+            for n in range(core.legal_count(positions[i])):
+                action = core.nth_legal(positions[i], n)
+                is_sound &= 0 <= priors[row, action] < np.inf
+                if priors[row, action] > best:
+                    actions[i], best = action, priors[row, action]
+            row += 1
+    return is_sound
+
+
 class Playouts:
-    """A model as player and judge under one set of rules. Each seat moves by what it sees."""
+    """An evaluator as player and judge, its answers checked. Each seat moves by what it sees."""
 
-    def __init__(self, model: Model, rules: Rules) -> None:
-        assert not model.history and not model.features, "playouts observe neither"
-        self.network, self._rules = Network(model), rules
-        self._encoder, self._state_layout = model.encoder(rules), Layout(rules, state=True)
+    def __init__(self, evaluator: Evaluator) -> None:
+        self._evaluator: Any = evaluator
+        self._history = getattr(evaluator, "needs_history", True)
+        self._has_values = callable(getattr(evaluator, "values", None))
 
-    def decision(self, view: View) -> Decisions:
-        observation, mask = view._observe(0)
-        return self._encoder.encode(observation[None], mask[None])
+    def logits(self, view: View) -> tuple[Indices, NDArray[np.float64]]:
+        """The legal actions, and the logarithms of their priors."""
+        actions = np.flatnonzero(view.action_mask())
+        priors = self._ask("priors", ViewBatch.of([view]), (view.rules.num_actions,))[0, actions]
+        self._require(np.isfinite(priors).all() and priors.min() >= 0, "priors")
+        return actions, np.log(np.maximum(priors, 1e-300))
 
-    def play(self, states: States, actions: Indices, last_bout: int, through_duels: bool) -> None:
+    def sampler(self, view: View, seed: int) -> Any:
+        """Deals the hidden cards by the evaluator's belief, or else evenly."""
+        if not callable(getattr(self._evaluator, "belief", None)):
+            return view.sampler(seed)
+        odds = self._ask("belief", ViewBatch.of([view]), (view.rules.deck, view.rules.players + 1))
+        self._require(np.isfinite(odds).all() and odds.min() >= 0, "belief")
+        return view.sampler(seed, odds=odds[0], sweeps=_SWEEPS)
+
+    def play(
+        self, worlds: Positions, actions: Indices, last_bout: int, through_duels: bool
+    ) -> None:
         """Make `actions`, and play on to the end, to `last_bout` bouts, or perhaps to a duel."""
-        live, seats = np.arange(len(states)), np.empty(len(states), np.int64)
-        while left := _play(states, live, actions, (last_bout, through_duels), seats):
-            live = live[:left]
-            actions = self._best_actions(states, live, seats)
+        if not self._has_values:
+            last_bout, through_duels = last_bout + PLAYOUT_BOUTS, True
+        going = np.ones(len(worlds), bool)
+        while True:
+            worlds.step(actions, where=going)
+            positions = worlds.to_core()
+            if not _mark_going(positions, last_bout, through_duels, going):
+                return
+            views = worlds.views(0, where=going, history=self._history)
+            priors = self._ask("priors", views, (worlds.rules.num_actions,))
+            self._require(_favourites(positions, going, priors, actions), "priors")
 
-    def _best_actions(self, states: States, live: Indices, seats: Indices) -> Indices:
-        # A seat that cannot tell two worlds apart moves alike in both, so it is asked once.
-        observations = tables.observe(self._rules, states, live, seats, 0)
-        sights = observations.view(f"V{observations.shape[1]}").ravel().tolist()
-        numbers: dict[bytes, int] = {}
-        number = np.array([numbers.setdefault(sight, len(numbers)) for sight in sights])
-        asked = np.empty(len(numbers), np.int64)
-        asked[number] = np.arange(len(live))
-        masks = tables.masks(self._rules, states, live[asked])
-        decisions = self._encoder.encode(observations[asked], masks)
-        is_best = choice.chances(self.network.logits(decisions), decisions.rows, 0.0) > 0
-        return decisions.actions[is_best][number]
-
-    def judge(self, states: States, seat: int) -> Floats:
-        """The reward of `seat` in each game: the real one, or else the critic's estimate."""
-        players = self._rules.players
-        values = tables.rewards(self._rules, states, np.arange(len(states)))[:, seat]
-        going = np.flatnonzero(states["phase"] < FINISHED)
-        if len(going):
-            movers = states["to_play"][going].astype(np.int64)
-            observations = tables.observe(self._rules, states, going, movers, 0)
-            no_moves = np.zeros((len(going), self._rules.num_actions), np.int8)
-            decisions = self._encoder.encode(observations, no_moves)
-            hidden = tables.full_states(self._state_layout, states)[going]
-            secrets = self._encoder.secrets(decisions, hidden)
-            each = self.network.values(decisions.positions, secrets)[:, :players]
-            each -= each.mean(axis=1, keepdims=True)  # Rewards sum to zero.
-            values[going] = each[np.arange(len(going)), (seat - movers) % players]
+    def judge(self, worlds: Positions, seat: int) -> Floats:
+        """The reward of `seat` in each game: the real one, or else the evaluator's estimate."""
+        values, going = worlds.rewards[:, seat], ~worlds.is_over
+        if self._has_values and going.any():
+            asked = worlds if going.all() else worlds[going]
+            values[going] = self._ask("values", asked, (worlds.rules.players,))[:, seat]
+            self._require(np.isfinite(values).all(), "values")
         return values
+
+    def _ask(self, method: str, batch: Any, row: tuple[int, ...]) -> NDArray[np.float64]:
+        answer, shape = getattr(self._evaluator, method)(batch), (len(batch), *row)
+        name = f"{type(self._evaluator).__name__}.{method}"
+        try:
+            array = np.ascontiguousarray(answer, np.float64)
+        except (TypeError, ValueError, RuntimeError) as error:
+            raise AgentError(f"{name} must return an array of numbers: {error}") from None
+        if array.shape != shape:
+            raise AgentError(f"{name} must return the shape {shape}, not {array.shape}")
+        return array
+
+    def _require(self, is_sound: object, method: str) -> None:
+        if not is_sound:
+            wanted = "finite numbers" + (method != "values") * ", none below 0"
+            raise AgentError(f"{type(self._evaluator).__name__}.{method} must return {wanted}")

@@ -1,8 +1,8 @@
-"""What a proof search keeps: its question, its path, its assumptions and its table.
+"""What a proof search keeps: its question, its path, its assumptions and its memo.
 
 With transfers a position can recur. The search assumes that the seat does not win from a position
 that is still open, since going round a circle gains it nothing. A no that rests on an assumption
-is itself only assumed. All of them enter the table once the oldest is borne out, and all are
+is itself only assumed. All of them enter the memo once the oldest is borne out, and all are
 forgotten if it is not.
 """
 
@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
+from durak_agents.search.solver.memo import ENTRY, FOR_EVER, Memo, claim
 from durak_agents.search.solver.moves import MAX_MOVES
-from durak_agents.search.solver.table import ENTRY, FOR_EVER, Table, claim
+from durak_env import core
 from durak_env.compiler import compiled
-from durak_env.engine.state import STATE, States
 
 QUESTION = np.dtype(
     [
@@ -42,18 +42,19 @@ FRAME = np.dtype(
 ASSUMPTION = np.dtype([("key", "i8", 2), ("side", "i8")])
 NOTHING = 2**31 - 1
 
-# A question in an array of one, the states and frames of the path, the assumptions, the table.
-Workspace = tuple[Any, States, Any, Any, Table]
+# A question in an array of one, the positions and frames of the path, the assumptions, the memo.
+Workspace = tuple[Any, Any, Any, Any, Memo]
+ASKED, PATH, FRAMES, ASSUMED, MEMO = range(5)
 
 
 def workspace(entries: int = 2**11, frames: int = 2**7, assumptions: int = 2**8) -> Workspace:
     """Empty arrays for `proof.ask` and `proof.prove`. `entries` is a power of two, at least 4.
 
-    The table's entries hold for one game: the same rules and trump, and the same talon.
+    The memo's entries hold for one game: the same rules and trump, and the same talon.
     """
     return (
         np.zeros(1, QUESTION),
-        np.empty(frames, STATE),
+        core.empty(frames),
         np.empty(frames, FRAME),
         np.empty(assumptions, ASSUMPTION),
         np.zeros(entries, ENTRY),
@@ -63,8 +64,8 @@ def workspace(entries: int = 2**11, frames: int = 2**7, assumptions: int = 2**8)
 @compiled
 def assume(work: Workspace, entry: Any, side: int) -> None:
     """Suppose for now that `side` cannot win from the position of `entry`."""
-    question = work[0][0]
-    assumption = work[3][question.assumed]
+    question = work[ASKED][0]
+    assumption = work[ASSUMED][question.assumed]
     assumption.key[0], assumption.key[1], assumption.side = entry.key[0], entry.key[1], side
     entry.assumption[side] = question.assumed
     question.assumed += 1
@@ -73,10 +74,10 @@ def assume(work: Workspace, entry: Any, side: int) -> None:
 @compiled
 def settle(work: Workspace, first: int, borne_out: bool) -> None:
     """Withdraw the assumptions from `first` on, and enter them as facts if `borne_out`."""
-    question, assumptions, table = work[0][0], work[3], work[4]
+    question, assumptions, memo = work[ASKED][0], work[ASSUMED], work[MEMO]
     for place in range(first, question.assumed):
         key, side = assumptions[place].key, assumptions[place].side
-        entry = table[claim(table, key[0], key[1])]
+        entry = memo[claim(memo, key[0], key[1])]
         entry.assumption[side] = 0
         if borne_out:
             entry.cannot_within[side] = FOR_EVER

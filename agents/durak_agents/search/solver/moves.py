@@ -11,19 +11,11 @@ It leaves out a move when another is at least as good against every reply, with 
 from typing import Any
 
 from durak_agents.baselines.expert import can_beat_all
+from durak_agents.baselines.rule_agent import Position
 from durak_agents.search.solver import ordering
+from durak_env import core
 from durak_env.compiler import compiled, compiled_apart
-from durak_env.engine.bitboards import Cards, lowest
-from durak_env.engine.legal import legal_moves
-from durak_env.engine.state import (
-    ANSWERING,
-    DEFEND,
-    MAX_CARDS,
-    NONE,
-    SHOW,
-    TRANSFER,
-    State,
-)
+from durak_env.core import ATTACK, DEFEND, MAX_CARDS, SHOW, TRANSFER, lowest
 
 MAX_MOVES = MAX_CARDS + 4
 NO_MOVE = -1
@@ -32,28 +24,30 @@ Moves = Any  # An array of MAX_MOVES numbers, each a move's cost * 256 + its act
 
 
 @compiled
-def without_twins(state: State, cards: Cards) -> Cards:
+def without_twins(position: Position, cards: int) -> int:
     """`cards` less those that play just like the next lower live card, which is also there."""
-    live = (1 << state.cards) - 1 & ~state.discards
+    deck, discards = core.deck(position), core.discards(position)
+    live = deck.cards & ~discards
     once = twice = 0
-    for suit in range(state.suits):
-        ranks = live >> suit * state.ranks & (1 << state.ranks) - 1
+    for suit in range(deck.suits):
+        ranks = (live >> (suit * deck.ranks)) & ((1 << deck.ranks) - 1)
         twice |= once & ranks
         once |= ranks
-    lonely = cards & (once & ~twice) * state.lowest_rank
+    lonely = cards & (once & ~twice) * deck.lowest_rank
     # Adding carries each lonely card up through the discards above it, as far as its suit goes.
-    gaps = state.discards & ~state.lowest_rank
-    next_live = gaps + (lonely << 1 & ~state.lowest_rank)
-    return cards & ~(lonely & next_live & ~state.lowest_rank)
+    gaps = discards & ~deck.lowest_rank
+    next_live = gaps + ((lonely << 1) & ~deck.lowest_rank)
+    return cards & ~(lonely & next_live & ~deck.lowest_rank)
 
 
 @compiled
-def can_wait(state: State) -> bool:
+def can_wait(position: Position) -> bool:
     """Whether the attacker loses nothing by ending the open volley and throwing in later."""
-    if state.taken or state.throwers == NONE or not state.throw_after_take:
+    rules, bout = core.rules(position), core.bout(position)
+    if bout.taken or not rules.throw_in or not rules.throw_after_take:
         return False
-    may_transfer = state.transfers and not state.beaten
-    return not (may_transfer and state.hands[state.defender] & state.table_ranks)
+    may_transfer = rules.transfers and not bout.beaten
+    return not (may_transfer and core.hand(position, bout.defender) & bout.ranks)
 
 
 @compiled
@@ -68,47 +62,50 @@ def offer(moves: Moves, size: int, action: int, cost: int) -> int:
 
 
 @compiled
-def useful_moves(state: State, previous: int) -> tuple[Cards, Cards, Cards, int]:
+def useful_moves(position: Position, previous: int) -> tuple[int, int, int, int]:
     """`legal_moves`, less those that another move stands for."""
-    attacks, defences, transfers, words = legal_moves(state)
-    if state.phase == ANSWERING:
-        defences = without_twins(state, defences) if can_beat_all(state) else 0
-        if defences and DEFEND * state.cards <= previous < TRANSFER * state.cards:
+    attacks, defences, transfers, words = core.legal_moves(position)
+    bout = core.bout(position)
+    if bout.answering:
+        defences = without_twins(position, defences) if can_beat_all(position) else 0
+        if defences and previous != NO_MOVE and core.kind_of(position, previous) == DEFEND:
             words = 0
-    elif not state.attack_count:
-        attacks = without_twins(state, attacks)
-    elif state.volley_open and can_wait(state):
+    elif not bout.attacks:
+        attacks = without_twins(position, attacks)
+    elif bout.volley_open and can_wait(position):
         attacks = 0
-    elif 0 <= previous < state.cards:
-        attacks &= -(1 << previous)
+    elif previous != NO_MOVE and core.kind_of(position, previous) == ATTACK:
+        attacks &= -(1 << core.card_of(position, previous))
     return attacks, defences, transfers, words
 
 
 @compiled_apart
-def list_moves(state: State, previous: int, moves: Moves) -> int:
+def list_moves(position: Position, previous: int, moves: Moves) -> int:
     """Write the moves worth trying, the most promising last; return how many.
 
     `previous` is the action that led here, or NO_MOVE if the search did not choose it.
     """
-    n, size = state.cards + 0, 0
-    attacks, defences, transfers, words = useful_moves(state, previous)
+    size = 0
+    attacks, defences, transfers, words = useful_moves(position, previous)
     if words >> SHOW & 1:
-        size = offer(moves, size, 3 * n + SHOW, 0)
+        size = offer(moves, size, core.action(position, SHOW, -1), 0)
         words ^= 1 << SHOW
-    cards, first = attacks | defences, DEFEND * n if defences else 0
+    cards, laying = attacks | defences, DEFEND if defences else ATTACK
+    stop = core.action(position, lowest(words), -1) if words else NO_MOVE
     if not cards | transfers:
-        return offer(moves, size, 3 * n + lowest(words), 0)
+        return offer(moves, size, stop, 0)
 
-    kind, hands = ordering.kind_of_choice(state), ordering.survey(state)
+    kind, hands = ordering.kind_of_choice(position), ordering.survey(position)
     if words:
-        size = offer(moves, size, 3 * n + lowest(words), ordering.stop_cost(state, hands, kind))
+        size = offer(moves, size, stop, ordering.stop_cost(position, hands, kind))
     while cards:
         card = lowest(cards)
-        size = offer(moves, size, first + card, ordering.card_cost(state, hands, card, kind))
+        cost = ordering.card_cost(position, hands, card, kind)
+        size = offer(moves, size, core.action(position, laying, card), cost)
         cards &= cards - 1
     while transfers:
         card = lowest(transfers)
-        cost = ordering.card_cost(state, hands, card, ordering.PASS_ON)
-        size = offer(moves, size, TRANSFER * n + card, cost)
+        cost = ordering.card_cost(position, hands, card, ordering.PASS_ON)
+        size = offer(moves, size, core.action(position, TRANSFER, card), cost)
         transfers &= transfers - 1
     return size

@@ -4,73 +4,76 @@ The weights were fitted to the size of the search that follows each move, in end
 deals. Each has a value for every kind of choice, in the order of the constants below.
 """
 
+from durak_agents.baselines.rule_agent import Position
+from durak_env import core
 from durak_env.compiler import compiled
-from durak_env.engine.bitboards import Cards, count
-from durak_env.engine.legal import beaters, same_rank, suit_cards
-from durak_env.engine.state import ANSWERING, State
+from durak_env.core import beaters, count, same_rank, suit_cards
 
 LEAD, THROW_IN, ADD_AFTER_TAKE, BEAT, PASS_ON = range(5)
 
 # The mover's hand, the other's, every card of the mover's ranks, the mover's cards that the other
 # cannot beat, those that it cannot beat without a trump, and the other's that the mover can beat.
-Survey = tuple[Cards, Cards, Cards, Cards, Cards, Cards]
+Survey = tuple[int, int, int, int, int, int]
 
 
 @compiled
-def kind_of_choice(state: State) -> int:
-    if state.phase == ANSWERING:
+def kind_of_choice(position: Position) -> int:
+    bout = core.bout(position)
+    if bout.answering:
         return BEAT
-    return ADD_AFTER_TAKE if state.taken else THROW_IN if state.attack_count else LEAD
+    return ADD_AFTER_TAKE if bout.taken else THROW_IN if bout.attacks else LEAD
 
 
 @compiled
-def unbeatable(state: State, cards: Cards, hand: Cards) -> Cards:
+def unbeatable(deck: core.Deck, cards: int, hand: int) -> int:
     """Those of `cards` that no card of `hand` beats."""
     # Each card of the hand spreads down its suit, in steps that double.
-    inner = ~(state.lowest_rank << state.ranks - 1)
+    inner = ~(deck.lowest_rank << deck.ranks - 1)
     below = hand >> 1 & inner
     for step in (1, 2, 4, 8):
         below |= below >> step & inner
         inner &= inner >> step
-    return cards & ~below & (state.trumps if hand & state.trumps else -1)
+    return cards & ~below & (deck.trumps if hand & deck.trumps else -1)
 
 
 @compiled
-def survey(state: State) -> Survey:
-    mine = state.hands[state.to_play]
-    theirs = state.hands[state.attacker + state.defender - state.to_play]
+def survey(position: Position) -> Survey:
+    deck, bout, seat = core.deck(position), core.bout(position), core.to_play(position)
+    mine = core.hand(position, seat)
+    theirs = core.hand(position, bout.attacker + bout.defender - seat)
     ranks = 0
-    for suit in range(state.suits):
-        ranks |= mine >> suit * state.ranks & (1 << state.ranks) - 1
-    winners = unbeatable(state, mine, theirs)
-    masters = unbeatable(state, mine & ~state.trumps, theirs & ~state.trumps)
-    answered = theirs ^ unbeatable(state, theirs, mine)
-    return mine, theirs, ranks * state.lowest_rank, winners, masters, answered
+    for suit in range(deck.suits):
+        ranks |= mine >> suit * deck.ranks & (1 << deck.ranks) - 1
+    winners = unbeatable(deck, mine, theirs)
+    masters = unbeatable(deck, mine & ~deck.trumps, theirs & ~deck.trumps)
+    answered = theirs ^ unbeatable(deck, theirs, mine)
+    return mine, theirs, ranks * deck.lowest_rank, winners, masters, answered
 
 
 @compiled
-def card_cost(state: State, hands: Survey, card: int, kind: int) -> int:
+def card_cost(position: Position, hands: Survey, card: int, kind: int) -> int:
     mine, theirs, my_ranks, winners, masters, answered = hands
-    rank, suit = same_rank(state, card), suit_cards(state, card // state.ranks)
-    lower, answers = suit & (1 << card) - 1, theirs & beaters(state, card)
+    deck = core.deck(position)
+    rank, suit = same_rank(position, card), suit_cards(position, card // deck.ranks)
+    lower, answers = suit & (1 << card) - 1, theirs & beaters(position, card)
     mates = mine & rank ^ 1 << card
     is_only_guard = mine & suit & -(2 << card) == 0 and theirs & lower != 0
     return (
         (0, 0, 0, 0, 9)[kind]
         # What the card is good for later.
-        + (109, 28, 34, 23, 20)[kind] * (state.trumps >> card & 1)
+        + (109, 28, 34, 23, 20)[kind] * (deck.trumps >> card & 1)
         + (-2, 21, -6, -6, -26)[kind] * count(theirs & lower)
         + (71, 30, -39, 0, 30)[kind] * count(mine & lower)
         + (18, 34, -19, 3, 10)[kind] * is_only_guard
-        + (-4, 5, 27, 15, 9)[kind] * count(unbeatable(state, answered, mine ^ 1 << card))
+        + (-4, 5, 27, 15, 9)[kind] * count(unbeatable(deck, answered, mine ^ 1 << card))
         # Who holds the rest of its rank.
         + (17, -2, 2, -62, -26)[kind] * (mates == 0)
-        + (-28, -32, 9, -19, -28)[kind] * count(mates & ~state.trumps)
-        + (74, 3, -21, 29, 22)[kind] * (mates & state.trumps != 0)
+        + (-28, -32, 9, -19, -28)[kind] * count(mates & ~deck.trumps)
+        + (74, 3, -21, 29, 22)[kind] * (mates & deck.trumps != 0)
         + (21, 33, 28, -72, 40)[kind] * (mates & winners != 0)
         + (38, 37, 9, 4, 9)[kind] * count(mates & masters)
-        + (48, -49, -11, 32, 13)[kind] * (theirs & rank & state.trumps != 0)
-        + (2, 0, 0, 93, 0)[kind] * (theirs & rank & ~state.table_ranks != 0)
+        + (48, -49, -11, 32, 13)[kind] * (theirs & rank & deck.trumps != 0)
+        + (2, 0, 0, 93, 0)[kind] * (theirs & rank & ~core.bout(position).ranks != 0)
         # How it could be beaten.
         + (16, -1, -29, -69, -22)[kind] * count(answers)
         + (-21, -24, -28, -1, -29)[kind] * (answers & suit == 0)
@@ -79,10 +82,10 @@ def card_cost(state: State, hands: Survey, card: int, kind: int) -> int:
 
 
 @compiled
-def stop_cost(state: State, hands: Survey, kind: int) -> int:
+def stop_cost(position: Position, hands: Survey, kind: int) -> int:
     """The cost of passing or taking."""
-    mine, theirs = hands[0], hands[1]
-    more_trumps = count(mine & state.trumps) - count(theirs & state.trumps)
+    mine, theirs, deck = hands[0], hands[1], core.deck(position)
+    more_trumps = count(mine & deck.trumps) - count(theirs & deck.trumps)
     return (
         (0, 52, 12, 51)[kind]
         + (0, -21, 12, -15)[kind] * min(count(mine), 6)

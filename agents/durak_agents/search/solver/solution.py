@@ -4,17 +4,22 @@ import functools
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import Any
 
 from durak_agents.search.budget import checked_seconds
+from durak_agents.search.solver.moves import NO_MOVE
 from durak_agents.search.solver.proof import MAX_BOUTS, UNLIMITED
-from durak_agents.search.solver.prover import SLACKS, Answer, Prover, UndecidedError
-from durak_env import Game, Move, checks
+from durak_agents.search.solver.prover import (
+    SLACKS,
+    Answer,
+    Prover,
+    UndecidedError,
+    bouts_played,
+    play,
+    result,
+)
+from durak_env import Game, Move, PositionError, checks, core
 from durak_env.compiler import kernel
-from durak_env.engine import single
-from durak_env.engine.legal import NO_ACTION, forced_action
-from durak_env.engine.state import States, copy_states
-from durak_env.errors import PositionError
-from durak_env.game.rules import bits, numbering
 
 NODES = 50_000_000
 MAX_NODES = 10**15
@@ -69,7 +74,7 @@ def _check(game: Game) -> None:
         )
     if game.is_over:
         raise PositionError("the game is over; solve an earlier position, from game.rewound(moves)")
-    if (players := game._players_in()) > 2:
+    if (players := len(game.still_in)) > 2:
         raise PositionError(
             f"cannot solve a game with {players} players still in: its result would depend on "
             "whom each prefers as the durak; play on until two are left"
@@ -77,8 +82,8 @@ def _check(game: Game) -> None:
 
 
 @kernel
-def _only_action(states: States) -> int:
-    return forced_action(states[0])
+def _only_action(positions: Any) -> int:
+    return core.nth_legal(positions[0], 0) if core.legal_count(positions[0]) == 1 else NO_MOVE
 
 
 class _Duel:
@@ -86,16 +91,15 @@ class _Duel:
 
     def __init__(self, game: Game) -> None:
         self._game, self._last_bout = game, game.rules.max_bouts
-        self._seat = int(game._fields["to_play"])
-        (self._other,) = bits(int(game._fields["still_in"]) ^ 1 << self._seat)
+        self._seat = game.to_play or 0
+        (self._other,) = set(game.still_in) - {self._seat}
 
     def best_play(self, prover: Prover) -> tuple[int, tuple[Move, ...]]:
         # The smaller hand has fewer moves, so its question is the quicker to answer.
         seats = sorted((self._seat, self._other), key=self._game.hand_sizes.__getitem__)
-        win = prover.find_win(self._game._now, seats, self._last_bout)
+        win = prover.find_win(self._game.to_core(), seats, self._last_bout)
         actions = self._winning_line(prover, win) if win else self._drawing_line(prover)
-        moves = numbering(self._game.rules).moves
-        return self._value(win.seat) if win else 0, tuple(moves[action] for action in actions)
+        return self._value(win.seat) if win else 0, tuple(map(self._game.rules.move, actions))
 
     def values(
         self, best: int | None, line: tuple[Move, ...], nodes: int, seconds: float | None
@@ -106,9 +110,9 @@ class _Duel:
         values[line[0]] = best
         open_moves = {}
         for move in values:
-            after = copy_states(self._game._now)
-            if single.step(after, self._game.rules.action(move), False) == single.OVER:
-                values[move] = {self._other: 1, self._seat: -1}.get(int(after["durak"][0]), 0)
+            after = self._game.to_core()
+            if play(after, self._game.rules.action(move)) < 0:
+                values[move] = result(after, self._seat)
             elif move != line[0]:
                 open_moves[move] = after
 
@@ -124,30 +128,30 @@ class _Duel:
     def _value(self, winner: int) -> int:
         return 1 if winner == self._seat else -1
 
-    def _value_within(self, prover: Prover, states: States, slack: int, best: int) -> int | None:
+    def _value_within(self, prover: Prover, positions: Any, slack: int, best: int) -> int | None:
         is_proved = True
         for seat in (self._seat, self._other) if best == 1 else (self._other,):
-            wins = prover.can_win(states, seat, self._last_bout, slack).wins
+            wins = prover.can_win(positions, seat, self._last_bout, slack).wins
             if wins:
                 return self._value(seat)
             is_proved &= wins is not None
         return 0 if is_proved else None
 
     def _winning_line(self, prover: Prover, win: Answer) -> Iterator[int]:
-        states, action = copy_states(self._game._now), win.action
+        positions, action = self._game.to_core(), win.action
         yield action
-        while single.step(states, action, False) != single.OVER:
-            if (action := _only_action(states)) == NO_ACTION:
+        while play(positions, action) >= 0:
+            if (action := _only_action(positions)) == NO_MOVE:
                 # Holding the winner to the bout that it promised keeps it from going in circles.
-                found = prover.find_win(states, [win.seat], win.bout)
+                found = prover.find_win(positions, [win.seat], win.bout)
                 assert found is not None
                 win, action = found, found.action
             yield action
 
     def _drawing_line(self, prover: Prover) -> Iterator[int]:
-        states, mover = copy_states(self._game._now), self._seat
-        while mover != single.OVER and states["bouts"][0] < self._game.bouts + MAX_BOUTS:
+        positions, mover = self._game.to_core(), self._seat
+        while mover >= 0 and bouts_played(positions) < self._game.bouts + MAX_BOUTS:
             opponent = self._seat + self._other - mover
-            action = prover.can_win(states, opponent, self._last_bout, UNLIMITED).action
+            action = prover.can_win(positions, opponent, self._last_bout, UNLIMITED).action
             yield action
-            mover = single.step(states, action, False)
+            mover = play(positions, action)

@@ -15,8 +15,7 @@ from tqdm import tqdm
 import durak_env
 from durak_agents.external.bot import seconds
 from durak_agents.loading.identity import identity_of
-from durak_env import SettingError, checks
-from durak_env.engine.randomness import PURPOSES
+from durak_env import PURPOSES, SettingError, checks
 from durak_env.files import user_path
 from durak_experiments.arena.playing import plan as plans
 from durak_experiments.arena.playing.entrants import Entrant

@@ -8,8 +8,7 @@ from typing import Any
 from durak_agents.loading.checksums import Checksums
 from durak_agents.loading.identity import code_checksum, origin_of
 from durak_agents.networks.agent import NetworkAgent
-from durak_env import SettingError
-from durak_env.batch.players import AgentLike, name_of
+from durak_env import AgentLike, Player, SettingError
 
 MAX_ENTRANTS, MAX_NAME = 64, 200
 
@@ -28,13 +27,13 @@ class Entrant:
 
     @classmethod
     def of(cls, given: AgentLike, name: str | None = None) -> "Entrant":
-        name = name or name_of(given)
+        name = name or Player.name_of(given)
         if origin := origin_of(given):
             recorded = origin.id if isinstance(given, str) and name == given else name
             return cls(name, given, origin.id, origin.kind, recorded, origin.sha256, origin.files)
         kind = "built-in" if type(given).__module__.startswith("durak_agents.") else "python"
         kind = "model" if type(given) is NetworkAgent else kind
-        return cls(name, given, name_of(given), kind, name, code_checksum(given))
+        return cls(name, given, Player.name_of(given), kind, name, code_checksum(given))
 
     @property
     def is_ours(self) -> bool:

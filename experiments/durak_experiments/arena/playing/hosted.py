@@ -21,7 +21,9 @@ class HostedAgent:
 
     def check(self, rules: Rules) -> None:
         try:
-            if self._load(rules)["batched"]:
+            loaded = self._load(rules)
+            self.needs_history = loaded["needs_history"]
+            if loaded["batched"]:
                 self.act_batch = self._act_batch
         except BotError as error:
             raise AgentError(
@@ -33,9 +35,7 @@ class HostedAgent:
 
     def act(self, view: View) -> str:
         seed, self._seed = self._seed, None
-        # Pickling a view replays its game. Its arrays are quicker, and as free of hidden cards.
-        arrays = view._states.tobytes(), view._clues.tobytes(), view._seats, view._actions
-        return self._decide(view.rules, "act", seed, view.seat, *arrays)["move"]
+        return self._decide(view.rules, "act", seed, view)["move"]
 
     def _act_batch(self, views: ViewBatch) -> list[int]:
         packed = self._decide(views.rules, "act_batch", views)["actions"]

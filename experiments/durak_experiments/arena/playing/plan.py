@@ -10,8 +10,7 @@ from typing import Any
 
 from durak_agents.loading import builtin
 from durak_agents.loading.checksums import changed_files, files_named, sha256
-from durak_env import DurakError, Rules, SettingError, checks
-from durak_env.batch.players import name_of
+from durak_env import DurakError, Player, Rules, SettingError, checks
 from durak_experiments.arena.playing.entrants import Entrant
 
 FORMAT_VERSION = 2  # Version 1 has no `identities`.
@@ -129,7 +128,7 @@ def check_same_players(
         changes = _version_1_changes(entrant, agent) if was is None else _changes(was, now)
         # Version 1 knew an object by its label.
         if agent["id"] != entrant.id and not (
-            was is None and agent["id"] == name_of(entrant.given)
+            was is None and agent["id"] == Player.name_of(entrant.given)
         ):
             changes = iter([f"was {agent['id']} and is now {entrant.id}"])
         if change := next(changes, None):

@@ -1,17 +1,13 @@
 """`Referee`: loads the agents once, and plays chunks of games between them."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 import durak_agents
-from durak_agents.external.conversation import BotError
-from durak_agents.loading.code import describe_failure
-from durak_env import AgentError, DurakError, Game, ModelError, Rules
-from durak_env.batch.lineup import Lineup, seeds_for
-from durak_env.batch.players import another, as_agent
-from durak_env.batch.tables import Tables
-from durak_experiments.arena.playing.clock import Clock, Clocked
+from durak_env import AgentError, Game, ModelError, Player, Positions, Rules
+from durak_experiments.arena.playing.contestant import Clock, Contestant, EntrantError
 from durak_experiments.arena.playing.hosted import HostedAgent
 from durak_experiments.arena.playing.schedule import (
     DRAW,
@@ -24,26 +20,27 @@ from durak_experiments.arena.playing.schedule import (
 )
 from durak_experiments.records import Record
 
-_MAX_MESSAGE = 500
-
 
 class Referee:
     def __init__(self, terms: Terms) -> None:
-        self._terms = terms
+        self._terms, self._clock = terms, Clock(terms.entrants)
         self._agents: dict[tuple[int, int], Any] = {}  # by entrant and copy
-        self._admitted: set[tuple[int, Rules]] = set()
+        self._contestants: dict[tuple[int, int, Rules, bool], Contestant] = {}
 
     def admit(self, table: Table) -> bool:
         """Raise if a member cannot play at `table`; return whether all can play in batches."""
-        for entrant in table.members:
-            if (entrant, table.rules) not in self._admitted:
-                try:
-                    as_agent(self._agent(entrant, 0, table.rules), table.rules)
-                except ModelError as error:
-                    name = self._terms.entrants[entrant].name
-                    raise ModelError(error if name in str(error) else f"{name}: {error}") from None
-                self._admitted.add((entrant, table.rules))
-        return all(hasattr(self._agents[entrant, 0], "act_batch") for entrant in table.members)
+        admitted = [self._contestant(entrant, 0, table.rules, True) for entrant in table.seated]
+        return all(contestant.batched for contestant in admitted)
+
+    def _contestant(self, entrant: int, copy: int, rules: Rules, batched: bool) -> Contestant:
+        if (key := (entrant, copy, rules, batched)) not in self._contestants:
+            try:
+                agent = self._agent(entrant, copy, rules)
+                self._contestants[key] = Contestant(agent, rules, batched, entrant, self._clock)
+            except ModelError as error:
+                name = self._terms.entrants[entrant].name
+                raise ModelError(error if name in str(error) else f"{name}: {error}") from None
+        return self._contestants[key]
 
     def _agent(self, index: int, copy: int, rules: Rules) -> Any:
         if (index, copy) not in self._agents:
@@ -53,9 +50,9 @@ class Referee:
             elif time_limit and entrant.kind == "python":
                 agent = HostedAgent(entrant, time_limit)
             elif any(entrant.given is seated for seated in self._agents.values()):
-                agent = another(entrant.given, rules)
+                agent = Player(entrant.given, rules).another().agent
             else:
-                agent = as_agent(entrant.given, rules)
+                agent = Player(entrant.given, rules).agent
             self._agents[index, copy] = agent
         return self._agents[index, copy]
 
@@ -67,124 +64,90 @@ class Referee:
 
     def play(self, chunk: Chunk) -> Played:
         if self.admit(chunk.table):
-            clock = Clock(self._terms.entrants)
             try:
-                return self._play_together(chunk, clock)
-            except (Exception, SystemExit) as error:
-                if clock.last is None:
-                    raise
-                if not self._may_forfeit(clock.last):
-                    _, refused, why = str(error).partition(f"{Clocked.__name__}.act_batch: ")
-                    failure = f"made an illegal move: {why}" if refused else _as_failure(error)
-                    name = self._terms.entrants[clock.last].name
-                    raise AgentError(f"in act_batch, {name} {failure}") from error
+                return self._play_together(chunk)
+            except EntrantError as error:
+                self._require_forfeit(error, "in act_batch")
                 # A batch does not say which game failed. One game at a time, only that is lost.
-        return self._play_in_turn(chunk, Clock(self._terms.entrants))
+        return self._play_in_turn(chunk)
 
-    def _may_forfeit(self, entrant: int) -> bool:
+    def _require_forfeit(self, error: EntrantError, where: str) -> None:
         """Only a user's bot may. If our own code fails, a forfeit would flatter its opponents."""
-        return self._terms.forfeits and not self._terms.entrants[entrant].is_ours
+        entrant = self._terms.entrants[error.entrant]
+        if not self._terms.forfeits or entrant.is_ours:
+            raise AgentError(f"{where}, {entrant.name} {error}") from error.__cause__
 
-    def _play_together(self, chunk: Chunk, clock: Clock) -> Played:
-        table, numbers = chunk.table, chunk.numbers()
-        games = Tables(
-            table.rules, len(numbers), table.seed, purpose=self._terms.purpose, skip_forced=False
+    def _set_up(self, chunk: Chunk) -> tuple[Positions, Any]:
+        """The chunk's games before their first moves, and the seed of each seat."""
+        table, terms, numbers = chunk.table, self._terms, chunk.numbers()
+        self._clock.start()
+        games = Positions.deal(
+            table.rules,
+            numbers // table.sides,
+            table.seed,
+            purpose=terms.purpose,
+            starts=terms.starts,
         )
-        # Dealt twice, since on a tiny deck forced moves can take the lead from its first holder.
-        games.slots[:] = numbers // table.rules.players
-        games.deal(games.all)
-        leaders = games.states["attacker"].copy()
-        games.skip_forced = True
-        games.reseed(table.seed)
-        games.deal(games.all)
+        return games, Player.seeds(table.seed, numbers, table.rules.players)
 
-        present, seated = np.unique(chunk.entrants(), return_inverse=True)
-        agents: Any = [Clocked(self._agents[k, 0], k, clock) for k in present.tolist()]
-        lineup = Lineup(games, agents)
-        lineup.seat(games.all, seated.reshape(len(numbers), -1), numbers)
-        lineup.play_on(games.all)
-        clock.last = None
-        duraks = np.where(games.truncated(), TRUNCATED, games.states["durak"]).astype(np.int8)
-        records = self._lines(chunk, map(games.game, range(len(numbers))), [])
-        return Played(chunk, duraks, leaders, [], clock.totals(), records)
+    def _play_together(self, chunk: Chunk) -> Played:
+        table, (games, seeds) = chunk.table, self._set_up(chunk)
+        leaders = games.to_play
+        present, places = np.unique(table.seated, return_inverse=True)
+        players = [self._contestant(k, 0, table.rules, True) for k in present.tolist()]
+        games.play_out(players, seeds, seating=places[chunk.seating()])
+        duraks = np.where(games.truncated, TRUNCATED, games.durak)
+        return self._played(chunk, duraks, leaders, [], map(games.game, range(len(games))))
 
-    def _play_in_turn(self, chunk: Chunk, clock: Clock) -> Played:
-        table, numbers, players = chunk.table, chunk.numbers(), chunk.table.rules.players
+    def _play_in_turn(self, chunk: Chunk) -> Played:
+        table, (deals, seeds), seating = chunk.table, self._set_up(chunk), chunk.seating()
         # An agent that acts one view at a time may keep state, so each seat has its own.
-        agents = [
-            Clocked(self._agent(k, table.members[:place].count(k), table.rules), k, clock)
-            for place, k in enumerate(table.members)
+        players = [
+            self._contestant(k, table.seated[:place].count(k), table.rules, False)
+            for place, k in enumerate(table.seated)
         ]
-        seeds = seeds_for(table.seed, numbers, np.zeros_like(numbers), players).tolist()
-        games, leaders, forfeits = [], [], []
-        for number, places, seats_seeds in zip(
-            numbers.tolist(), chunk.seating().tolist(), seeds, strict=True
-        ):
-            deal = number // players
-            game = Game(table.rules, table.seed, slot=deal, purpose=self._terms.purpose)
-            games.append(game)
-            leaders.append(game.attacker)
-            if failure := _play_game(game, [agents[place] for place in places], seats_seeds):
-                entrant = table.members[places[game.to_play or 0]]
-                message = " ".join(str(failure).split())[:_MAX_MESSAGE]
-                if not self._may_forfeit(entrant):
-                    raise AgentError(
-                        f"in deal {deal}, seat {game.to_play}, move {len(game.history) + 1}, "
-                        f"{self._terms.entrants[entrant].name} {message}"
-                    ) from failure.__cause__
-                forfeits.append(Forfeit(number, entrant, failure.cause, message))
+        games, forfeits = [], []
+        for i, number in enumerate(chunk.numbers().tolist()):
+            position = deals[i]
+            try:
+                position.play_out(players, seeds[i : i + 1], seating=seating[i : i + 1])
+                game = position.game(0)
+            except EntrantError as error:
+                game, deal = position.game(0), number // table.sides
+                where = f"in deal {deal}, seat {game.to_play}, move {game.moves_made + 1}"
+                self._require_forfeit(error, where)
+                forfeits.append(Forfeit(number, error.entrant, error.cause, str(error)))
                 game.forfeit()
+            games.append(game)
         duraks = [TRUNCATED if g.truncated else DRAW if g.durak is None else g.durak for g in games]
-        ends = np.array([duraks, leaders], np.int8)
-        records = self._lines(chunk, games, forfeits)
-        return Played(chunk, ends[0], ends[1], forfeits, clock.totals(), records)
+        return self._played(chunk, np.array(duraks), deals.to_play, forfeits, games)
 
-    def _lines(self, chunk: Chunk, games: Any, forfeits: list[Forfeit]) -> list[str]:
-        if not self._terms.recording:
-            return []
-        names = [entrant.recorded_name for entrant in self._terms.entrants]
+    def _played(
+        self,
+        chunk: Chunk,
+        duraks: Any,
+        leaders: Any,
+        forfeits: list[Forfeit],
+        games: Iterable[Game],
+    ) -> Played:
+        sides = chunk.table.sides
+        lost = np.where(duraks < 0, duraks, duraks % sides).astype(np.int8)
+        lines = self._lines(chunk, games, forfeits) if self._terms.recording else []
+        led = (leaders % sides).astype(np.int8)
+        return Played(chunk, lost, led, forfeits, self._clock.totals(), lines)
+
+    def _lines(self, chunk: Chunk, games: Iterable[Game], forfeits: list[Forfeit]) -> list[str]:
+        table = chunk.table
+        names = [self._terms.entrants[entrant].recorded_name for entrant in table.seated]
         causes = {forfeit.game: {"forfeit": forfeit.cause} for forfeit in forfeits}
-        run = {"purpose": self._terms.purpose, "seed": chunk.table.seed}
+        run = {"purpose": self._terms.purpose, "seed": table.seed}
         return [
             Record(
                 game,
-                [names[entrant] for entrant in seated],
-                run | {"deal": number // len(seated)} | causes.get(number, {}),
+                [names[place] for place in places],
+                run | {"deal": number // table.sides} | causes.get(number, {}),
             ).to_line()
-            for game, number, seated in zip(
-                games, chunk.numbers().tolist(), chunk.entrants().tolist(), strict=True
+            for game, number, places in zip(
+                games, chunk.numbers().tolist(), chunk.seating().tolist(), strict=True
             )
         ]
-
-
-def _play_game(game: Game, seated: list[Clocked], seeds: list[int]) -> BotError | None:
-    """Play `game` until it ends, or the seat to play fails. Nobody is asked for a forced move."""
-    unready: dict[int | None, BotError] = {}
-    for k, (clocked, seed) in enumerate(zip(seated, seeds, strict=True)):
-        try:
-            if hasattr(clocked.agent, "reset"):
-                clocked.agent.reset(seed)
-        except (Exception, SystemExit) as error:
-            unready[k] = _as_failure(error)  # Only the seat to play can forfeit.
-    while (seat := game.to_play) is not None:
-        if seat in unready:
-            return unready[seat]
-        moves = game.legal_moves()
-        try:
-            move = seated[seat].act(game.view(seat)) if moves[1:] else moves[0]
-        except (Exception, SystemExit) as error:
-            return _as_failure(error)
-        try:
-            game.play(move)
-        except DurakError as error:
-            return BotError(f"made an illegal move: {error}", "illegal")
-    return None
-
-
-def _as_failure(error: BaseException) -> BotError:
-    if isinstance(error, BotError):
-        return error
-    cause = "exit" if isinstance(error, SystemExit) else "error"
-    failure = BotError(f"raised {describe_failure(error)}", cause)
-    failure.__cause__ = error
-    return failure

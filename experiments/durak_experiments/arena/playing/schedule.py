@@ -8,12 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from durak_env import Rules
-from durak_env.batch.lineup import seeds_for
-from durak_env.engine.state import NOBODY
+from durak_env import Player, Positions, Rules
 from durak_experiments.arena.playing.entrants import Entrant
 
-DRAW, TRUNCATED = NOBODY, NOBODY - 1  # in place of the durak's seat
+DRAW, TRUNCATED = -1, -2  # in place of the side that lost
 
 # Chunks do not depend on the number of workers, since BLAS rounds by the size of its batch.
 _DEALS_TOGETHER, _GAMES_IN_TURN = 1024, 8
@@ -28,26 +26,44 @@ class Terms:
     time_limit: float | None  # None: users' Python agents run unguarded, in the referee's process
     forfeits: bool  # False: an agent's failure stops the run
     recording: bool
+    starts: Positions | None = None  # to draw from, in place of deals
+
+
+def sides_of(rules: Rules) -> int:
+    """How many play against each other: the seats, or the two teams. Seat s is on side s % that."""
+    return rules.players // len(rules.team(0))
 
 
 @dataclass(frozen=True)
 class Table:
-    """The `members`, one for each seat and by their index among the entrants, play `deals` deals.
+    """The `members`, one for each side and by their index among the entrants, play `deals` deals.
 
-    Each deal is played once for each seat, with everyone moved one seat on.
+    Each deal is played once for each side, with everyone moved one side on. A member plays every
+    seat of its team, unless it is the first and has a `partner` for all seats but one.
     """
 
     rules: Rules
     members: tuple[int, ...]
     deals: int
     seed: int
+    partner: int | None = None
+
+    @property
+    def sides(self) -> int:
+        return len(self.members)
 
     @property
     def games(self) -> int:
-        return self.deals * self.rules.players
+        return self.deals * self.sides
+
+    @property
+    def seated(self) -> tuple[int, ...]:
+        """An entrant for each seat: the members, and again for each further seat of a team."""
+        first = self.members[0] if self.partner is None else self.partner
+        return self.members + (first, *self.members[1:]) * (len(self.rules.team(0)) - 1)
 
     def chunks(self, index: int, batched: bool) -> Iterator["Chunk"]:
-        size = _DEALS_TOGETHER if batched else max(1, _GAMES_IN_TURN // self.rules.players)
+        size = _DEALS_TOGETHER if batched else max(1, _GAMES_IN_TURN // self.sides)
         for start in range(0, self.deals, size):
             yield Chunk(index, self, range(start, min(start + size, self.deals)))
 
@@ -61,25 +77,31 @@ class Chunk:
     deals: range
 
     def numbers(self) -> NDArray[np.int64]:
-        """Each game's number at its table: `deal * players + s` has the first member in seat s."""
-        players = self.table.rules.players
-        return np.arange(self.deals.start * players, self.deals.stop * players)
+        """Each game's number at its table: `deal * sides + s` has the first member on side s."""
+        sides = self.table.sides
+        return np.arange(self.deals.start * sides, self.deals.stop * sides)
 
     def seating(self) -> NDArray[np.int64]:
-        """(games, seats): the place in `members` of who sits there.
+        """(games, seats): the place in the table's `seated` of who sits there.
 
-        It matters who attacks whom, so each deal draws its own order round the table.
+        It matters who attacks whom, so each deal draws its own order round the table. Teams must
+        alternate, so for them it draws how far the order is turned.
         """
-        players, deals = self.table.rules.players, np.arange(self.deals.start, self.deals.stop)
-        keys = seeds_for(self.table.seed, deals, np.full_like(deals, -1), players)
-        keys[:, 0] = -1
+        players, sides = self.table.rules.players, self.table.sides
+        keys = Player.seeds(self.table.seed, np.array(self.deals), players, episodes=-1)
         seats = np.arange(players)
-        turned = (seats - seats[:, None]) % players
-        return keys.argsort(axis=1, kind="stable")[:, turned].reshape(-1, players)
+        if self.table.rules.teams:
+            order = (seats + sides * (keys[:, :1] % (players // sides))) % players
+        else:
+            keys[:, 0] = -1
+            order = keys.argsort(axis=1, kind="stable")
+        turned = (seats - seats[:sides, None]) % players
+        return order[:, turned].reshape(-1, players)
 
     def entrants(self) -> NDArray[np.int64]:
-        """(games, seats): the index of the entrant that sits there."""
-        return np.array(self.table.members)[self.seating()]
+        """(games, sides): the index of the entrant that plays there."""
+        sides = self.table.sides
+        return np.array(self.table.members)[self.seating()[:, :sides] % sides]
 
 
 class Forfeit(NamedTuple):
@@ -94,8 +116,8 @@ class Played:
     """The games of a chunk, in the order of their numbers."""
 
     chunk: Chunk
-    duraks: NDArray[np.int8]  # a seat, DRAW or TRUNCATED
-    leaders: NDArray[np.int8]  # the seat that led the first bout
+    duraks: NDArray[np.int8]  # the side that lost, DRAW or TRUNCATED
+    leaders: NDArray[np.int8]  # the side that led the first bout
     forfeits: list[Forfeit]
     thinking: list[tuple[int, int, float]]  # entrant, decisions, seconds
     records: list[str]  # lines
@@ -103,22 +125,22 @@ class Played:
     def first(self, deals: int) -> "Played":
         """Only the first `deals` deals."""
         chunk = dataclasses.replace(self.chunk, deals=self.chunk.deals[:deals])
-        players = chunk.table.rules.players
-        games = deals * players
+        sides = chunk.table.sides
+        games = deals * sides
         return Played(
             chunk,
             self.duraks[:games],
             self.leaders[:games],
-            [forfeit for forfeit in self.forfeits if forfeit.game // players in chunk.deals],
+            [forfeit for forfeit in self.forfeits if forfeit.game // sides in chunk.deals],
             self.thinking,
             self.records[:games],
         )
 
     def blame(self, entrant: int) -> NDArray[np.int64]:
-        """For each deal, how often `entrant` was the durak, in parts of 1 / players of a game.
+        """For each deal, how often `entrant` was the durak, in parts of 1 / sides of a game.
 
-        A game without a durak is shared out, one part to each seat.
+        A game without a durak is shared out, one part to each side.
         """
-        players, duraks = self.chunk.table.rules.players, self.duraks[:, None]
-        parts = np.where(duraks < 0, 1, players * (duraks == np.arange(players)))
-        return (parts * (self.chunk.entrants() == entrant)).reshape(-1, players**2).sum(axis=1)
+        sides, duraks = self.chunk.table.sides, self.duraks[:, None]
+        parts = np.where(duraks < 0, 1, sides * (duraks == np.arange(sides)))
+        return (parts * (self.chunk.entrants() == entrant)).reshape(-1, sides**2).sum(axis=1)

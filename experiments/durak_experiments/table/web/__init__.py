@@ -5,8 +5,7 @@ import sys
 import webbrowser
 from collections.abc import Sequence
 
-from durak_env import MissingExtraError, Rules
-from durak_env.batch.players import AgentLike
+from durak_env import AgentLike, MissingExtraError, Rules
 from durak_experiments.records import Record
 from durak_experiments.table.pace import DEFAULT_PACE
 from durak_experiments.table.warming import warm_up

@@ -8,9 +8,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 
 from durak_agents.loading import builtin
-from durak_env import DurakError, Game, Rules, SettingError, checks
-from durak_env.batch.players import AgentLike, as_agent, name_of
-from durak_env.game.rules import resolve_rules
+from durak_env import AgentLike, DurakError, Game, Player, Rules, SettingError, checks
 from durak_experiments.analysis import Analysis, analyse
 from durak_experiments.analysis.adviser import strongest
 from durak_experiments.analysis.review import check_length
@@ -68,7 +66,7 @@ class Lobby:
         series: str | None = None,
     ) -> None:
         self.series = checked_custom(series)
-        self.rules, self.pace = resolve_rules(rules), checked_pace(pace)
+        self.rules, self.pace = Rules.of(rules), checked_pace(pace)
         self.adviser = strongest() if adviser is None else adviser
         self._seed = None if seed is None else checks.seed(seed)
         self.episodes = itertools.count()
@@ -76,14 +74,14 @@ class Lobby:
         self.offered: dict[str, AgentLike] = {name: name for name in builtin.NEWEST}
         self.proposed = [self._offer(agent) for agent in seated]
         if adviser is not None:
-            as_agent(adviser, self.rules)
+            Player(adviser, self.rules)
         self._lock = threading.Lock()
         self._open: dict[str, Sitting | Review] = {}
         self._used: dict[str, float] = {}
 
     def _offer(self, agent: AgentLike) -> str:
-        as_agent(agent, self.rules)
-        name = name_of(agent)
+        Player(agent, self.rules)
+        name = Player.name_of(agent)
         while self.offered.setdefault(name, agent) != agent:
             name += "'"
         return name
@@ -102,7 +100,7 @@ class Lobby:
         for name in opponents:
             if name not in self.offered:
                 raise SettingError(f"that opponent is not on offer: {', '.join(self.offered)} are")
-        rules = resolve_rules(self.rules, fields)
+        rules = Rules.of(self.rules, **fields)
         seated = seat_opponents([self.offered[name] for name in opponents], rules)
         seed, episode = checks.seed(self._seed), next(self.episodes)
         game = Game(rules, seed, episode=episode)

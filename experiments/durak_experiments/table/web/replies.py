@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from durak_env import Card, View, checks
-from durak_env.batch.players import name_of
+from durak_env import Card, Player, View, checks
 from durak_env.drawing.seats import role, visible_hands
 from durak_env.game.public import PublicState
 from durak_experiments.table.series import Series
@@ -21,7 +20,7 @@ def offer(lobby: Lobby) -> Reply:
         "agents": list(lobby.offered),
         "opponents": lobby.proposed,
         "rules": lobby.rules.to_dict(),
-        "adviser": name_of(lobby.adviser),
+        "adviser": Player.name_of(lobby.adviser),
         "pace": lobby.pace,
         "series": lobby.series,
         "max_upload": MAX_UPLOAD,

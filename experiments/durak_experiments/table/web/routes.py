@@ -12,8 +12,8 @@ from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel, ConfigDict, Field
 
 from durak_env import DurakError, IllegalMoveError, Move, Rules, Suit
+from durak_env.core import MAX_PLAYERS
 from durak_env.drawing import cards, svg
-from durak_env.engine.state import MAX_PLAYERS
 from durak_experiments.records import Record
 from durak_experiments.table.picking import pick_record
 from durak_experiments.table.sitting import OpponentError, Sitting, StaleError

@@ -9,8 +9,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn, VecE
 
 from durak_agents.loading.code import reported_as
 from durak_agents.networks.inputs.encoder import Encoder, Floats
-from durak_env import AgentError
-from durak_env.envs.sb3 import DurakVecEnv
+from durak_env import AgentError, DurakVecEnv
 from durak_experiments.training.run import OPPONENT_FAILED
 
 

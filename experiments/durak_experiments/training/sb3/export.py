@@ -7,11 +7,10 @@ from typing import Any
 from durak_agents.loading.code import function_name
 from durak_agents.networks.inputs.encoder import RAW
 from durak_agents.networks.model import Model
-from durak_env import Rules
-from durak_env.batch.features import FeatureFunction, Observer
+from durak_env import Observer, Rules
+from durak_env.batch.features import FeatureFunction
 from durak_env.errors import ModelError
 from durak_env.files import user_path
-from durak_env.game.rules import resolve_rules
 
 
 def named_weights(policy: Any) -> dict[str, Any]:
@@ -43,7 +42,7 @@ def export_sb3(
     It must be an `MlpPolicy` with ReLU or Tanh, trained on the observations of an environment
     with these `rules`, `history` and `features`, and not normalised by a wrapper.
     """
-    rules = resolve_rules(rules)
+    rules = Rules.of(rules)
     policy = getattr(model, "policy", None)
     activation = getattr(getattr(policy, "activation_fn", None), "__name__", "").lower()
     extractor = type(getattr(policy, "features_extractor", None)).__name__

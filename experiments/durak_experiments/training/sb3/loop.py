@@ -9,7 +9,7 @@ import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 
-from durak_env.envs.sb3 import DurakVecEnv
+from durak_env import DurakVecEnv
 from durak_env.errors import SettingError
 from durak_experiments.training.run import Run
 from durak_experiments.training.sb3.encoded import EncodedGames

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from durak_agents.networks.inputs.encoder import Floats, Indices
 from durak_env import GameBatch
-from durak_env.engine.state import MAX_PLAYERS
+from durak_env.core import MAX_PLAYERS
 from durak_experiments.training.run import Run
 from durak_experiments.training.selfplay.opposed import OpposedBatch
 from durak_experiments.training.settings import games_by_rules

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from durak_agents.networks import choice
-from durak_env.engine.state import MAX_PLAYERS
+from durak_env.core import MAX_PLAYERS
 from durak_experiments.training.run import Run
 from durak_experiments.training.selfplay.games import Games, join, typical_sight
 from durak_experiments.training.selfplay.networks import Networks, fastest_dtype, log_softmax

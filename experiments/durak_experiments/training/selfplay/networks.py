@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn.functional import pad
 
 from durak_agents.networks.inputs.position import holder_columns, unseen_columns
-from durak_env.engine.state import MAX_PLAYERS
+from durak_env.core import MAX_PLAYERS
 from durak_experiments.training.selfplay.games import Sight
 
 MOVE_WIDTH = 64

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from durak_agents.loading.code import reported_as
-from durak_env import AgentError, BatchStep, Layout, Rules
-from durak_env.batch import tables
+from durak_env import AgentError, BatchStep, Rules
 from durak_env.batch.learner import LearnerBatch
-from durak_env.batch.tables import Bytes, Indices
+from durak_env.game.actions import Indices
+from durak_env.game.array import Bytes
 from durak_experiments.training.run import OPPONENT_FAILED
 
 
@@ -18,7 +18,6 @@ class OpposedBatch:
     def __init__(self, rules: Rules, size: int, seed: int, **settings: Any) -> None:
         self.rules, self.size, self._seed = rules, size, seed
         self._games = LearnerBatch(size, rules=rules, **settings)
-        self._state_layout = Layout(rules, state=True)
 
     def reset(self) -> BatchStep:
         with reported_as(AgentError, OPPONENT_FAILED):
@@ -31,17 +30,17 @@ class OpposedBatch:
         with reported_as(AgentError, OPPONENT_FAILED):
             outcome = games.step(actions)
             out.rewards[:] = 0
-            out.rewards[games.tables.all, games.seats] = outcome.rewards
+            out.rewards[games.slots.all, games.seats] = outcome.rewards
             games.restart(np.flatnonzero(outcome.terminated | outcome.truncated))
         out.observation[:], out.action_mask[:], out.to_play[:] = self._decisions()
         out.terminated[:], out.truncated[:] = outcome.terminated, outcome.truncated
 
     def state(self) -> Bytes:
-        return tables.full_states(self._state_layout, self._games.tables.states)
+        return self._games.states()
 
     def close(self) -> None:
         self._games.close()
 
     def _decisions(self) -> tuple[Any, Bytes, Indices]:
         games = self._games
-        return games.observations(games.tables.all), games.masks.copy(), games.seats.copy()
+        return games.observations(games.slots.all), games.masks.copy(), games.seats.copy()

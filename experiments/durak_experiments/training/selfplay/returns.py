@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from durak_agents.networks.inputs.encoder import Floats, Indices
-from durak_env.engine.state import MAX_PLAYERS
+from durak_env.core import MAX_PLAYERS
 
 
 def seat_returns(

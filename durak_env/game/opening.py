@@ -22,6 +22,8 @@ def opening_state(
     attacker: int,
     *,
     dealt: bool = False,
+    known: CardsLike = "",
+    still_in: Iterable[int] = (),
 ) -> States:
     """The state at the start of a bout; if `dealt`, of the first, with cards in dealt order."""
     if isinstance(hands, str | Mapping) or not isinstance(hands, Iterable):
@@ -32,10 +34,16 @@ def opening_state(
     stock = parse_cards(talon)
     listed = [card for cards in (*held, stock) for card in cards]
     check_cards(rules, listed)
-    attacker = _check_seats(rules, held, attacker)
+    seats = _seats_in(rules, held, still_in, bool(stock))
+    attacker = _check_seats(rules, held, seats, attacker)
+    shown = parse_cards(known)
+    for card in set(shown).difference(*held):
+        raise PositionError(f"{card} is known, but in no hand; list it in its holder's hand too")
     face_up = listed[-1] if stock or dealt else None
     suit = _trump_suit(rules, trump, face_up)
     if dealt:
+        if shown:
+            raise PositionError("no card of a hand is known at the deal")
         _check_deal(rules, held, len(listed), suit, attacker)
 
     indices = numbering(rules).indices
@@ -43,13 +51,16 @@ def opening_state(
     discards = sorted(set(indices.values()).difference(order))
     states = blank_states(rules)
     states["deck"][0, : rules.deck] = discards + order
-    states["hands"][0, : rules.players] = [sum(1 << indices[c] for c in hand) for hand in held]
-    states["discards"] = sum(1 << index for index in discards)
-    states["drawn"] = rules.deck - len(stock)
+    states["first_sizes"][0, : rules.players] = list(map(len, held))
+    states["first_discards"], states["first_in"] = len(discards), sum(1 << seat for seat in seats)
+    seen = {*discards, *(indices[card] for card in (*shown, face_up) if card)}
+    states["first_seen"] = sum(1 << index for index in seen)
     states["trump"] = SUITS.index(suit)
     states["trump_card"] = NO_CARD if face_up is None else indices[face_up]
-    states["first_bout"] = dealt
-    single.start_position(states, attacker)
+    states["dealt"], states["leader"] = dealt, attacker
+    single.go_to_opening(states)
+    if not held[defender := states["defender"][0]]:
+        raise PositionError(f"the defender, seat {defender}, has no cards; give it some")
     return states
 
 
@@ -66,7 +77,17 @@ def check_cards(rules: Rules, listed: Sequence[Card]) -> None:
             raise PositionError(f"{card} is listed {times} times; list each card once")
 
 
-def _check_seats(rules: Rules, hands: Hands, attacker: int) -> int:
+def _seats_in(rules: Rules, hands: Hands, still_in: Iterable[int], has_talon: bool) -> set[int]:
+    if not isinstance(still_in, Iterable):
+        raise PositionError(f"still_in must be a list of seats, not {checks.quoted(still_in)}")
+    last, holding = rules.players - 1, {seat for seat, hand in enumerate(hands) if hand}
+    named = {checks.integer("a seat", seat, 0, last, PositionError) for seat in still_in}
+    if named - holding and not has_talon:
+        raise PositionError("without a talon, a seat that has no cards is out")
+    return named | holding
+
+
+def _check_seats(rules: Rules, hands: Hands, seats: set[int], attacker: int) -> int:
     if len(hands) != rules.players:
         raise PositionError(
             f"{len(hands)} hands were given for {rules.players} players; give one for each seat "
@@ -74,6 +95,8 @@ def _check_seats(rules: Rules, hands: Hands, attacker: int) -> int:
         )
     if sum(map(bool, hands)) < 2:
         raise PositionError("fewer than two seats hold cards, so the game would be over")
+    if rules.teams and seats <= set(rules.team(min(seats))):
+        raise PositionError("only one team holds cards, so the game would be over")
     attacker = checks.integer("attacker", attacker, 0, rules.players - 1, PositionError)
     if not hands[attacker]:
         raise PositionError(f"the attacker, seat {attacker}, has no cards; choose another seat")

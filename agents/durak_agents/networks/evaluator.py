@@ -1,0 +1,143 @@
+"""`ModelEvaluator`: a trained model as an `Evaluator`. It needs no torch."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from durak_agents.loading.code import function_name, users_function
+from durak_agents.networks import choice
+from durak_agents.networks.inputs.encoder import Decisions, Encoder, Floats
+from durak_agents.networks.model import Model
+from durak_agents.networks.network import Network
+from durak_env import (
+    Game,
+    ModelError,
+    Observer,
+    Positions,
+    Rules,
+    SettingError,
+    ViewBatch,
+    checks,
+)
+
+
+class ModelEvaluator:
+    """It has `values` and `belief` only if the model has those heads.
+
+    `features` and `strict` are as for `NetworkAgent`. With `warn=False`, rules that the model was
+    not trained on pass in silence.
+    """
+
+    needs_history = False
+
+    def __init__(
+        self, model: Model, features: Any = None, strict: bool = True, warn: bool = True
+    ) -> None:
+        self.model, self._strict, self._warn = model, checks.flag("strict", strict), warn
+        if model.features is not None and features is None:
+            raise ModelError(
+                f"the model was trained with the features {model.features!r}, and loading never "
+                "imports code by itself; name them, as in MODEL:features=file.py:function"
+            )
+        if model.features is None and features is not None:
+            raise SettingError("the model was trained without features; leave that setting out")
+        self._features = users_function("features", features)
+        self._readers: dict[Rules, tuple[Observer, Encoder]] = {}
+        self._check_shapes()
+        if model.features is not None:
+            given = function_name(features)
+            if given.rpartition(":")[2] != model.features.rpartition(":")[2]:
+                mismatch = f"the model was trained with the features {model.features}, not {given}"
+                warnings.warn(f"{mismatch}; unless they are the same, it plays badly", stacklevel=1)
+
+    def _check_shapes(self) -> None:
+        game = Game(self.model.rules[0], seed=0)
+        decisions = self.decisions(ViewBatch.of([game.view(game.to_play)]))
+        try:
+            self.network = Network(self.model)
+            fits = self.network.logits(decisions).shape == decisions.rows.shape
+        except (KeyError, IndexError, ValueError):
+            fits = False
+        if not fits:
+            raise ModelError("the model is damaged: its weights do not fit its inputs; train again")
+
+    def check(self, rules: Rules) -> None:
+        """Raise a `ModelError` if the model was made for other rules."""
+        self._reader(rules)
+
+    def _reader(self, rules: Rules) -> tuple[Observer, Encoder]:
+        if reader := self._readers.get(rules):
+            return reader
+        model = self.model
+        differences = model.differences(rules)
+        trained = ", ".join(f"{name}={value!r}" for name, value in differences.items())
+        given = ", ".join(f"{name}={getattr(rules, name)!r}" for name in differences)
+        mismatch = f"the model was trained with {trained}, not {given}"
+        if not model.can_read(rules):
+            raise ModelError(f"{mismatch}; play by its rules, or train a model for these")
+        if differences and self._strict:
+            raise ModelError(f"{mismatch}; play by its rules, or allow these: MODEL:strict=false")
+        observer = Observer(rules, model.history, self._features)
+        if observer.width != model.feature_width:
+            raise ModelError(
+                f"the model was trained with {model.feature_width} columns of features from "
+                f"{model.features!r}, and the given function returns {observer.width}"
+            )
+        if differences and self._warn:
+            warnings.warn(f"{mismatch}; it may play badly", stacklevel=1)
+        return self._readers.setdefault(rules, (observer, model.encoder(rules)))
+
+    def encode(self, rules: Rules, observations: NDArray[Any], masks: NDArray[Any]) -> Decisions:
+        """The network's inputs, from observations with the model's `history`."""
+        observer, encoder = self._reader(rules)
+        return encoder.encode(observer.extend(observations), masks)
+
+    def decisions(self, views: ViewBatch) -> Decisions:
+        return self.encode(views.rules, views.observation(self.model.history), views.action_mask())
+
+    def priors(self, views: ViewBatch) -> NDArray[np.float64]:
+        # In a search, many worlds look alike to the seat to play. It is asked once for those.
+        observations = views.observation(self.model.history)
+        sights = observations.view(f"V{observations.shape[1]}").ravel().tolist()
+        numbers: dict[bytes, int] = {}
+        number = np.array([numbers.setdefault(sight, len(numbers)) for sight in sights], np.int64)
+        asked = np.empty(len(numbers), np.int64)
+        asked[number] = np.arange(len(views))
+        decisions = self.encode(views.rules, observations[asked], views.action_mask()[asked])
+        priors = np.zeros((len(asked), views.rules.num_actions))
+        choice.spread(self.network.logits(decisions), decisions.rows, decisions.actions, priors)
+        return priors[number]
+
+    @property
+    def values(self) -> Any:
+        return self._values if self.network.has("critic") else None
+
+    @property
+    def belief(self) -> Any:
+        return self._belief if self.network.has("belief") else None
+
+    def _values(self, positions: Positions) -> Floats:
+        rules, players = positions.rules, positions.rules.players
+        no_moves = np.zeros((len(positions), rules.num_actions), np.int8)
+        decisions = self.encode(rules, positions.observation(self.model.history), no_moves)
+        state = positions.state()
+        secrets = self._reader(rules)[1].secrets(decisions, state)
+        each = self.network.values(decisions.positions, secrets)[:, :players]
+        each -= each.mean(axis=1, keepdims=True)  # Rewards sum to zero.
+        steps = (np.arange(players) - positions.to_play[:, None]) % players
+        found = each[np.arange(len(each))[:, None], steps]
+        return np.where(positions.is_over[:, None], positions.rewards, found)
+
+    def _belief(self, views: ViewBatch) -> NDArray[np.float64]:
+        rules, decisions, rows = views.rules, self.decisions(views), np.arange(len(views))
+        log_odds = self.network.belief(decisions.positions).astype(np.float64)
+        by_place = np.exp(log_odds.clip(-60, 60)).reshape(-1, 2, rules.suits, rules.ranks)
+        places = decisions.sights["suit_at"][:, : rules.suits].argsort(axis=1)
+        by_card = by_place.swapaxes(1, 2)[rows[:, None], places].swapaxes(1, 2)
+        rival, others = by_card.reshape(len(views), 2, rules.deck).swapaxes(0, 1)
+        odds = np.ones((len(views), rules.deck, rules.players + 1))
+        odds[:, :, :-1] = others[:, :, None]
+        odds[rows, :, (views.seats + decisions.sights["rival"]) % rules.players] = rival
+        return odds

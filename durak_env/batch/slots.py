@@ -1,0 +1,114 @@
+"""`Slots`: an array of games in which each place plays one episode after another."""
+
+from typing import Any
+
+import numpy as np
+
+from durak_env import checks
+from durak_env.engine import many
+from durak_env.engine.randomness import PURPOSES
+from durak_env.engine.state import OPENING
+from durak_env.game import actions, dealing
+from durak_env.game.actions import Indices
+from durak_env.game.array import FORMAT_VERSION, GameArray
+from durak_env.game.game import Game
+from durak_env.game.positions import Starts, checked_starts
+from durak_env.game.rules import Rules
+
+MAX_GAMES = 1_000_000
+
+
+class Slots(GameArray):
+    """Game i is the deal (`purpose`, `seed`, i, `episodes[i]`), or the start that those choose.
+
+    Nothing restarts by itself.
+    """
+
+    def __init__(
+        self,
+        rules: Rules,
+        size: int,
+        seed: int | None,
+        *,
+        purpose: str,
+        skip_forced: bool,
+        starts: Starts | None = None,
+    ) -> None:
+        size = checks.integer("the number of games", size, 1, MAX_GAMES)
+        self.seed = checks.seed(seed)
+        self.purpose = checks.choice("purpose", purpose, PURPOSES)
+        self.starts = checked_starts(starts, rules)
+        super().__init__(rules, size, 32, checks.flag("skip_forced", skip_forced))
+        self.episodes = np.full(size, -1)
+        # Until its first deal a slot holds a game all the same, so that every state is sound.
+        dealing.begin(self, self.all, (self.purpose, 0, self.all, self.episodes), None)
+
+    def reseed(self, seed: int) -> None:
+        """Make the next deal of every game the first of `seed`."""
+        self.seed = checks.seed(seed)
+        self.episodes[:] = -1
+
+    def deal(self, which: Indices) -> Indices:
+        """Start the next episode of these games; return who is to play before any forced move."""
+        self.episodes[which] += 1
+        dealing.begin(self, which, (self.purpose, self.seed, self.all, self.episodes), self.starts)
+        movers = self.to_play(which)
+        many.open_games(self.states, which, self.skip_forced)
+        return movers
+
+    def place(self, i: int, game: Game) -> None:
+        """Put a copy of `game` in place of game i."""
+        self.put(self.all[i : i + 1], GameArray.of([game]), self.all[:1])
+        many.open_games(self.states, self.all[i : i + 1], self.skip_forced)
+
+    def previous(self, which: Indices, moves: Indices) -> GameArray:
+        """The dealt games that have just ended in these slots, after so many `moves`.
+
+        Their logs stay intact until the next step, which saves keeping their states.
+        """
+        games = GameArray(self.rules, len(which))
+        deals = self.purpose, self.seed, which, self.episodes[which] - 1
+        dealing.begin(games, games.all, deals, None)
+        games.logs = self.logs[which]
+        games.replay(moves, np.ones(len(which), bool))
+        return games
+
+    def as_actions(self, given: Any) -> Indices:
+        """A private int64 copy of the actions, one in range for each game."""
+        return actions.in_range(self.rules, actions.as_integers(given, self.size), self.all)
+
+    def index(self, i: Any) -> int:
+        return checks.integer("the index of a game", i, 0, self.size - 1)
+
+    def __setstate__(self, stored: dict[str, Any]) -> None:
+        super().__setstate__(_from_version_1(stored) if stored["version"] == 1 else stored)
+
+
+def _from_version_1(stored: dict[str, Any]) -> dict[str, Any]:
+    """That version dealt each game again, or kept the `Game` that it was placed from."""
+    games = GameArray(stored["rules"], stored["size"])
+    deals = stored["purpose"], stored["seed"], stored.pop("slots"), stored["episodes"]
+    dealing.begin(games, games.all, deals, None)
+    games.logs, games.lengths = stored["logs"], stored["lengths"]
+    for i, game in stored.pop("_placed").items():
+        choices = games.logs[i, : games.lengths[i]].copy()
+        games.put(games.all[i : i + 1], GameArray.of([game]), games.all[:1])
+        games.lengths[i] += len(choices)
+        games.make_room(games.lengths[i])
+        games.logs[i, games.given[i] : games.lengths[i]] = choices
+    return stored | {
+        "version": FORMAT_VERSION,
+        "openings": {name: games.states[name] for name in OPENING},
+        "moves": np.array(stored["moves"]),
+        "logs": games.logs,
+        "given": games.given,
+        "starts": None,
+    }
+
+
+def forfeits(on_illegal: str) -> bool:
+    """Whether the setting `on_illegal` asks for a forfeit in place of an error."""
+    return checks.choice("on_illegal", on_illegal, ("raise", "forfeit")) == "forfeit"
+
+
+Tables = Slots  # as the pickles of release 0.1 name it

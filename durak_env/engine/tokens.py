@@ -1,0 +1,95 @@
+"""A game's history as tokens of four bytes: kind, seat, rank and suit.
+
+A chronicle holds them for all seats at once, with absolute seats and every drawn card. Only what
+`write_tokens` makes of it may reach a player.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from durak_env.compiler import compiled, compiled_apart
+from durak_env.engine.actions import MOVE_KINDS, card_of, kind_of
+from durak_env.engine.bitboards import Cards, lowest
+from durak_env.engine.state import State
+
+# Kind 0 is padding, and the kinds of moves follow it.
+DRAW, DEALT, SET_UP, DISCARDED = range(MOVE_KINDS + 1, MOVE_KINDS + 5)
+_SECRET = 64  # added to the kind where only that seat saw the card
+_ACE = 14
+
+Tokens = Any  # An int32 array.
+
+
+@compiled
+def token(state: State, kind: int, seat: int, card: int) -> int:
+    if card < 0:
+        return kind | (seat << 8)
+    suit, rank = divmod(card, state.ranks)
+    return kind | (seat << 8) | ((_ACE + 1 - state.ranks + rank) << 16) | ((suit + 1) << 24)
+
+
+@compiled
+def move_token(state: State, action: int) -> int:
+    """For the seat to play."""
+    n = state.cards
+    return token(state, kind_of(n, action) + 1, state.to_play, card_of(n, action))
+
+
+@compiled_apart
+def add_cards(state: State, kind: int, seat: int, cards: Cards, tokens: Tokens, at: int) -> int:
+    while cards:
+        tokens[at] = token(state, kind, seat, lowest(cards))
+        cards &= cards - 1
+        at += 1
+    return at
+
+
+@compiled
+def add_draw(state: State, seat: int, cards: Cards, tokens: Tokens, at: int) -> int:
+    # Face-up cards come last: their places among the sorted others would tell of those.
+    at = add_cards(state, DRAW + _SECRET, seat, cards & ~state.seen, tokens, at)
+    return add_cards(state, DRAW, seat, cards & state.seen, tokens, at)
+
+
+@compiled_apart
+def add_opening(state: State, tokens: Tokens) -> int:
+    """The trump and the leader, any discards, and the hands; return how many tokens that is."""
+    tokens[0] = token(state, DEALT if state.dealt else SET_UP, state.leader, state.trump_card)
+    tokens[0] |= (state.trump + 1) << 24
+    at = add_cards(state, DISCARDED, 0, state.discards, tokens, 1)
+    for seat in range(state.players):
+        at = add_draw(state, seat, state.hands[seat], tokens, at)
+    return at
+
+
+@compiled_apart
+def add_refill(state: State, since: int, tokens: Tokens, at: int) -> int:
+    """The cards drawn from place `since` of the deck on, seat by seat in the order of drawing."""
+    fresh = 0
+    for place in range(since, state.drawn):
+        fresh |= 1 << state.deck[place]
+    for place in range(since, state.drawn):
+        for seat in range(state.players):
+            if (state.hands[seat] & fresh) >> state.deck[place] & 1:
+                at = add_draw(state, seat, state.hands[seat] & fresh, tokens, at)
+                fresh &= ~state.hands[seat]
+    return at
+
+
+@compiled
+def write_tokens(chronicle: Tokens, seat: int, players: int, row: Tokens) -> None:
+    """Fill `row` with the tokens as `seat` knows them, and then with zeros."""
+    # Without branches and in 32 bits, this runs eight tokens at a time.
+    own, around = np.int32(seat << 8), np.int32(players << 8)
+    for k in range(len(chronicle)):
+        known = chronicle[k]
+        steps = np.int32(np.int32(known & 0xFF00) - own)
+        is_hidden = (np.int32(known & _SECRET) != 0) & (steps != 0)
+        steps = np.int32(steps + (around if steps < 0 else np.int32(0)))
+        steps = np.int32(0) if np.int32(known & 0xFF) == DISCARDED else steps
+        card = np.int32(0) if is_hidden else np.int32(known & -0x10000)
+        row[k] = np.int32(known & (_SECRET - 1)) | steps | card
+    rest = row[len(chronicle) :]
+    for k in range(len(rest)):
+        rest[k] = 0

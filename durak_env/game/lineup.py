@@ -1,0 +1,144 @@
+"""`Lineup`: agents seated at many games, making their moves. It is the one loop that does so."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from durak_env.engine import seating
+from durak_env.engine.seating import CALLER
+from durak_env.errors import AgentError
+from durak_env.game.actions import Indices
+from durak_env.game.array import GameArray
+from durak_env.game.players import AgentLike, Player, as_agent, as_player
+from durak_env.game.rules import Rules
+from durak_env.game.views import ViewBatch
+
+
+class _LoadFirst:
+    """Unpickles by loading a user's bot, so that the classes of its file can be found again."""
+
+    def __init__(self, name: str, rules: Rules) -> None:
+        self._arguments = name, rules
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return as_agent, self._arguments
+
+
+class Lineup:
+    """Who sits where in each game, and how far each has got in its random stream.
+
+    `at_once` is the most games that will be in progress together.
+    """
+
+    def __init__(
+        self, games: GameArray, agents: Sequence[AgentLike | Player], at_once: int
+    ) -> None:
+        self._games, self._given = games, list(agents)
+        self._players = [as_player(agent, games.rules) for agent in agents]
+        self.is_batched = all(player.batched for player in self._players)
+        shape = games.size, games.rules.players
+        self._seated = np.full(shape, CALLER)
+        self._seeds, self._decisions = np.zeros((2, *shape), np.int64)
+        # An agent that acts one view at a time may keep state, so it cannot be in two seats.
+        self._in_seat: dict[tuple[int, int], tuple[int, Player]] = {}
+        self._spare: list[list[Player]] = [[] for _ in agents]
+        seats = at_once * (games.rules.players - 1)
+        for k, player in enumerate(self._players):
+            if not player.batched and player.offers("close") and seats > Player.max_open:
+                raise AgentError(
+                    f"each of {seats} seats would open its own {type(player.agent).__name__}, "
+                    f"and at most {Player.max_open} may be open; play fewer games at once"
+                )
+            # The caller's own object plays only in a lone game: in many, it would be one of a crowd
+            # of copies, and the one that another environment might also hold.
+            is_lent = player.agent is agents[k] or player is agents[k]
+            repeated = any(player.agent is other.agent for other in self._players[:k])
+            if not (is_lent and (at_once > 1 or repeated)):
+                self._spare[k].append(player)
+
+    def seat(self, which: Indices, seated: Indices, seeds: Indices) -> None:
+        """Start these games with `seated[k, seat]`, an index of the agents or CALLER."""
+        self._seated[which], self._seeds[which], self._decisions[which] = seated, seeds, 0
+        for i in () if self.is_batched else which.tolist():
+            self.vacate(i)
+            for seat, index in enumerate(self._seated[i].tolist()):
+                if index != CALLER and not self._players[index].batched:
+                    spare = self._spare[index]
+                    player = spare.pop() if spare else self._players[index].another()
+                    self._in_seat[i, seat] = index, player
+                    player.reset(int(self._seeds[i, seat]))
+
+    def vacate(self, i: int) -> None:
+        """Free the agents of game i for other games."""
+        for seat in range(self._games.rules.players):
+            if (i, seat) in self._in_seat:
+                index, player = self._in_seat.pop((i, seat))
+                self._spare[index].append(player)
+
+    def play_on(self, which: Indices) -> None:
+        """Let the agents move until each of these games is over or at the caller's seat."""
+        games = self._games
+        while True:
+            found = np.empty((3, len(which)), np.int64)
+            count = seating.next_decisions(
+                games.states, which, self._seated, self._seeds, self._decisions, found
+            )
+            if not count:
+                return
+            which, movers, keys = found[0, :count], found[1, :count], found[2, :count]
+            if count == 1 or len(self._players) == 1:
+                self._move(self._players[movers[0]], which, keys)
+                continue
+            for index, player in enumerate(self._players):
+                if (theirs := movers == index).any():
+                    self._move(player, which[theirs], keys[theirs])
+
+    def _move(self, player: Player, which: Indices, keys: Indices) -> None:
+        games = self._games
+        if player.batched:
+            games.play(which, ask_batch(player, games, which, keys))
+            return
+        moves = [
+            self._in_seat[i, seat][1].act(games.view(i, seat))
+            for i, seat in zip(which.tolist(), games.to_play(which).tolist(), strict=True)
+        ]
+        games.play(which, np.array([games.rules.action(move) for move in moves]))
+
+    def close(self) -> None:
+        """Close the agents that were loaded here by name. The caller's objects are its own."""
+        idle = [(index, player) for index, spare in enumerate(self._spare) for player in spare]
+        for index, player in [*idle, *self._in_seat.values()]:
+            if player is not self._given[index]:
+                player.close()
+
+    def __getstate__(self) -> tuple[list[_LoadFirst], dict[str, Any]]:
+        files = [name for name in self._given if isinstance(name, str) and ".py:" in name.lower()]
+        return [_LoadFirst(name, self._games.rules) for name in files], vars(self)
+
+    def __setstate__(self, stored: tuple[Any, dict[str, Any]]) -> None:
+        vars(self).update(_from_release_0_1(stored[1]) if "_agents" in stored[1] else stored[1])
+
+
+def ask_batch(player: Player, games: GameArray, which: Indices, keys: Indices) -> Indices:
+    history = getattr(player.agent, "needs_history", True)
+    return player.act_batch(ViewBatch(games, which, keys, history))
+
+
+def _from_release_0_1(stored: dict[str, Any]) -> dict[str, Any]:
+    """That release seated bare agents."""
+    games = stored["_games"] = stored.pop("_tables")
+    unbatched = stored.pop("_unbatched")
+
+    def player(k: int, agent: Any) -> Player:
+        made = Player.__new__(Player)
+        made._hold(stored["_given"][k], agent, games.rules, not unbatched[k])
+        return made
+
+    players = [player(k, agent) for k, agent in enumerate(stored.pop("_agents"))]
+    return stored | {
+        "_players": players,
+        "is_batched": all(each.batched for each in players),
+        "_in_seat": {at: (k, player(k, agent)) for at, (k, agent) in stored["_in_seat"].items()},
+        "_spare": [[player(k, a) for a in agents] for k, agents in enumerate(stored["_spare"])],
+    }
