@@ -7,10 +7,11 @@ from typing import Any
 from durak_agents.loading.code import function_name
 from durak_agents.networks.inputs.encoder import RAW
 from durak_agents.networks.model import Model
-from durak_env import Observer, Rules
+from durak_env import DurakVectorEnv, Observer, Rules
 from durak_env.batch.features import FeatureFunction
 from durak_env.errors import ModelError
 from durak_env.files import user_path
+from durak_experiments.training.sb3.normalizing import fold_normalizer
 
 
 def named_weights(policy: Any) -> dict[str, Any]:
@@ -29,6 +30,24 @@ def named_weights(policy: Any) -> dict[str, Any]:
     }
 
 
+def _activation_of(policy: Any) -> str:
+    """`relu` or `tanh`, if the policy holds nothing that `named_weights` would leave out."""
+    activation = getattr(getattr(policy, "activation_fn", None), "__name__", "")
+    plain = "only a MaskablePPO or PPO with a plain MlpPolicy, ReLU or Tanh, exports"
+    if activation not in ("ReLU", "Tanh") or not hasattr(policy, "mlp_extractor"):
+        raise ModelError(plain)
+    parts = {type(module).__name__ for module in list(policy.modules())[1:]}
+    known = {"FlattenExtractor", "Flatten", "MlpExtractor", "Sequential", "Linear", activation}
+    if others := sorted(parts - known):
+        raise ModelError(
+            f"{plain}, and this one has {', '.join(others)}; give it an act(view) of its own "
+            "to use it as an agent"
+        )
+    if len(named_weights(policy)) != len(list(policy.parameters())):
+        raise ModelError(f"{plain}, and this one has further weights")
+    return activation.lower()
+
+
 def export_sb3(
     model: Any,
     path: str | os.PathLike[str],
@@ -36,20 +55,17 @@ def export_sb3(
     *,
     history: int = 0,
     features: FeatureFunction | None = None,
+    normalizer: Any = None,
 ) -> None:
     """Write a `MaskablePPO` as a model file, which then loads as an agent without torch.
 
     It must be an `MlpPolicy` with ReLU or Tanh, trained on the observations of an environment
-    with these `rules`, `history` and `features`, and not normalised by a wrapper.
+    with these `rules`, `history` and `features`. If a `VecNormalize` or a `NormalizeObservation`
+    scaled them, give it as `normalizer`, and its statistics are folded into the weights.
     """
     rules = Rules.of(rules)
     policy = getattr(model, "policy", None)
-    activation = getattr(getattr(policy, "activation_fn", None), "__name__", "").lower()
-    extractor = type(getattr(policy, "features_extractor", None)).__name__
-    if activation not in ("relu", "tanh") or extractor != "FlattenExtractor":
-        raise ModelError("only a MaskablePPO or PPO with a plain MlpPolicy, ReLU or Tanh, exports")
-    if model.get_vec_normalize_env() is not None:
-        raise ModelError("a model trained under VecNormalize does not export; train without it")
+    activation = _activation_of(policy)
     observer = Observer(rules, history, features)
     found = model.observation_space.shape, getattr(model.action_space, "n", None)
     if found != ((observer.size,), rules.num_actions):
@@ -58,6 +74,8 @@ def export_sb3(
             f"({observer.size},); pass the rules, history and features that it was trained with"
         )
     weights = {name: t.detach().cpu().numpy() for name, t in named_weights(policy).items()}
+    games = DurakVectorEnv(64, rules=rules, history=history, features=features)
+    fold_normalizer(weights, model, normalizer, games, observer.extend)
     widths = [len(bias) for name, bias in weights.items() if re.fullmatch(r"trunk.*bias", name)]
     shape = {"width": widths[0], "depth": len(widths)} if len(set(widths)) == 1 else {}
     Model(
