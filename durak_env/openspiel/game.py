@@ -6,31 +6,36 @@ from typing import Any
 import pyspiel
 
 from durak_env.engine.state import MAX_PLAYERS
-from durak_env.errors import PositionError, RulesError
+from durak_env.errors import PositionError
 from durak_env.game.game import Game
 from durak_env.game.rules import Rules, resolve_rules
+from durak_env.openspiel import recall
+from durak_env.openspiel.length import most_moves
 from durak_env.openspiel.observer import Observer
 from durak_env.openspiel.parameters import DEFAULTS, from_parameters, to_parameters
 from durak_env.openspiel.state import DurakState
 
-GAME_TYPE = pyspiel.GameType(
-    short_name="durak",
-    long_name="Durak",
-    dynamics=pyspiel.GameType.Dynamics.SEQUENTIAL,
-    chance_mode=pyspiel.GameType.ChanceMode.EXPLICIT_STOCHASTIC,
-    information=pyspiel.GameType.Information.IMPERFECT_INFORMATION,
-    utility=pyspiel.GameType.Utility.ZERO_SUM,
-    reward_model=pyspiel.GameType.RewardModel.TERMINAL,
-    max_num_players=MAX_PLAYERS,
-    min_num_players=2,
-    provides_information_state_string=True,
-    provides_information_state_tensor=False,
-    provides_observation_string=True,
-    provides_observation_tensor=True,
-    parameter_specification=DEFAULTS,
-)
 
-_LONGEST = 2**30  # OpenSpiel adds to the length in 32 bits.
+def _game_type(has_tensor: bool) -> Any:
+    return pyspiel.GameType(
+        short_name="durak",
+        long_name="Durak",
+        dynamics=pyspiel.GameType.Dynamics.SEQUENTIAL,
+        chance_mode=pyspiel.GameType.ChanceMode.EXPLICIT_STOCHASTIC,
+        information=pyspiel.GameType.Information.IMPERFECT_INFORMATION,
+        utility=pyspiel.GameType.Utility.ZERO_SUM,
+        reward_model=pyspiel.GameType.RewardModel.TERMINAL,
+        max_num_players=MAX_PLAYERS,
+        min_num_players=2,
+        provides_information_state_string=True,
+        provides_information_state_tensor=has_tensor,
+        provides_observation_string=True,
+        provides_observation_tensor=True,
+        parameter_specification=DEFAULTS,
+    )
+
+
+GAME_TYPE = _game_type(has_tensor=False)  # that of the default rules
 
 
 class DurakGame(pyspiel.Game):
@@ -47,7 +52,7 @@ class DurakGame(pyspiel.Game):
             utility_sum=0.0,
             max_game_length=most_moves(rules),
         )
-        super().__init__(GAME_TYPE, info, to_parameters(rules))
+        super().__init__(_game_type(recall.fits(rules)), info, to_parameters(rules))
 
     def new_initial_state(self) -> DurakState:
         return DurakState(self)
@@ -77,19 +82,3 @@ def state_of(game: Game) -> DurakState:
     if game.forfeited:
         raise PositionError("OpenSpiel has no forfeit; give the game before it, as game.rewound(n)")
     return load_game(game.rules).new_initial_state()._follow(game)
-
-
-def most_moves(rules: Rules) -> int:
-    """A number of moves that no game exceeds."""
-    # The defender holds a card for each attack, and at least one was in another hand.
-    attacks = min(rules.max_attacks or rules.deck, rules.deck - 1)
-    # Each card is laid and beaten, its volley ends in a pass, and then every thrower may decline.
-    # A take and another round of passes can follow, and a show with its pass.
-    bout = attacks * (rules.players + 2) + rules.players + 2
-    bouts = rules.max_bouts
-    if rules.players == 2 and rules.variant == "podkidnoy":
-        # Every take costs the same attacker a card, and the lead changes only with a discard.
-        bouts = min(bouts, sum(range(rules.deck, 0, -2)))
-    if bouts * bout > _LONGEST:
-        raise RulesError(f"OpenSpiel cannot count so far; keep max_bouts to {_LONGEST // bout:,}")
-    return bouts * bout

@@ -1,18 +1,22 @@
 """What OpenSpiel shows a seat: its observation, or with perfect recall its information state."""
 
+import math
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pyspiel
+from numpy.typing import NDArray
 
-from durak_env.errors import SettingError
+from durak_env.errors import RulesError, SettingError
 from durak_env.game.layout import Layout
 from durak_env.game.rules import Rules
+from durak_env.openspiel import recall
 from durak_env.openspiel.state import DurakState
 
 
 class Observer:
-    """An information state is text only. While the cards are being dealt, nobody looks."""
+    """While the cards are being dealt, nobody looks."""
 
     def __init__(self, rules: Rules, kind: Any, parameters: Any) -> None:
         if parameters:
@@ -20,14 +24,35 @@ class Observer:
         if not kind.public_info or kind.private_info != pyspiel.PrivateInfoType.SINGLE_PLAYER:
             raise SettingError("Durak's observers show what is public and one seat's own cards")
         self._perfect_recall = kind.perfect_recall
-        self._values = np.zeros(0 if kind.perfect_recall else Layout(rules).size, np.float32)
-        self.tensor = None if kind.perfect_recall else self._values
-        self.dict = {} if kind.perfect_recall else {"observation": self._values}
+        self.tensor: NDArray[np.float32] | None = None
+        self.dict: dict[str, NDArray[np.float32]] = {}
+        if not kind.perfect_recall:
+            self._allocate({"observation": (Layout(rules).size,)})
+        elif recall.fits(rules):
+            self._allocate(recall.shapes(rules))
+
+    def _allocate(self, shapes: Mapping[str, tuple[int, ...]]) -> None:
+        ends = np.cumsum([math.prod(shape) for shape in shapes.values()])
+        self.tensor = np.zeros(ends[-1], np.float32)
+        for (name, shape), part in zip(
+            shapes.items(), np.split(self.tensor, ends[:-1]), strict=True
+        ):
+            self.dict[name] = part.reshape(shape)
 
     def set_from(self, state: DurakState, player: int) -> None:
-        if not self._perfect_recall:
-            game = state._course.game
-            self._values[:] = 0 if game is None else game.view(player).observation()
+        course = state._course
+        if self.tensor is None:
+            # Deep CFR and others ask without checking, and would train on an empty one.
+            raise RulesError(
+                f"games by {course.rules} are too long for an information_state_tensor: it would "
+                f"have {recall.size(course.rules):,} values, and may have {recall.MAX_SIZE:,}. "
+                "Use a preset, a smaller deck or max_bouts, or else observation_tensor"
+            )
+        self.tensor[:] = 0
+        if course.game is not None:
+            self.dict["observation"][:] = course.game.view(player).observation()
+            if self._perfect_recall:
+                recall.write(self.dict, course.rules, course.dealt[0], course.recalled[player])
 
     def string_from(self, state: DurakState, player: int) -> str:
         course = state._course

@@ -34,6 +34,14 @@ def test_the_score_against_random_rises(library):
     assert_learns(train(library))
 
 
+def test_deep_cfr_becomes_less_exploitable_on_the_small_preset():
+    run = train("deep_cfr")
+    assert run.returncode == 0, run.stderr
+    print(run.stdout)
+    uniform, last = map(float, re.findall(r"exploitability ([\d.]+)", run.stdout))
+    assert last < 0.75 * uniform
+
+
 def test_rllib_learns_with_two_runners_on_the_cluster_that_it_is_given(cluster):
     address, environment = cluster
     assert_learns(train("rllib", "--address", address, environment=environment))
