@@ -1,6 +1,8 @@
 import copy
+import functools
 import pickle
 
+import gymnasium
 import numpy as np
 import pytest
 
@@ -155,3 +157,13 @@ def test_copies_of_a_new_unseeded_batch_deal_their_own_games():
     assert len({copy.deepcopy(new).reset().tobytes() for _ in range(4)}) == 4
     new.seed(5)
     assert len({copy.deepcopy(new).reset().tobytes() for _ in range(4)}) == 1
+
+
+def test_a_worker_that_has_not_imported_the_package_finds_the_long_id():
+    make = functools.partial(gymnasium.make, "durak_env:durak_env/Durak-v0")
+    games = vec_env.SubprocVecEnv([make], start_method="spawn")
+    try:
+        games.seed(4)
+        assert np.array_equal(games.reset()[0], make().reset(seed=4)[0])
+    finally:
+        games.close()
