@@ -28,6 +28,7 @@ from durak_env.game.rules import Rules, resolve_rules
 from durak_env.locking import exclusive
 
 MAX_THREADS = 256
+_NO_PROCESS = -1
 
 Result = TypeVar("Result")
 
@@ -58,6 +59,9 @@ class GameBatch:
     """
 
     _finals: GameArray | None = None  # the games that the last step ended, once they are needed
+    # Until the first reset, a seed that nobody gave is good only in the process that drew it, and
+    # not in a copy. Otherwise the copies of a new batch would all deal the same games.
+    _seed_drawn_by: int | None = None
 
     def __init__(
         self,
@@ -81,6 +85,7 @@ class GameBatch:
         self._slots = Slots(
             self.rules, size, seed, purpose=purpose, skip_forced=skip_forced, starts=starts
         )
+        self._seed_drawn_by = os.getpid() if seed is None else None
         self.size = self._slots.size
         self.layout = self._observer.layout
         self.state_layout = Layout(self.rules, state=True)
@@ -101,6 +106,9 @@ class GameBatch:
     @property
     def seed(self) -> int:
         """The seed of the deals, also when none was given."""
+        if self._seed_drawn_by not in (None, os.getpid()):
+            self._slots.reseed(checks.seed(None))
+            self._seed_drawn_by = os.getpid()
         return self._slots.seed
 
     @property
@@ -112,8 +120,9 @@ class GameBatch:
     def reset(self, seed: int | None = None, *, out: BatchStep | None = None) -> BatchStep:
         """Deal every game its next episode or, given a `seed`, that seed's first."""
         out, games = self._buffers(out), self._slots
-        if seed is not None:
-            games.reseed(seed)
+        if seed is not None or self._seed_drawn_by is not None:
+            games.reseed(self.seed if seed is None else seed)
+        self._seed_drawn_by = None
         self._ready, self._finals = False, None
         games.deal(games.all)
         self._ended_after[:] = -1
@@ -292,7 +301,8 @@ class GameBatch:
         return self.size
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_pool": None} | ({} if self._slots.starts else {"_finals": None})
+        left_behind = {"_pool": None, "_seed_drawn_by": self._seed_drawn_by and _NO_PROCESS}
+        return vars(self) | left_behind | ({} if self._slots.starts else {"_finals": None})
 
     def __setstate__(self, stored: dict[str, Any]) -> None:
         if "_tables" in stored:  # as release 0.1 called them

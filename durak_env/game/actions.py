@@ -29,7 +29,7 @@ def as_integers(actions: Any, size: int, noun: str = "game") -> NDArray[Any]:
         )
     if array.dtype.kind not in "iu" or isinstance(actions, list | tuple):
         for i, action in enumerate(actions):
-            if not checks.is_integer(action):
+            if not checks.is_integer(checks.plain(action)):
                 raise IllegalMoveError(f"{noun} {i}: an action is an integer, not {action!r}")
     return array
 

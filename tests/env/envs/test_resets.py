@@ -5,7 +5,7 @@ import pickle
 
 import pytest
 
-from durak_env import DurakEnv, DurakVectorEnv, Game, PositionError, env, parallel_env
+from durak_env import DurakEnv, DurakVectorEnv, Game, GameBatch, PositionError, env, parallel_env
 
 
 def vector():
@@ -45,6 +45,20 @@ def test_a_copy_of_a_game_in_progress_also_has_its_next_deals(make, clone, seed)
     games.reset(seed=seed)
     twin = clone(games)
     assert (deal(twin), next_deal(twin)) == (deal(games), next_deal(games))
+
+
+@by_every_means
+def test_copies_of_a_new_batch_have_their_own_seeds_unless_it_was_given_one(clone):
+    new, seeded = GameBatch(size=2), GameBatch(size=2, seed=3)
+    first = new.seed
+    assert len({next_deal(clone(new)) for _ in range(8)}) == 8
+    twin = clone(new)
+    told = twin.seed
+    assert first != told
+    assert next_deal(twin) == Game(seed=told, slot=1).hands
+    assert next_deal(new) == Game(seed=first, slot=1).hands
+    assert next_deal(clone(new)) == Game(seed=first, slot=1, episode=1).hands
+    assert next_deal(clone(seeded)) == Game(seed=3, slot=1).hands
 
 
 def test_supersuits_copies_deal_their_own_games():
