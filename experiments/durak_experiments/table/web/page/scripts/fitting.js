@@ -7,19 +7,40 @@ import { $, fill, html } from "./dom.js";
 const STEPS = [[1, ""], [0.88, ""], [0.76, ""], [0.76, "tight"], [0.64, "tight"], [0.64, "tight cramped"]];
 const FINGER = 24; // pixels of each card in the hand that stay in sight
 
+let fitted; // the demands that the present step was chosen for
+
 export function fitFelt() {
-  const [felt, hand] = [$("felt"), $("hand")];
-  const fans = [...felt.querySelectorAll(".fan")];
-  for (const [zoom, look] of STEPS) {
-    felt.className = look;
-    felt.style.setProperty("--zoom", zoom);
-    // All are measured before any is changed, which spares the browser a layout for each.
-    const lengths = fans.map(rowLength);
-    fans.forEach((fan, i) => layRows(fan, lengths[i]));
-    const floor = felt.clientHeight - parseFloat(getComputedStyle(felt).paddingBottom);
-    if (hand.offsetTop + hand.offsetHeight <= floor + 1) break;
+  layFans();
+  // Each step restyles the whole felt, so they are tried only when something has changed its size.
+  if (demands() !== fitted) {
+    for (const [zoom, look] of STEPS) {
+      $("felt").className = look;
+      $("felt").style.setProperty("--zoom", zoom);
+      layFans();
+      if (handIsInView()) break;
+    }
+    fitted = demands();
   }
-  hand.classList.toggle("crowded", hand.querySelector(".slot")?.offsetWidth < 46);
+  $("hand").classList.toggle("crowded", $("hand").querySelector(".slot")?.offsetWidth < 46);
+}
+
+const demands = () => [
+  $("felt").offsetWidth,
+  ...[$("felt"), ...$("felt").children].map((part) => part.offsetHeight),
+  $("bout").className,
+  Boolean($("others").querySelector(".guesses > *")),
+].join();
+
+function handIsInView() {
+  const floor = $("felt").clientHeight - parseFloat(getComputedStyle($("felt")).paddingBottom);
+  return $("hand").offsetTop + $("hand").offsetHeight <= floor + 1;
+}
+
+function layFans() {
+  const fans = [...$("felt").querySelectorAll(".fan")];
+  // All are measured before any is changed, which spares the browser a layout for each.
+  const lengths = fans.map(rowLength);
+  fans.forEach((fan, i) => layRows(fan, lengths[i]));
 }
 
 /** The length of the fewest even rows that leave the corner of each open card in sight. */

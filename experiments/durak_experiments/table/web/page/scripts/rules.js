@@ -11,7 +11,12 @@ const THROWERS = {
 };
 const FIVE = { first_bout: "Five attacks at most in the first bout", first_discard: "Five attacks at most until the first discard" };
 
-export function drawRules({ rules, seats }) {
+let drawn;
+
+export function drawRules({ key, rules, seats }) {
+  // Within a series only the lead changes.
+  if (drawn === `${key} ${rules.first_attacker}`) return;
+  drawn = `${key} ${rules.first_attacker}`;
   const transfers = rules.variant === "perevodnoy";
   const lines = [
     `${rules.deck} cards${rules.suits < 4 ? ` in ${rules.suits} suit${rules.suits > 1 ? "s" : ""}` : ""}, hands of ${rules.hand_size}`,
