@@ -4,6 +4,7 @@ import { withChips } from "./cards.js";
 import { drawChart, markDrops } from "./chart.js";
 import { $, fill, html } from "./dom.js";
 import { worthOf } from "./panels.js";
+import { stake } from "./rules.js";
 
 const NOTICEABLE = 0.03;
 const FIRST_FEW = 5;
@@ -14,7 +15,8 @@ export const comparison = ({ played, best }) =>
   [withChips(played.move), " (", worthOf(played), "); better ", withChips(best.move), " (", worthOf(best), ")"];
 
 /** The list opens on the moves of `seat`, or if that is null on everyone's. */
-export function drawAnalysis(analysis, names, seat, { onChart, onVerdict }) {
+export function drawAnalysis({ rules, seats }, analysis, seat, { onChart, onVerdict }) {
+  const names = seats.map(({ name }) => name);
   const costly = analysis.verdicts.filter(isCostly).sort((a, b) => b.cost - a.cost);
   const costlyOf = (mover) => costly.filter((verdict) => mover === null || verdict.seat === mover);
   const line = (verdict) => html("li", {},
@@ -40,7 +42,7 @@ export function drawAnalysis(analysis, names, seat, { onChart, onVerdict }) {
     html("option", { value: mover ?? "", selected: mover === seat }, `${name}: ${costlyOf(mover).length}`);
   const choose = ({ target }) => list(target.value === "" ? null : Number(target.value));
   fill($("analysis"),
-    html("h2", {}, "Chance of not being the durak"),
+    html("h2", {}, `Chance of ${stake(rules)}`),
     drawChart(analysis, names, onChart),
     html("p", { class: "note" }, `By what each seat knew. Squares are proved; the rest is ${analysis.adviser}'s estimate.`),
     html("h2", {}, "Costliest moves"),

@@ -34,17 +34,22 @@ export function setUpNewGame(offer, deal) {
   });
   const fields = [...form.querySelectorAll("[name]:not([name=series])")];
 
-  const { players, variant, deck, hand_size: handSize } = form.elements;
+  const { players, variant, teams, deck, hand_size: handSize } = form.elements;
   players.onchange = () => {
     if (players.value * handSize.value > deck.value && offer.rules.suits === 4) {
       deck.value = players.value * handSize.value > 36 ? 52 : 36;
     }
+    if (players.value % 2 || players.value < 4) teams.checked = false;
     fill($("opponents"), Array.from({ length: players.value - 1 }, (_, i) => {
       chosen[i] ??= chosen[i - 1];
-      return html("label", {}, `Opponent ${i + 1}`,
+      return html("label", {}, teams.checked && i % 2 ? `Partner, seat ${i + 1}` : `Opponent${teams.checked ? ", seat" : ""} ${i + 1}`,
         html("select", { onchange: (event) => (chosen[i] = event.target.value) },
           offer.agents.map((name) => html("option", { value: name, selected: name === chosen[i] }, name))));
     }));
+  };
+  teams.onchange = () => {
+    if (teams.checked) players.value = Math.max(4, 2 * Math.ceil(players.value / 2));
+    players.onchange();
   };
   variant.onchange = () => {
     for (const label of form.querySelectorAll(".transfers")) label.hidden = variant.value !== "perevodnoy";
@@ -63,7 +68,7 @@ export function setUpNewGame(offer, deal) {
 
 function write(field, value) {
   if (field.type === "checkbox") {
-    field.checked = value;
+    field.checked = Boolean(value);
     return;
   }
   const text = String(value ?? "");

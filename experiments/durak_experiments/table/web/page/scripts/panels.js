@@ -2,14 +2,16 @@
 
 import { RANKS, SUITS, chip, withChips } from "./cards.js";
 import { $, classes, fill, html, percent } from "./dom.js";
-import { endsVolley } from "./table.js";
+import { stake } from "./rules.js";
+import { endsVolley, sideOf } from "./table.js";
 
 let believedSeat = 1;
 
 export const worthOf = (ranked) =>
   ranked.proved ? html("span", { class: "proved" }, `proved ${ranked.proved}`) : percent(ranked.chance);
 
-export const told = (state, seat, words) => [html("b", {}, state.seats[seat].name), " ", withChips(words)];
+export const told = (state, seat, words) =>
+  [html("b", { class: sideOf(state, seat) }, state.seats[seat].name), " ", withChips(words)];
 
 /** Only the lines that changed are made. With `onMove`, each is a numbered button. */
 export function drawLog(state, onMove) {
@@ -47,19 +49,21 @@ export function markLog(at) {
   scrollLog();
 }
 
-export function drawSeries({ series, seats }) {
+export function drawSeries({ series }) {
   $("series").hidden = !series;
   if (!series) return;
   const count = (name, games) => html("li", {}, name, ": ", html("b", {}, String(games)));
   fill($("series"),
     html("h2", {}, `Game ${series.game}; lost so far`),
-    html("ol", {}, seats.map(({ name }, seat) => count(name, series.losses[seat])), series.draws > 0 && count("nobody", series.draws)));
+    html("ol", {},
+      series.sides.map(({ name, lost }) => count(name, lost)),
+      series.draws > 0 && count("nobody", series.draws)));
 }
 
-export function drawAdvice(ranking, adviser, onMove) {
+export function drawAdvice({ rules }, ranking, adviser, onMove) {
   const source = ranking.every((ranked) => ranked.proved)
     ? "Proved by the solver: you can name every card that is left."
-    : `Your chance of not being the durak, as ${adviser} estimates it.`;
+    : `The chance of ${stake(rules)}, as ${adviser} estimates it.`;
   fill($("advice"),
     html("h2", {}, "Hint"),
     html("ol", {}, ranking.map((ranked) => html("li", {},

@@ -240,7 +240,7 @@ export class Play {
       const { moves } = await get(`games/${this.key}/hint?revision=${state.revision}`);
       if (this.#closed || state !== this.#shown) return;
       annotate(state, (this.#ranking = moves), this.#belief);
-      drawAdvice(moves, this.#adviser, (move) => this.#move(move));
+      drawAdvice(state, moves, this.#adviser, (move) => this.#move(move));
     } catch (error) {
       if (this.#closed || state !== this.#shown) return;
       fill($("advice"), html("p", { class: "error" }, error.message));

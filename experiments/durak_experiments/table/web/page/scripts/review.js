@@ -114,7 +114,7 @@ export class Review {
       return;
     }
     this.#analysis = analysis;
-    drawAnalysis(analysis, this.#shown.seats.map(({ name }) => name), seat, {
+    drawAnalysis(this.#shown, analysis, seat, {
       onChart: (at) => this.#go(at),
       onVerdict: ({ number }) => (this.#go(number - 1, { poised: true }), revealFelt()),
     });

@@ -13,6 +13,9 @@ const DISCARD_ANGLES = [-9, 12, -20, 4, 21, -3];
 export const defenderOf = (state) =>
   state.seats.findIndex((seat) => ["defends", "takes"].includes(seat.role));
 export const endsVolley = (entry) => entry.words === "ended the volley";
+/** In a game of teams, whether a seat is one of "ours" or "theirs". */
+export const sideOf = ({ seats, you }, seat) =>
+  "team" in seats[seat] && (seats[seat].team === seats[you ?? 0].team ? "ours" : "theirs");
 export const cardToBeat = (state) => state.table.find(([, defence]) => !defence)?.[0];
 
 /**
@@ -94,11 +97,14 @@ export const worthLabel = (ranked, ranking) =>
     ranked.proved ?? percent(ranked.chance));
 
 function plate(state, seat, latest) {
-  const { name, role, cards } = state.seats[seat];
+  const { name, role, cards, team } = state.seats[seat];
   const said = latest?.seat === seat && (endsVolley(latest) ? "Done" : BUBBLES[kindOf(latest.move)]);
   const cleared = latest?.ending && !state.table.length;
   const look = classes("plate", state.to_play === seat && "turn", role === "out" && role, seat === state.you && "you");
-  return html("div", { class: look },
+  const side = sideOf(state, seat);
+  const sideName = state.you === null ? `team ${team + 1}` : side === "theirs" ? "opponent" : seat === state.you ? "your team" : "partner";
+  return html("div", { class: classes(look, side) },
+    side && html("span", { class: "side" }, sideName),
     // A long name loses its middle, and keeps the ending that tells it from its twins.
     html("b", { title: name }, name.split(/(?= (?:\d|\(you\))$)/).map((part) => html("span", {}, part))),
     html("small", {},
