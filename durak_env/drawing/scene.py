@@ -4,7 +4,7 @@ import functools
 from collections.abc import Iterator, Sequence
 
 from durak_env.drawing import cards
-from durak_env.drawing.seats import Hand, printable, role, visible_hands
+from durak_env.drawing.seats import Hand, printable, role, team_number, visible_hands
 from durak_env.drawing.shapes import Figure, Part, Placed, Shape, Text, box, disc
 from durak_env.errors import SettingError
 from durak_env.game import text
@@ -14,6 +14,7 @@ from durak_env.game.view import View
 WIDTH, HEIGHT = 960, 640
 _MIDDLE = 318
 _LIGHT, _FAINT, _PLATE = "#f6f1e2", "#b4d3bf", "#10321f"
+_TEAM_PLATES = {1: "#123a5e", 2: "#4d1826"}
 _ROLE_COLOURS = {"attacks": "#ffb199", "defends": "#a5d2ff", "takes": "#a5d2ff", "durak": "#ffb199"}
 
 
@@ -53,9 +54,10 @@ def _felt() -> Figure:
 
 
 @functools.cache
-def _tablet(width: int, lit: bool) -> Figure:
-    shape = Shape(box(2, 2, width - 4, 42, 12), _PLATE, cards.GOLD if lit else None, 3)
-    return Figure(f"plate-{width}-{lit}", width, 46, (shape,))
+def _tablet(width: int, lit: bool, team: int | None) -> Figure:
+    fill, ending = (_PLATE, "") if team is None else (_TEAM_PLATES[team], f"-team-{team}")
+    shape = Shape(box(2, 2, width - 4, 42, 12), fill, cards.GOLD if lit else None, 3)
+    return Figure(f"plate-{width}-{lit}{ending}", width, 46, (shape,))
 
 
 def _plate(
@@ -64,7 +66,12 @@ def _plate(
     size, does = table.hand_sizes[seat], role(table, seat)
     held = f"{size} card{'s' * (size != 1)}"
     below = "out" if does == "out" else f"{does}, {held}" if does else held
-    yield Placed(_tablet(int(width), seat == table.to_play), x, y)
+    team = team_number(table.rules, seat) if table.rules.teams else None
+    yield Placed(_tablet(int(width), seat == table.to_play, team), x, y)
+    if team is not None and y < _MIDDLE:
+        yield Text(f"team {team}", x, y - 25, 12, _LIGHT)
+    elif team is not None:  # The hand lies above this plate.
+        yield Text(f"team {team}", x - width / 2 - 6, y + 5, 12, _LIGHT, "end")
     yield Text(printable(label, int(width / 9)), x, y - 3, 15, _LIGHT, bold=True)
     yield Text(below, x, y + 14, 13, _ROLE_COLOURS.get(does, _FAINT))
 

@@ -6,6 +6,7 @@ from durak_env.errors import SettingError
 from durak_env.game.game import Game
 from durak_env.game.notation import Card
 from durak_env.game.public import PublicState
+from durak_env.game.rules import Rules
 from durak_env.game.view import View
 
 Hand = Sequence[Card | None]  # None is a card that lies face down.
@@ -33,13 +34,18 @@ def visible_hands(table: PublicState) -> list[Hand]:
 
 def role(table: PublicState, seat: int) -> str:
     """One of attacks, defends, takes, out and durak; or nothing."""
-    if seat == table.durak:
+    if seat in table.losers:
         return "durak"
     if seat == table.attacker:
         return "attacks"
     if seat == table.defender:
         return "takes" if table.taken else "defends"
     return "" if seat in table.still_in else "out"
+
+
+def team_number(rules: Rules, seat: int) -> int:
+    """1 for the team of seat 0, and 2 for the other."""
+    return rules.team(seat)[0] + 1
 
 
 def printable(name: str, letters: int) -> str:

@@ -1,6 +1,5 @@
 """What a move does: the course of a bout, and what follows it."""
 
-
 from durak_env.compiler import compiled, wide
 from durak_env.engine.actions import DEFEND, FORFEIT, SHOW, TAKE, TRANSFER, action_of
 from durak_env.engine.bitboards import count, lowest

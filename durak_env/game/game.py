@@ -111,6 +111,11 @@ class Game(PublicState):
         cards = self._rules.cards
         return tuple(cards[i] for i in self._fields["deck"][self._fields["drawn"] : len(cards)])
 
+    @property
+    def status(self) -> str:
+        """Who is to play, or how the game ended, in words."""
+        return text.status(self)
+
     def legal_moves(self) -> list[Move]:
         """The moves of the seat to play, in the order of their actions."""
         return self._legal_moves()

@@ -1,6 +1,5 @@
 """Checking a position that a user gives, and turning it into an engine state."""
 
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
 from durak_env import checks
@@ -33,7 +32,7 @@ def opening_state(
     held = [parse_cards(hand) for hand in hands]
     stock = parse_cards(talon)
     listed = [card for cards in (*held, stock) for card in cards]
-    check_cards(rules, listed)
+    rules.check_cards(listed)
     seats = _seats_in(rules, held, still_in, bool(stock))
     attacker = _check_seats(rules, held, seats, attacker)
     shown = parse_cards(known)
@@ -62,19 +61,6 @@ def opening_state(
     if not held[defender := states["defender"][0]]:
         raise PositionError(f"the defender, seat {defender}, has no cards; give it some")
     return states
-
-
-def check_cards(rules: Rules, listed: Sequence[Card]) -> None:
-    """Refuse a card that is not in the deck, or is listed twice."""
-    indices = numbering(rules).indices
-    for card, times in Counter(listed).items():
-        if card not in indices:
-            raise PositionError(
-                f"{card} is not in this {rules.deck}-card deck, which runs from "
-                f"{rules.cards[0]} to {rules.cards[-1]}; remove it or change deck and suits"
-            )
-        if times > 1:
-            raise PositionError(f"{card} is listed {times} times; list each card once")
 
 
 def _seats_in(rules: Rules, hands: Hands, still_in: Iterable[int], has_talon: bool) -> set[int]:

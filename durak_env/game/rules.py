@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import inspect
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -163,6 +164,18 @@ class Rules:
     def cards(self) -> tuple[Card, ...]:
         """The deck in the order of the cards' indices."""
         return numbering(self).cards
+
+    def check_cards(self, cards: Iterable[Card]) -> None:
+        """Refuse a card that is not in the deck, or is listed twice."""
+        indices = numbering(self).indices
+        for card, times in Counter(cards).items():
+            if card not in indices:
+                raise PositionError(
+                    f"{card} is not in this {self.deck}-card deck, which runs from "
+                    f"{self.cards[0]} to {self.cards[-1]}; remove it or change deck and suits"
+                )
+            if times > 1:
+                raise PositionError(f"{card} is listed {times} times; list each card once")
 
     def move(self, action: int) -> Move:
         """The move that an action stands for."""

@@ -13,7 +13,6 @@ from durak_env.engine.sampling import RULED_OUT, SAMPLER
 from durak_env.engine.state import States
 from durak_env.errors import SettingError
 from durak_env.game.notation import parse_cards
-from durak_env.game.opening import check_cards
 from durak_env.game.rules import Rules, numbering
 
 SWEEPS = 64
@@ -31,7 +30,7 @@ def checked_odds(rules: Rules, odds: Any, views: int | None = None) -> NDArray[n
     try:
         if isinstance(odds, Mapping):
             cards, rows, odds = parse_cards(list(odds)), list(odds.values()), np.ones(shape)
-            check_cards(rules, cards)
+            rules.check_cards(cards)
             for card, row in zip(cards, rows, strict=True):
                 odds[numbering(rules).indices[card]] = np.reshape(row, shape[1])
         array = np.asarray(odds, np.float64)

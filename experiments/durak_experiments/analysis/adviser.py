@@ -24,11 +24,11 @@ class Adviser:
         agent = strongest() if agent is None else agent
         self.name = Player.name_of(agent)
         # Its own, since games are advised side by side.
-        self._agent = Player(agent, rules).another().agent
+        self._player = Player(agent, rules).another()
         self._seed = checks.seed(seed)
 
     def require(self, method: str) -> None:
-        if not callable(getattr(self._agent, method, None)):
+        if not self._player.offers(method):
             raise AgentError(
                 f"{self.name} cannot advise, since it has no {method}(view); "
                 f"choose an adviser that searches, such as {strongest()}"
@@ -73,6 +73,5 @@ class Adviser:
     def _ask(self, method: str, view: View, number: int = 0) -> Mapping[Any, Any]:
         self.require(method)
         with reported_as(AgentError, f"{self.name}'s {method}(view) failed"):
-            if hasattr(self._agent, "reset"):
-                self._agent.reset((self._seed * OPINIONS + number) % checks.MAX_SEED)
-            return dict(getattr(self._agent, method)(view))
+            self._player.reset((self._seed * OPINIONS + number) % checks.MAX_SEED)
+            return dict(getattr(self._player.agent, method)(view))

@@ -8,6 +8,7 @@ from typing import Any
 from durak_env import MissingExtraError, SettingError
 from durak_env.drawing.seats import printable
 from durak_env.files import replacing, user_path
+from durak_experiments.analysis.ranking import stake
 from durak_experiments.analysis.report import seat_label
 from durak_experiments.analysis.verdicts import Chance, Verdict
 from durak_experiments.records import Record
@@ -42,7 +43,9 @@ def figure(
         axes.annotate(str(number), (number, played), (5, 4), textcoords="offset points", size=8)
     axes.plot([], [], "s", color="grey", ms=5, label="proved")
     axes.plot([], [], "-v", color="grey", lw=3, label="costly move, by number")
-    axes.set(xlabel="moves made", ylabel="chance of not being the durak", ylim=(-0.04, 1.04))
+    axes.set(
+        xlabel="moves made", ylabel=f"chance of {stake(record.game.rules)}", ylim=(-0.04, 1.04)
+    )
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.grid(alpha=0.25)
     title = axes.set_title(f"By what each seat knew; estimates by {printable(adviser, 30)}")

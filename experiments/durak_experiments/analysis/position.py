@@ -1,7 +1,7 @@
 """`position_view`: a view from what a player at a real table can tell."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from durak_env import (
     Card,
@@ -14,9 +14,8 @@ from durak_env import (
     View,
     checks,
 )
-from durak_env.game.notation import CardsLike, parse_cards
-from durak_env.game.opening import check_cards
 
+CardsLike = str | Iterable[Card | str]
 Pairs = list[tuple[Card, Card | None]]
 
 
@@ -39,7 +38,7 @@ def position_view(
     other hands' sizes, clockwise, and `known` any of their cards, by seat. `table` lists the
     attacks, oldest first, as in `7H/8H 8C`. All other cards make up the talon; give `talon` to have
     its size checked. Without `attacker`, seat 0 defends if a card is unbeaten and not `taken`, and
-    otherwise attacks.
+    otherwise attacks. With teams, the defender is the attacker's next opponent clockwise.
 
     >>> view = position_view(hand="9H 6S", trump="AS", counts=[5], table="7H")
     >>> view.legal_moves()
@@ -60,17 +59,18 @@ def position_view(
             "give the size of each other hand, clockwise, with 0 for a player who is out"
         )
     pairs, suit_or_card = _parse_table(table), _parse_trump(trump)
-    held = [list(parse_cards(hand)), *([] for _ in counts)]
+    held = [list(Card.parse_all(hand)), *([] for _ in counts)]
     for seat, cards in (known or {}).items():
         seat = checks.integer("the seat of known cards", seat, 1, len(counts), PositionError)
-        held[seat] += parse_cards(cards)
+        held[seat] += Card.parse_all(cards)
     sizes = [len(held[0])]
     sizes += [checks.integer("a count", size, 0, rules.deck, PositionError) for size in counts]
 
     named = [card for cards in held for card in cards]
     seen = [card for cards in held[1:] for card in cards]
-    listed = [*named, *parse_cards(discards), *(card for pair in pairs for card in pair if card)]
-    check_cards(rules, listed)
+    lying = [card for pair in pairs for card in pair if card]
+    listed = [*named, *Card.parse_all(discards), *lying]
+    rules.check_cards(listed)
     stock = _deal_unseen(rules, held, sizes, listed, suit_or_card, talon)
     # While there is a talon, an empty hand is about to be filled and is not out.
     others = [seat for seat in range(1, rules.players) if sizes[seat] or stock]
@@ -147,7 +147,7 @@ def _deal_unseen(
             "or list every discard"
         )
     if isinstance(trump, Card):
-        check_cards(rules, [trump])
+        rules.check_cards([trump])
         if left and trump not in unseen:
             raise PositionError(
                 f"{trump} is listed, yet it should lie under the talon of {left}; "
@@ -166,11 +166,18 @@ def _roles(
     if taken and not unbeaten:
         raise PositionError("a defender takes only when a card on the table is unbeaten")
     if attacker is None:
-        attacker = max(others, default=rules.players - 1) if unbeaten and not taken else 0
+        opponents = [seat for seat in others if seat not in rules.team(0)]
+        attacker = max(opponents, default=rules.players - 1) if unbeaten and not taken else 0
     attacker = checks.integer("attacker", attacker, 0, rules.players - 1, PositionError)
-    defender = next((seat for seat in others if seat > attacker), 0)
-    if defender == attacker:
+    clockwise = sorted([0, *others], key=lambda seat: (seat - attacker) % rules.players)
+    defender = next((seat for seat in clockwise if seat not in rules.team(attacker)), None)
+    if defender is None:
         raise PositionError("nobody holds a card to defend with; check the counts")
+    if defender and defender in rules.team(0):
+        raise PositionError(
+            f"seat {attacker} would attack your partner in seat {defender}, which leaves you no "
+            "move; if you defend, list the attacker's hand last"
+        )
     return attacker, defender
 
 

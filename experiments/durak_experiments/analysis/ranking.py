@@ -6,7 +6,7 @@ from typing import Any
 import durak_agents
 from durak_agents.search.champion.endgame import is_open
 from durak_agents.seeded import moves_to_choose
-from durak_env import AgentLike, Move, View
+from durak_env import AgentLike, Move, Rules, View
 from durak_experiments.analysis.adviser import Adviser
 
 SOLVER_NODES = 3_000_000
@@ -19,7 +19,7 @@ class MoveValue:
 
     move: Move
     value: float  # the expected reward
-    chance: float  # the same from 0 to 1: the chance of not being the durak, with a draw at par
+    chance: float  # the same from 0 to 1: the chance of not losing, with a draw at par
     proved: str | None  # win, draw or loss against best play; None for an adviser's estimate
 
     @property
@@ -49,23 +49,33 @@ def rank_moves(view: View, adviser: AgentLike | None = None, *, seed: int = 0) -
 
 
 def advised_ranking(view: View, adviser: Adviser) -> list[MoveValue]:
-    moves, players = moves_to_choose(view), view.rules.players
-    share = 1 / (players - 1)
+    moves, (loss, win) = moves_to_choose(view), _reward_range(view.rules)
     proofs = _proofs(view)
     estimates = adviser.values(view) if len(proofs) < len(moves) else {}
     ranking = []
     for move in moves:
         if move in proofs:
-            value, proved = min(float(proofs[move]), share), _OUTCOMES[proofs[move]]
+            value, proved = {1: win, 0: 0.0, -1: loss}[proofs[move]], _OUTCOMES[proofs[move]]
         else:
-            value, proved = min(max(estimates[move], -1.0), share), None
-        ranking.append(MoveValue(move, value, chance_of(value, players), proved))
+            value, proved = min(max(estimates[move], loss), win), None
+        ranking.append(MoveValue(move, value, chance_of(value, view.rules), proved))
     # A proved win comes before an estimate of 100%, and a proved loss after one of 0%.
     return sorted(ranking, key=lambda ranked: (-ranked.value, -proofs.get(ranked.move, 0)))
 
 
-def chance_of(value: float, players: int) -> float:
-    return (value + 1) / (1 + 1 / (players - 1))
+def chance_of(value: float, rules: Rules) -> float:
+    loss, win = _reward_range(rules)
+    return (value - loss) / (win - loss)
+
+
+def stake(rules: Rules) -> str:
+    """What a chance is the chance of."""
+    return "the team not losing" if rules.teams else "not being the durak"
+
+
+def _reward_range(rules: Rules) -> tuple[float, float]:
+    rewards = rules.rewards(0)
+    return min(rewards), max(rewards)
 
 
 def _proofs(view: View) -> dict[Move, int]:

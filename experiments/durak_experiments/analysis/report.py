@@ -3,10 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from durak_env import View
+from durak_env import Rules, View
 from durak_env.drawing.seats import printable
-from durak_env.game import text
-from durak_experiments.analysis.ranking import MoveValue
+from durak_experiments.analysis.ranking import MoveValue, stake
 from durak_experiments.analysis.verdicts import Chance, Verdict
 from durak_experiments.records import Record
 
@@ -28,9 +27,9 @@ def game_report(
     game, names = record.game, record.agents
     moves = len(game.history)
     lines = [
-        f"{moves} moves: {text.status(game) if game.is_over else 'unfinished'}",
+        f"{moves} moves: {game.status if game.is_over else 'unfinished'}",
         "",
-        f"Chance of not being the durak, by what each seat knew (- estimated by "
+        f"Chance of {stake(game.rules)}, by what each seat knew (- estimated by "
         f"{printable(adviser, 30)}, = proved)",
     ]
     for seat, points in enumerate(curves):
@@ -81,8 +80,8 @@ def _chart(points: Sequence[Chance], moves: int) -> Iterator[str]:
     yield f"        0{f'move {moves}':>{_COLUMNS - 1}}"
 
 
-def ranking_report(ranking: Sequence[MoveValue], adviser: str) -> str:
+def ranking_report(ranking: Sequence[MoveValue], adviser: str, rules: Rules) -> str:
     lines = [f"{ranked.move!s:14}{ranked.worth}" for ranked in ranking]
     if not all(ranked.proved for ranked in ranking):
-        lines.append(f"(the chance of not being the durak, estimated by {printable(adviser, 30)})")
+        lines.append(f"(the chance of {stake(rules)}, estimated by {printable(adviser, 30)})")
     return "\n".join(lines)

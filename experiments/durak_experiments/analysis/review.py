@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from tqdm import tqdm
 
-from durak_env import AgentLike, SettingError, checks
-from durak_env.drawing.seats import role
+from durak_env import AgentLike, Game, SettingError, checks
 from durak_experiments.analysis.adviser import Adviser
 from durak_experiments.analysis.ranking import advised_ranking, chance_of
 from durak_experiments.analysis.report import game_report
@@ -96,7 +95,7 @@ def analyse(
     advice.require("values")
     game, verdicts = record.game.rewound(), []
     chances: list[list[Chance]] = [[] for _ in range(rules.players)]
-    playing = {seat for seat in range(rules.players) if role(game, seat) != "out"}
+    playing = _at_risk(game)
 
     history = tqdm(
         record.game.history, unit="move", leave=False, disable=None if progress else True
@@ -111,19 +110,24 @@ def analyse(
             certain = best.proved == "win" or all(ranked.proved for ranked in ranking)
             chances[seat].append(Chance(made, best.chance, certain))
         game.play(move)
-        for out in [s for s in playing if not game.is_over and role(game, s) == "out"]:
-            playing.remove(out)
-            chances[out].append(Chance(made + 1, 1.0, True))
+        if not game.is_over:
+            for safe in playing - _at_risk(game):
+                playing.remove(safe)
+                chances[safe].append(Chance(made + 1, 1.0, True))
 
-    durak = record.game.durak
     for seat in playing if record.game.is_over and not record.game.truncated else ():
-        chance = chance_of(0, rules.players) if durak is None else float(seat != durak)
-        chances[seat].append(Chance(len(game.history), chance, True))
+        chance = chance_of(record.game.rewards[seat], rules)
+        chances[seat].append(Chance(game.moves_made, chance, True))
     return Analysis(record, advice.name, tuple(verdicts), tuple(map(tuple, chances)))
 
 
+def _at_risk(game: Game) -> set[int]:
+    """The seats that can still lose: those that are in, and their partners."""
+    return {partner for seat in game.still_in for partner in game.rules.team(seat)}
+
+
 def check_length(record: Record, limit: int = MAX_MOVES) -> None:
-    """Each view replays the game so far, so the work grows with the square of its length."""
+    """Refuse a game that would take too long to go through."""
     if not isinstance(record, Record):
         raise SettingError(f"give a Record, as from read_records, not a {type(record).__name__}")
     if (moves := len(record.game.history)) > limit:

@@ -34,7 +34,7 @@ class Verdict:
 
 
 class Chance(NamedTuple):
-    """A seat's chance of not being the durak, once so many moves were made."""
+    """A seat's chance of not losing, once so many moves were made."""
 
     moves: int
     chance: float

@@ -116,4 +116,4 @@ def _position(args: argparse.Namespace) -> str:
         moves = [ranked.to_dict() for ranked in ranking]
         stored = {"version": FORMAT_VERSION, "adviser": args.adviser, "moves": moves}
         return json.dumps(stored, indent=2)
-    return f"{view}\n\n{report.ranking_report(ranking, args.adviser)}"
+    return f"{view}\n\n{report.ranking_report(ranking, args.adviser, view.rules)}"

@@ -21,6 +21,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a built-in name, a run folder, a model, or my_bot.py:MyBot; one for all other seats, "
         f"or one for each (default: {strongest()})",
     )
+    parser.add_argument(
+        "--partner", metavar="AGENT", help="with --teams: takes the other seats of your team"
+    )
     parser.add_argument("--seed", type=int, help="fixes the deal (default: a fresh one)")
     parser.add_argument(
         "--record", metavar="FILE", help="where a terminal game is kept (default: in runs/games)"
@@ -61,9 +64,13 @@ def web_settings(args: argparse.Namespace) -> dict[str, Any]:
 
 
 def run(args: argparse.Namespace) -> None:
-    rules = Rules.from_dict({"players": max(len(args.opponents), 1) + 1} | given_rules(args))
-    settings = {name: getattr(args, name) for name in ("seed", "adviser", "pace", "series")}
-    settings |= web_settings(args)
+    fields, named = given_rules(args), len(args.opponents)
+    players = max(named, 1) + 1
+    if fields.get("teams") and (args.partner or named <= 1):
+        players = 2 * max(named, 2)
+    rules = Rules.from_dict({"players": players} | fields)
+    names = "seed", "adviser", "pace", "series", "partner"
+    settings = {name: getattr(args, name) for name in names} | web_settings(args)
     if not args.web:
         table.play(args.opponents, rules, record=args.record or _fresh_path(), **settings)
     elif args.record:

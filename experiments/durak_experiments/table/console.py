@@ -5,10 +5,9 @@ import re
 import sys
 from collections.abc import Sequence
 
-from durak_env import Suit
+from durak_env import Game, Suit, View
 from durak_env.drawing.seats import role, visible_hands
-from durak_env.game.public import PublicState
-from durak_experiments.table.story import Entry
+from durak_experiments.table.story import Entry, side_words
 
 _CARD = re.compile(r"\b(10|[2-9JQKA])([SHDC])\b")
 # Spades keep the terminal's own colour, which shows on a dark and on a light ground.
@@ -19,8 +18,8 @@ _MAX_LINE = 200
 class Console:
     """Standard input and output, with colours and suit symbols where the output can show them."""
 
-    def __init__(self, labels: Sequence[str]) -> None:
-        self._labels = labels
+    def __init__(self, labels: Sequence[str], you: int | None = None) -> None:
+        self._labels, self._you = labels, you
         self.is_live = sys.stdout.isatty()
         self._coloured = self.is_live and not os.getenv("NO_COLOR") and os.getenv("TERM") != "dumb"
         self._encoding = sys.stdout.encoding or "utf-8"
@@ -46,19 +45,23 @@ class Console:
         if entry.ending:
             self.say(self._styled("2", "  -- {} {} --".format(*entry.ending.words(self._labels))))
 
-    def show(self, table: PublicState, bottom: int) -> None:
+    def show(self, table: Game | View, bottom: int) -> None:
         """The table, with the seat at the `bottom` last."""
         talon = f"talon {table.talon_size}" + f" ({table.trump_card} last)" * bool(table.talon_size)
         trump = self._suited("", table.trump)
         self.say(f"\nTrump {trump}   {self.cards(talon)}   discards {len(table.discards)}")
-        hands, width = visible_hands(table), max(map(len, self._labels))
+        labels = [
+            f"{label} ({side_words(table.rules, seat, self._you)})" if table.rules.teams else label
+            for seat, label in enumerate(self._labels)
+        ]
+        hands, width = visible_hands(table), max(map(len, labels))
         for seat in [*range(bottom + 1, len(hands)), *range(bottom + 1)]:
             if seat == bottom:
                 pairs = (f"{attack}/{defence or '--'}" for attack, defence in table.table)
                 self.say(f"  {'':{width}}  {'table':7}  {self.cards('  '.join(pairs) or 'empty')}")
             hand = self.cards(" ".join(str(card or "??") for card in hands[seat]))
             mark = ">" if seat == table.to_play else " "
-            self.say(f"{mark} {self._labels[seat]:{width}}  {role(table, seat):7}  {hand}".rstrip())
+            self.say(f"{mark} {labels[seat]:{width}}  {role(table, seat):7}  {hand}".rstrip())
 
     def _suited(self, rank: str, suit: str) -> str:
         return self._styled(

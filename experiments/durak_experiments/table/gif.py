@@ -41,7 +41,8 @@ def write_gif(
 
 def _frames(record: Record, seat: int | None) -> Iterator["Image"]:
     # One palette for all, so that a frame stores only what changed. This deal has every colour.
-    sample = to_image(Game(Rules(players=5), seed=0))
+    teams = record.game.rules.teams
+    sample = to_image(Game(Rules(players=4 if teams else 5, teams=teams), seed=0))
     from PIL.Image import Dither, Quantize
 
     palette = sample.quantize(method=Quantize.FASTOCTREE)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from durak_env import Game, Rules, checks
+from durak_experiments.table.story import team_name
 
 # For each custom, the leader's place clockwise from the durak. From the right, it leads at them.
 CUSTOMS = {"left": 1, "right": -1}
@@ -25,12 +26,14 @@ class Series:
 
     def after(self, game: Game) -> "Series":
         durak = self.durak if game.durak is None else game.durak
-        losers = () if game.durak is None else (game.durak,)
-        return dataclasses.replace(self, losers=(*self.losers, losers), durak=durak)
+        return dataclasses.replace(self, losers=(*self.losers, game.losers), durak=durak)
 
-    @property
-    def losses(self) -> list[int]:
-        return [sum(seat in lost for lost in self.losers) for seat in range(self.rules.players)]
+    def tally(self, labels: Sequence[str], you: int) -> list[tuple[str, int]]:
+        """The name of each player, or of each team, and how many games it has lost."""
+        rules = self.rules
+        sides = dict.fromkeys(map(rules.team, range(rules.players)))
+        names = (team_name(rules, s[0], you) if rules.teams else labels[s[0]] for s in sides)
+        return list(zip(names, map(self.losers.count, sides), strict=True))
 
     @property
     def draws(self) -> int:
@@ -43,9 +46,9 @@ class Series:
         leader = (self.durak + CUSTOMS[self.custom]) % self.rules.players
         return dataclasses.replace(self.rules, first_attacker=leader)
 
-    def tally_words(self, labels: Sequence[str]) -> str:
+    def tally_words(self, labels: Sequence[str], you: int) -> str:
         games = len(self.losers)
-        counts = [f"{who} lost {n}" for who, n in zip(labels, self.losses, strict=True) if n]
+        counts = [f"{who} lost {n}" for who, n in self.tally(labels, you) if n]
         counts += [f"{self.draws} had no loser"] * bool(self.draws)
         return f"After {games} game{'s' * (games != 1)}: {', '.join(counts) or 'no losses'}."
 

@@ -3,7 +3,7 @@
 import functools
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from durak_agents.loading.code import describe_failure
 from durak_env import (
@@ -48,17 +48,29 @@ class Moment(NamedTuple):
     series: Series | None  # with this game, once it is over
 
 
-def seat_opponents(given: AgentLike | Sequence[AgentLike] | None, rules: Rules) -> list[AgentLike]:
-    """An opponent for each seat after the first, from one for all or a list."""
-    listed = list(given) if isinstance(given, list | tuple) else [] if given is None else [given]
+def seat_opponents(
+    given: AgentLike | Sequence[AgentLike] | None, rules: Rules, partner: AgentLike | None = None
+) -> list[AgentLike]:
+    """An agent for each seat after the first, from one for all or a list.
+
+    A `partner` takes the seats of the person's team, and leaves only the others to fill.
+    """
+    if partner is not None and not rules.teams:
+        raise SettingError("a partner needs a game of teams; add --teams, or teams=True to Rules")
+    seats = range(1, rules.players)
+    free = [seat for seat in seats if partner is None or seat not in rules.team(YOU)]
+    listed: list[Any] = [] if given is None else [given]
+    if isinstance(given, list | tuple):
+        listed = list(given)
     if len(listed) <= 1:
-        return (listed or [strongest()]) * (rules.players - 1)  # type: ignore[return-value]
-    if len(listed) != rules.players - 1:
+        listed = (listed or [strongest()]) * len(free)
+    if len(listed) != len(free):
+        whom = "other seat" if partner is None else "seat of the other team"
         raise SettingError(
             f"{len(listed)} opponents were named for {rules.players} players; "
-            "name one for all, or one for each other seat"
+            f"name one for all, or one for each {whom}"
         )
-    return listed  # type: ignore[return-value]
+    return [listed[free.index(seat)] if seat in free else partner for seat in seats]  # type: ignore[misc]
 
 
 class Sitting:

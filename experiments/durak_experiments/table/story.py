@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from durak_env import Card, Game, Move
-from durak_env.drawing.seats import printable
-from durak_env.game.public import PublicState
+from durak_env import Card, Game, Move, Rules, View
+from durak_env.drawing.seats import printable, team_number
 
 _NAME_LETTERS = 40
 
@@ -65,11 +64,28 @@ def labels_for(names: Sequence[str]) -> list[str]:
     return [f"{name} {seat}" if names.count(name) > 1 else name for seat, name in enumerate(names)]
 
 
-def result_words(table: PublicState, labels: Sequence[str], you: int | None = None) -> str:
+def result_words(table: Game | View, labels: Sequence[str], you: int | None = None) -> str:
     """How a game that is over ended."""
     if table.truncated:
         return f"The game was stopped after {table.bouts} bouts."
-    if table.durak is None:
+    if not table.losers:
         return "A draw: nobody is left with cards."
-    who = "You are" if table.durak == you else f"{labels[table.durak]} is"
-    return f"{who} the durak{' by forfeit' * table.forfeited}."
+    *others, last = (labels[seat] for seat in table.losers)
+    how = " by forfeit" * table.forfeited
+    if others:
+        team = team_name(table.rules, table.losers[0], you)
+        return f"{team.capitalize()} has lost{how}: {', '.join(others)} and {last}."
+    return f"{'You are' if you in table.losers else f'{last} is'} the durak{how}."
+
+
+def team_name(rules: Rules, seat: int, you: int | None) -> str:
+    if you is None:
+        return f"team {team_number(rules, seat)}"
+    return "your team" if you in rules.team(seat) else "the other team"
+
+
+def side_words(rules: Rules, seat: int, you: int | None) -> str:
+    """What a seat is in a game of teams: to `you`, or else to an onlooker."""
+    if you in (None, seat):
+        return team_name(rules, seat, you)
+    return "partner" if you in rules.team(seat) else "opponent"

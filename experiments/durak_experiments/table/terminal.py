@@ -28,7 +28,7 @@ from durak_experiments.analysis.review import check_length
 from durak_experiments.records import Record, write_records
 from durak_experiments.table.console import Console
 from durak_experiments.table.pace import DEFAULT_PACE, checked_pace
-from durak_experiments.table.sitting import YOU, Sitting
+from durak_experiments.table.sitting import YOU, Sitting, seat_opponents
 from durak_experiments.table.story import labels_for, play_told, result_words
 from durak_experiments.table.transfers import barred_transfers
 from durak_experiments.table.warming import warm_up
@@ -49,11 +49,13 @@ def play(
     record: str | os.PathLike[str] | None = None,
     pace: float = DEFAULT_PACE,
     series: str | None = None,
+    partner: AgentLike | None = None,
 ) -> Record:
     """Play seat 0 of a new deal, or of `game`, on standard input and output.
 
     `opponents` is one agent for all other seats, or a list. Like `adviser`, which gives the hints,
     it defaults to the strongest built-in agent. The new file `record` always holds the game so far.
+    In a game of teams, a `partner` takes the even seats and `opponents` only the odd ones.
 
     With `series`, games follow one another until the person stops, and the seat on the last durak's
     "left" or "right" leads. The file then holds them all, and the last is returned.
@@ -61,11 +63,14 @@ def play(
     seed, pace = checks.seed(seed), checked_pace(pace)
     if game is not None and (not isinstance(game, Game) or rules not in (None, game.rules)):
         raise SettingError("game must be a Game, and brings its own rules")
-    sitting = Sitting(game or Game(rules, seed), opponents, adviser, seed, series=series)
+    game = game or Game(rules, seed)
+    sitting = Sitting(
+        game, seat_opponents(opponents, game.rules, partner), adviser, seed, series=series
+    )
     if adviser is not None:
         Player(adviser, sitting.rules)
     path = None if record is None else _new_file(user_path(record))
-    console, episodes = Console(sitting.labels), itertools.count(1)
+    console, episodes = Console(sitting.labels, YOU), itertools.count(1)
     earlier: list[Record] = []
 
     def save() -> None:
@@ -80,7 +85,7 @@ def play(
         _play_out(sitting, console, pace, save)
         while (so_far := sitting.moment().series) is not None:
             save()
-            console.say(so_far.tally_words(sitting.labels))
+            console.say(so_far.tally_words(sitting.labels, YOU))
             console.say(so_far.lead_words(sitting.labels))
             if not _wants_another(console):
                 break

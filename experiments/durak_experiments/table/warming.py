@@ -17,6 +17,6 @@ def warm_up(opponents: Iterable[AgentLike], rules: Rules) -> None:
     for opponent in opponents:
         # An agent that fails here will fail again at the table, which says so.
         with contextlib.suppress(Exception):
-            Player(opponent, rules).another().agent.act(view)
+            Player(opponent, rules).another().act(view)
     # `champion` and hints reach the solver only in the endgame. So many nodes also grow its table.
     durak_agents.solve(Game(seed=0), nodes=10_000)

@@ -100,3 +100,11 @@ except durak_env.MissingExtraError as error:
 """
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert "[render]" in done.stdout
+
+
+def test_teams_are_named_and_every_loser_is_marked():
+    game = played(Rules(players=4, teams=True, draws=False), 10_000)
+    picture = to_svg(game)
+    assert (picture.count(">team 1<"), picture.count(">team 2<")) == (2, 2)
+    assert picture.count(">durak, ") == 2
+    assert "team" not in to_svg(Game(Rules(players=4), seed=0))

@@ -13,6 +13,14 @@ def typed(game):
     """The position as the seat to play would type it."""
     players = game.rules.players
     seats = [(game.to_play + step) % players for step in range(players)]
+    if game.rules.teams and len(game.still_in) < players:
+        # As the manual advises: an attacker of the other team goes last, and a defender next.
+        theirs = seats[1::2]
+        if game.attacker in theirs:
+            turn = theirs.index(game.attacker) + 1
+        else:
+            turn = theirs.index(game.defender) - seats.index(game.attacker) // 2
+        seats[1::2] = theirs[turn:] + theirs[:turn]
     return {
         "hand": game.hands[seats[0]],
         "trump": str(game.trump_card if game.talon else game.trump),
@@ -33,6 +41,7 @@ def typed(game):
         Rules(players=4, variant="perevodnoy"),
         Rules(players=5, throwers="neighbours", throw_after_take=False, max_attacks=None),
         Rules(players=3, variant="perevodnoy", throwers="none"),
+        Rules(players=4, variant="perevodnoy", teams=True),
     ],
     ids=repr,
 )
@@ -71,6 +80,7 @@ def test_pairs_may_be_typed_loosely_and_in_any_order():
         ({"counts": [-1]}, "a count must be"),
         ({"counts": []}, "counts must list"),
         ({"rules": Rules(players=3)}, "need 2 counts"),
+        ({"rules": Rules(4, teams=True), "counts": [5, 5, 5], "attacker": 1}, "your partner"),
         ({"talon": 10}, "leave a talon of 28, not 10"),
         ({"table": "7H/6H 7C"}, "6H does not beat 7H"),
         ({"table": "7H 8C"}, "that rank is not on the table"),

@@ -87,6 +87,24 @@ def test_a_proved_win_among_three_is_worth_a_share_of_the_reward():
     assert [(m.value, m.chance) for m in rank_moves(game.view(0), Fixed())] == [(0.5, 1), (-1, 0)]
 
 
+def test_in_teams_a_chance_is_the_teams_and_a_seat_that_is_out_can_still_lose():
+    rules = Rules(players=4, teams=True)
+    game = Game.from_position(rules, hands=["6C", "7H 7C", "6H AS", ""], trump="S")
+    for move in ("attack 6C", "pass", "defend 7C", "pass", "attack 7H", "pass", "take"):
+        game.play(move)
+    assert rank_moves(game.rewound(2).view(1), Fixed())[0].chance == 0.75
+    analysis = analyse(Record(game, list("abcd")), Fixed())
+    assert game.losers == (0, 2)
+    assert [points[-1].chance for points in analysis.chances] == [0, 1, 0, 1]
+    assert [point.moves for point in analysis.chances[0]] == [game.moves_made]
+    assert "seats 0 and 2 have lost" in str(analysis) and "the team not losing" in str(analysis)
+
+
+def test_a_proved_win_of_a_team_is_worth_the_whole_reward():
+    game = Game.from_position(Rules(4, teams=True), hands=["6H AS", "", "", "7H"], trump="S")
+    assert [(m.value, m.chance) for m in rank_moves(game.view(0), Fixed())] == [(1, 1), (-1, 0)]
+
+
 def test_one_unlucky_search_does_not_make_a_blunder():
     class Unlucky(Fixed):
         def reset(self, seed):

@@ -33,6 +33,13 @@ class Site:
             f"games/{state['key']}/{verb}", {"revision": state["revision"]} | body, status
         )
 
+    def finish(self, state):
+        """Make the first legal move at every turn, until the game is over."""
+        while not state["result"]:
+            move = {"move": state["legal"][0]} if state["legal"] else {}
+            state = self.step(state, "move" if move else "advance", **move)
+        return state
+
     def sit(self, game, opponents="greedy"):
         """The state of a new game that starts from `game`."""
         key = self.lobby.add(Sitting(game, opponents, self.lobby.adviser, seed=0))

@@ -216,3 +216,30 @@ def test_a_series_keeps_its_tally_through_a_reload_and_sets_the_lead(page, serve
     page.click("#new")
     expect(page.locator("[name=series]")).to_have_value("right")
     expect(page.locator("[name=first_attacker]")).to_have_value("")
+
+
+def test_a_team_game_shows_its_sides_and_names_the_losing_team(page, serve):
+    site = serve(rules=Rules(deck=16, hand_size=3, draws=False))
+    page.goto(site.url)
+    page.check("[name=teams]")
+    page.get_by_label("Partner, seat 2").select_option("expert")
+    page.get_by_role("button", name="Deal").click()
+    expect(page.locator(".side")).to_have_text(["opponent", "partner", "opponent", "your team"])
+    expect(page.locator(".plate.ours b")).to_have_text(["expert", "You"])
+    page.wait_for_selector("#hint:enabled")
+    page.keyboard.press("h")
+    expect(page.locator("#advice")).to_contain_text("the team not losing")
+    click_to_the_end(page)
+    game = site.lobby.find(page.url.partition("=")[2], Sitting).record().game
+    ending = {
+        (0, 2): "Your team has lost: You and expert.",
+        (1, 3): "The other team has lost: greedy 1 and greedy 3.",
+    }
+    expect(page.locator(".result h2")).to_have_text(ending[game.losers])
+    expect(page.locator(".role.durak")).to_have_count(2)
+    page.get_by_role("button", name="Analyse").click()
+    expect(page.locator("#analysis")).to_contain_text("Chance of the team not losing")
+    page.click("#new")
+    expect(page.locator("[name=teams]")).to_be_checked()
+    page.select_option("[name=players]", "3")
+    expect(page.locator("[name=teams]")).not_to_be_checked()

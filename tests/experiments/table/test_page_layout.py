@@ -80,9 +80,11 @@ def test_a_tap_leaves_no_hover_behind(phone, serve):
     assert len({card.evaluate(look) for card in phone.locator("#hand .card").all()}) == 1
 
 
-@pytest.mark.parametrize(("players", "held"), [(2, 30), (6, 6), (8, 30)])
-def test_hand_bout_prompt_and_buttons_are_in_view_together(page, serve, players, held):
-    sit(page, serve(), crowded(players, held))
+@pytest.mark.parametrize(
+    ("players", "held", "teams"), [(2, 30, False), (6, 6, False), (8, 30, True)]
+)
+def test_hand_bout_prompt_and_buttons_are_in_view_together(page, serve, players, held, teams):
+    sit(page, serve(), crowded(players, held, teams=teams))
     page.keyboard.press("b")
     page.keyboard.press("h")
     page.wait_for_selector("#belief td")

@@ -20,11 +20,8 @@ def ended(*hands):
     return game
 
 
-def finish(site, state):
-    while not state["result"]:
-        move = {"move": state["legal"][0]} if state["legal"] else {}
-        state = site.step(state, "move" if move else "advance", **move)
-    return state
+def losses(state):
+    return [side["lost"] for side in state["series"]["sides"]]
 
 
 @pytest.mark.parametrize(("custom", "lead"), [("left", (0, 1)), ("right", (2, 3))])
@@ -36,7 +33,7 @@ def test_the_last_durak_sets_the_lead_and_still_counts_after_a_draw(custom, lead
         series = series.after(game)
         following = Game(series.next_rules(), seed=0)
         assert (following.attacker, following.defender) == lead
-    assert series.tally_words("abcd") == "After 3 games: d lost 1, 2 had no loser."
+    assert series.tally_words("abcd", 0) == "After 3 games: d lost 1, 2 had no loser."
 
 
 def test_the_terminal_plays_on_until_told_to_stop_and_keeps_every_game(
@@ -71,22 +68,22 @@ def test_a_game_is_counted_once_and_only_while_it_is_over(serve):
     site = serve()
     state = site.call("games", {"opponents": ["greedy"], "rules": SMALL, "series": "left"})
     assert "must wait" in site.step(state, "next", 422)["error"]
-    over = finish(site, state)
-    assert (over["series"]["game"], sum(over["series"]["losses"])) == (1, 1)
+    over = site.finish(state)
+    assert (over["series"]["game"], sum(losses(over))) == (1, 1)
     undone = site.step(over, "undo")
     assert undone["series"] == state["series"]
-    over = finish(site, undone)
+    over = site.finish(undone)
     second = site.step(over, "next")
     site.step(over, "next", 409)
     assert (second["series"]["game"], second["log"], second["can_undo"]) == (2, [], False)
-    assert second["series"]["losses"] == over["series"]["losses"]
-    assert second["to_play"] == (over["series"]["losses"].index(1) + 1) % 3
+    assert losses(second) == losses(over)
+    assert second["to_play"] == (losses(over).index(1) + 1) % 3
     assert site.call(f"games/{state['key']}") == second
 
 
 def test_a_single_game_has_no_next_and_an_unknown_custom_is_refused(serve):
     site, new = serve(), {"opponents": ["greedy"], "rules": SMALL}
-    over = finish(site, site.call("games", new))
+    over = site.finish(site.call("games", new))
     assert over["series"] is None
     assert "not part of a series" in site.step(over, "next", 422)["error"]
     assert "left" in site.call("games", new | {"series": "up"}, 422)["error"]

@@ -45,7 +45,14 @@ def position(attacker=0):
     return Game.from_position(hands=["7H 9D", "8H 6C AD"], talon="KD 6S", attacker=attacker)
 
 
-@pytest.mark.parametrize("rules", [{}, {"players": 4, "variant": "perevodnoy", "show_trump": True}])
+@pytest.mark.parametrize(
+    "rules",
+    [
+        {},
+        {"players": 4, "variant": "perevodnoy", "show_trump": True},
+        {"players": 4, "teams": True},
+    ],
+)
 def test_no_reply_holds_a_hidden_card_or_the_seed_before_the_end(serve, rules):
     site = serve(seed=SEED)
     assert str(SEED) not in site.raw("api/offer")[1]
@@ -76,8 +83,9 @@ def test_no_reply_holds_a_hidden_card_or_the_seed_before_the_end(serve, rules):
     assert saved.game.is_over and saved.agents[:2] == ("human", "greedy-v1")
 
 
-def test_state_hint_and_belief_are_the_same_whatever_the_hidden_cards_are(serve):
-    site, whole = serve(), recorded(Rules(players=3), seed=1).game
+@pytest.mark.parametrize("rules", [Rules(players=3), Rules(players=4, teams=True)], ids=repr)
+def test_state_hint_and_belief_are_the_same_whatever_the_hidden_cards_are(serve, rules):
+    site, whole = serve(), recorded(rules, seed=1).game
     game = next(g for n in range(15, 60) if (g := whole.rewound(n)).to_play == 0)
     other, told = game.view(0).sample_game(seed=5), []
     assert other.hands != game.hands

@@ -25,19 +25,22 @@ def serve(
     port: int = 8000,
     browser: bool = True,
     series: str | None = None,
+    partner: AgentLike | None = None,
 ) -> None:
     """Serve the page until Ctrl-C, and print its address. It needs the [web] extra.
 
-    The page offers the built-in agents and `opponents`, and proposes `opponents`, `rules` and
-    `series` for a new game. Given a `record`, it opens on that, as `seat` saw it. Port 0 is any
-    free port.
+    The page offers the built-in agents and those given. For a new game it proposes `opponents`,
+    `rules`, `series` and `partner`, which are as for `play`. Given a `record`, it opens on that, as
+    `seat` saw it. Port 0 is any free port.
     """
     try:
         from durak_experiments.table.web.server import Server
     except ModuleNotFoundError as error:
         raise MissingExtraError.naming("web", "The table in the browser") from error
 
-    lobby = Lobby(opponents, rules, seed=seed, adviser=adviser, pace=pace, series=series)
+    lobby = Lobby(
+        opponents, rules, seed=seed, adviser=adviser, pace=pace, series=series, partner=partner
+    )
     place = "" if record is None else lobby.review_place(record, seat)
     with Server(lobby, host, port) as server:
         warm_up((lobby.offered[name] for name in set(lobby.proposed)), lobby.rules)

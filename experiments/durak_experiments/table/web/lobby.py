@@ -64,13 +64,14 @@ class Lobby:
         adviser: AgentLike | None = None,
         pace: float = DEFAULT_PACE,
         series: str | None = None,
+        partner: AgentLike | None = None,
     ) -> None:
         self.series = checked_custom(series)
         self.rules, self.pace = Rules.of(rules), checked_pace(pace)
         self.adviser = strongest() if adviser is None else adviser
         self._seed = None if seed is None else checks.seed(seed)
         self.episodes = itertools.count()
-        seated = seat_opponents(opponents, self.rules)
+        seated = seat_opponents(opponents, self.rules, partner)
         self.offered: dict[str, AgentLike] = {name: name for name in builtin.NEWEST}
         self.proposed = [self._offer(agent) for agent in seated]
         if adviser is not None:

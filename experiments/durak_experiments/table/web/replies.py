@@ -3,12 +3,11 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from durak_env import Card, Player, View, checks
-from durak_env.drawing.seats import role, visible_hands
-from durak_env.game.public import PublicState
+from durak_env import Card, Game, Player, Rules, View, checks
+from durak_env.drawing.seats import role, team_number, visible_hands
 from durak_experiments.table.series import Series
 from durak_experiments.table.sitting import YOU, Sitting
-from durak_experiments.table.story import Entry, result_words
+from durak_experiments.table.story import Entry, result_words, side_words
 from durak_experiments.table.transfers import barred_transfers, receiver
 from durak_experiments.table.web.lobby import MAX_UPLOAD, Lobby, Review
 
@@ -29,13 +28,12 @@ def offer(lobby: Lobby) -> Reply:
 
 def game(key: str, sitting: Sitting, lobby: Lobby) -> Reply:
     table, story, revision, can_undo, series = sitting.moment()
-    return _table(table, sitting.labels, story) | {
+    return _table(table, sitting.labels, story, YOU) | {
         "key": key,
         "revision": revision,
         "can_undo": can_undo,
         "legal": [str(move) for move in table.legal_moves()],
         "result": result_words(table, sitting.labels, YOU) if table.is_over else None,
-        "you": YOU,
         "transfers": _transfers(table) if isinstance(table, View) else None,
         "series": series and _series(series, sitting.labels, table.is_over),
         # As a request for a new game would put it.
@@ -55,9 +53,9 @@ def _transfers(view: View) -> Reply:
 def _series(series: Series, labels: Sequence[str], is_over: bool) -> Reply:
     return {
         "game": len(series.losers) + (not is_over),
-        "losses": series.losses,
+        "sides": [{"name": name, "lost": lost} for name, lost in series.tally(labels, YOU)],
         "draws": series.draws,
-        "tally": series.tally_words(labels),
+        "tally": series.tally_words(labels, YOU),
         "lead": series.lead_words(labels) if is_over else None,
     }
 
@@ -66,12 +64,14 @@ def frame(key: str, review: Review, at: int, seat: int | None) -> Reply:
     """A record after `at` moves, with all cards open or as `seat` saw it."""
     whole, moves = review.record.game, len(review.story)
     then = whole if checks.integer("at", at, 0, moves) == moves else whole.rewound(at)
-    return _table(then if seat is None else then.view(seat), review.labels, review.story) | {
+    table = then if seat is None else then.view(seat)
+    return _table(table, review.labels, review.story, review.you) | {
         "key": key,
         "at": at,
         "legal": [],
-        "result": result_words(then, review.labels) if then.is_over else None,
-        "you": review.you,
+        "result": result_words(then, review.labels, review.you if whole.rules.teams else None)
+        if then.is_over
+        else None,
     }
 
 
@@ -80,14 +80,18 @@ def analysis(review: Review) -> Reply:
     return found.to_dict() | {"costliest": [verdict.number for verdict in found.costliest(8)]}
 
 
-def _table(table: PublicState, labels: Sequence[str], story: Sequence[Entry]) -> Reply:
+def _table(
+    table: Game | View, labels: Sequence[str], story: Sequence[Entry], you: int | None
+) -> Reply:
     return {
         "rules": table.rules.to_dict(),
         "bottom": table.seat if isinstance(table, View) else 0,
         "seats": [
             {"name": labels[seat], "role": role(table, seat), "cards": _names(hand)}
+            | _side(table.rules, seat, you)
             for seat, hand in enumerate(visible_hands(table))
         ],
+        "you": you,
         "trump": table.trump.value,
         "trump_card": str(table.trump_card) if table.talon_size else None,
         "talon": table.talon_size,
@@ -97,6 +101,12 @@ def _table(table: PublicState, labels: Sequence[str], story: Sequence[Entry]) ->
         "to_play": table.to_play,
         "log": [_entry(entry, labels) for entry in story],
     }
+
+
+def _side(rules: Rules, seat: int, you: int | None) -> Reply:
+    if not rules.teams:
+        return {}
+    return {"team": team_number(rules, seat), "side": side_words(rules, seat, you)}
 
 
 def _entry(entry: Entry, labels: Sequence[str]) -> Reply:

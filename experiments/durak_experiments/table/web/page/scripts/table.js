@@ -97,20 +97,17 @@ export const worthLabel = (ranked, ranking) =>
     ranked.proved ?? percent(ranked.chance));
 
 function plate(state, seat, latest) {
-  const { name, role, cards, team } = state.seats[seat];
+  const { name, role, cards, side } = state.seats[seat];
   const said = latest?.seat === seat && (endsVolley(latest) ? "Done" : BUBBLES[kindOf(latest.move)]);
   const cleared = latest?.ending && !state.table.length;
   const look = classes("plate", state.to_play === seat && "turn", role === "out" && role, seat === state.you && "you");
-  const side = sideOf(state, seat);
-  const sideName = state.you === null ? `team ${team + 1}` : side === "theirs" ? "opponent" : seat === state.you ? "your team" : "partner";
-  return html("div", { class: classes(look, side) },
-    side && html("span", { class: "side" }, sideName),
+  return html("div", { class: classes(look, sideOf(state, seat)) },
+    side && html("span", { class: "side" }, side),
     // A long name loses its middle, and keeps the ending that tells it from its twins.
     html("b", { title: name }, name.split(/(?= (?:\d|\(you\))$)/).map((part) => html("span", {}, part))),
     html("small", {},
       role ? html("span", { class: `role ${role}` }, role) : null,
-      role !== "out" &&
-        html("span", {}, String(cards.length), html("span", { class: "unit" }, cards.length === 1 ? " card" : " cards"))),
+      role !== "out" && `${cards.length} card${cards.length === 1 ? "" : "s"}`),
     said && !cleared && html("span", { class: "bubble" }, said));
 }
 
