@@ -6,7 +6,8 @@ from durak_env import Game, Rules
 from tests.experiments.table.browsing import expect, resize, sit
 from tests.experiments.table.games import crowded, recorded
 
-SIZES = [(390, 844), (375, 667), (844, 390), (740, 360), (932, 430), (1366, 650), (1280, 800)]
+PHONES = [(390, 844), (375, 667), (844, 390), (740, 360), (932, 430), (667, 375)]
+SIZES = [*PHONES, (800, 600), (1366, 650), (1280, 800)]
 # What is cut off by the window or the felt, or lies on another part of the felt.
 OUT_OF_VIEW = """() => {
     const box = (element) => element.getBoundingClientRect();

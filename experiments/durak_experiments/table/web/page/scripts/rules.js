@@ -36,6 +36,7 @@ export function drawRules({ key, rules, seats }) {
     rules.draws ? "A game may end in a draw" : "No draws: the last defender loses",
     `A game is stopped after ${rules.max_bouts} bouts`,
   ];
+  $("rules").hidden = false;
   fill($("rules").querySelector("summary"), `Rules: ${rules.variant}, ${rules.teams ? `${rules.players / 2} against ${rules.players / 2}` : `${rules.players} players`}`);
   fill($("rules").querySelector("ul"), lines.filter(Boolean).map((line) => html("li", {}, line)));
 }
