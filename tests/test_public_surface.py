@@ -45,7 +45,15 @@ ONLY_READ = {
         "TrainResult",
         "Speeds",
     ),
-    *("Benchmark", "Evaluation", "Exploitability", "Exploiter", "SprtResult", "Tournament"),
+    *(
+        "Benchmark",
+        "CrossPlay",
+        "Evaluation",
+        "Exploitability",
+        "Exploiter",
+        "SprtResult",
+        "Tournament",
+    ),
 }
 EXAMPLES = {type(example): example for example in (env(), GameBatch(size=1), Layout())}
 

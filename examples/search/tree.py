@@ -18,8 +18,9 @@ def search(sampler, world, iterations, actions):
         while node != new and not core.is_over(world):
             best, highest = 0, -np.inf
             for n in range(core.legal_count(world)):  # UCB1, among this world's legal moves
-                action, bound = core.nth_legal(world, n), np.inf
-                if (k := child[node, action]) != 0:
+                action = core.nth_legal(world, n)
+                k, bound = child[node, action], np.inf
+                if k != 0:
                     bound = rewards[k] / visits[k] + np.sqrt(np.log(visits[node]) / visits[k])
                 if bound > highest:
                     best, highest = action, bound
@@ -28,7 +29,6 @@ def search(sampler, world, iterations, actions):
             node = np.int64(child[node, best])
             path.append((node, core.to_play(world)))
             core.play(world, best)
-            core.skip_forced(world)
         while not core.is_over(world):
             core.play(world, expert_action(world))
             core.skip_forced(world)

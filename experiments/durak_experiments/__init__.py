@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from durak_experiments.arena.benchmark import Benchmark, benchmark
+    from durak_experiments.arena.crossplay import CrossPlay, crossplay
     from durak_experiments.arena.evaluation import Evaluation, evaluate
     from durak_experiments.arena.playing.arena import RunOptions
     from durak_experiments.arena.sprt import SprtResult, sprt
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
 _HOMES = {
     "Benchmark": "arena.benchmark",
     "benchmark": "arena.benchmark",
+    "CrossPlay": "arena.crossplay",
+    "crossplay": "arena.crossplay",
     "Evaluation": "arena.evaluation",
     "evaluate": "arena.evaluation",
     "SprtResult": "arena.sprt",
@@ -44,6 +47,7 @@ _HOMES = {
 
 __all__ = [
     "Benchmark",
+    "CrossPlay",
     "Evaluation",
     "Exploitability",
     "Exploiter",
@@ -55,6 +59,7 @@ __all__ = [
     "TrainSettings",
     "bench",
     "benchmark",
+    "crossplay",
     "evaluate",
     "exploitability",
     "export_sb3",

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 import shlex
 import shutil
 import sys
@@ -154,4 +155,6 @@ def test_no_sample_holds_a_path_of_the_machine_that_wrote_it():
         data = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
         if path.suffix == ".safetensors":
             data = data[8 : 8 + int.from_bytes(data[:8], "little")]
-        assert path.suffix == ".npz" or b'"/' not in data, path
+        # A pickle holds weights, among whose bytes any two will turn up.
+        pattern = rb"(/[a-z_]{3,}){2}" if path.name.startswith("pickles") else rb'"/'
+        assert path.suffix == ".npz" or not re.search(pattern, data), path

@@ -1,6 +1,5 @@
 """`benchmark`: agents through a named suite of matches, for figures that others can compare."""
 
-import dataclasses
 import math
 import platform
 import secrets
@@ -19,7 +18,7 @@ from durak_experiments.arena.playing.schedule import Table
 from durak_experiments.arena.statistics.intervals import Z
 from durak_experiments.arena.tournament import GUARDED
 from durak_experiments.reports.benchmark import benchmark_report
-from durak_experiments.reports.files import Reportable
+from durak_experiments.reports.files import Reportable, as_fields
 from durak_experiments.reports.report import Report
 
 FORMAT_VERSION = 1
@@ -41,7 +40,7 @@ class Benchmark(Reportable):
 
     def to_dict(self) -> dict[str, Any]:
         """Every field and the format's version, ready for JSON."""
-        return {"version": FORMAT_VERSION} | dataclasses.asdict(self)
+        return {"version": FORMAT_VERSION} | as_fields(self)
 
     def _report(self) -> Report:
         return benchmark_report(self.to_dict())
@@ -147,7 +146,7 @@ def _rank(row: dict[str, Any]) -> float:
 
 
 def _match_row(tally: Tally) -> dict[str, Any]:
-    row = dataclasses.asdict(tally.evaluation())
+    row = as_fields(tally.evaluation())
     del row["purpose"], row["agents"]
     return row | {"forfeits": sum(forfeit["games"] for forfeit in row["forfeits"])}
 

@@ -1,22 +1,25 @@
 """`evaluate`: how one agent scores against another."""
 
 import dataclasses
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Unpack
 
 import numpy as np
 
-from durak_env import AgentLike, Rules, checks
+from durak_env import AgentLike, Game, Positions, Rules, SettingError, checks
 from durak_experiments.arena.playing.arena import Arena, RunOptions
 from durak_experiments.arena.playing.conduct import Conduct
 from durak_experiments.arena.playing.entrants import Entrant
-from durak_experiments.arena.playing.schedule import DRAW, TRUNCATED, Played, Table, Terms
+from durak_experiments.arena.playing.schedule import DRAW, TRUNCATED, Played, Table, Terms, sides_of
 from durak_experiments.arena.statistics.intervals import Interval, mean_and_interval
-from durak_experiments.reports.files import save_json
+from durak_experiments.reports.files import as_fields, save_json
 from durak_experiments.reports.text import printable
 
 FORMAT_VERSION = 1
 MAX_GAMES = 10**9
+
+Starts = Positions | Iterable[Game]
 
 
 @dataclass(frozen=True)
@@ -42,20 +45,25 @@ class Evaluation:
     # The name, versioned id, kind and file hash of the agent, and then of the opponent.
     agents: tuple[dict[str, Any], ...] = dataclasses.field(default=(), compare=False)
     forfeits: tuple[dict[str, Any], ...] = ()  # by agent and cause; they count as losses
+    partner: str | None = None  # in the other seats of the agent's team; it comes third in `agents`
+    starts: int | None = None  # how many positions the games were drawn from, in place of deals
 
     def to_dict(self) -> dict[str, Any]:
         """Every field and the format's version, ready for JSON."""
-        return {"version": FORMAT_VERSION} | dataclasses.asdict(self)
+        return {"version": FORMAT_VERSION} | as_fields(self)
 
     def __str__(self) -> str:
         figures = f"score {self.score:.1%} {_span(self.interval)}"
-        if self.rules.players > 2:
+        if sides_of(self.rules) > 2:
             durak = f"{self.durak_rate:.1%} {_span(self.durak_interval)}"
             figures = f"durak in {durak} against a par of {self.par:.1%}; {figures}"
+        team = self.agent if self.partner is None else f"{self.agent} with {self.partner}"
+        origin = "" if self.starts is None else f", from {self.starts:,} starts"
         lines = [
-            f"{self.agent} against {self.opponent}: {figures}",
+            f"{team} against {self.opponent}: {figures}",
             f"  {self.games:,} games: {self.wins:,} wins, {self.losses:,} losses, "
-            f"{self.draws:,} draws, {self.truncated:,} truncated; {self.rules}, seed {self.seed}",
+            f"{self.draws:,} draws, {self.truncated:,} truncated; "
+            f"{self.rules}, seed {self.seed}{origin}",
             *(
                 "  {agent} forfeited {games:,} ({cause}), {first}".format(**f)
                 for f in self.forfeits
@@ -75,6 +83,8 @@ def evaluate(
     *,
     games: int = 2000,
     seed: int = 0,
+    partner: AgentLike | None = None,
+    starts: Starts | None = None,
     **options: Unpack[RunOptions],
 ) -> Evaluation:
     """Seat `agent` against copies of `opponent`, playing each deal from every seat.
@@ -82,11 +92,15 @@ def evaluate(
     `games` is rounded up to whole rotations. `RunOptions` lists the `options`, such as `workers`,
     on which the result does not depend. An agent that fails raises an `AgentError`.
 
+    With teams, a team of `agent` meets a team of `opponent`, and each deal is played both ways. A
+    `partner` takes all of the agent's seats but one. With `starts`, the seed draws one of those
+    positions in place of each deal.
+
     >>> evaluate("greedy", "random", games=200).score > 0.9
     True
     """
-    table = match_table(Rules.of(rules), games, seed)
-    with Arena([Entrant.of(agent), Entrant.of(opponent)], options) as arena:
+    table = match_table(Rules.of(rules), games, seed, partner=None if partner is None else 2)
+    with match_arena(table, (agent, opponent, partner), starts, options) as arena:
         tally = Tally(table, arena.terms)
         for played in arena.play([table]):
             tally.add(played)
@@ -95,10 +109,38 @@ def evaluate(
     return result
 
 
-def match_table(rules: Rules, games: int, seed: int, agent: int = 0, opponent: int = 1) -> Table:
+def match_table(
+    rules: Rules,
+    games: int,
+    seed: int,
+    agent: int = 0,
+    opponent: int = 1,
+    partner: int | None = None,
+) -> Table:
     """One entrant against copies of another, for at least `games` games."""
-    deals = -(-checks.integer("games", games, 1, MAX_GAMES) // rules.players)
-    return Table(rules, (agent, *[opponent] * (rules.players - 1)), deals, checks.seed(seed))
+    if partner is not None:
+        require_teams(rules)
+    sides = sides_of(rules)
+    deals = -(-checks.integer("games", games, 1, MAX_GAMES) // sides)
+    return Table(rules, (agent, *[opponent] * (sides - 1)), deals, checks.seed(seed), partner)
+
+
+def require_teams(rules: Rules) -> None:
+    if not rules.teams:
+        raise SettingError(
+            "a partner needs teams; add --teams with 4, 6 or 8 players "
+            "(in Python, Rules(players=4, teams=True))"
+        )
+
+
+def match_arena(
+    table: Table, agents: Iterable[AgentLike | None], starts: Starts | None, options: RunOptions
+) -> Arena:
+    """The arena for a `match_table` of the agent, the opponent and any partner."""
+    if starts is not None:
+        starts = Positions.of(starts)
+        Positions.deal(table.rules, starts=starts)  # It refuses those that cannot be begun.
+    return Arena([Entrant.of(agent) for agent in agents if agent is not None], options, starts)
 
 
 class Tally:
@@ -106,14 +148,15 @@ class Tally:
 
     def __init__(self, table: Table, terms: Terms) -> None:
         self._table, self._terms, self._conduct = table, terms, Conduct(terms.entrants)
-        size = table.rules.players + 1
+        size = table.sides + 1
         self._deals_with = np.zeros((size, size), np.int64)  # by wins and losses in the deal
         self._draws = self._truncated = 0
+        self._win = max(table.rules.rewards(0))
 
     def add(self, played: Played) -> None:
-        players = self._table.rules.players
-        duraks = played.duraks.reshape(-1, players)
-        losses = (duraks == np.arange(players)).sum(axis=1)
+        sides = self._table.sides
+        duraks = played.duraks.reshape(-1, sides)
+        losses = (duraks == np.arange(sides)).sum(axis=1)
         np.add.at(self._deals_with, ((duraks >= 0).sum(axis=1) - losses, losses), 1)
         self._draws += int((duraks == DRAW).sum())
         self._truncated += int((duraks == TRUNCATED).sum())
@@ -121,21 +164,22 @@ class Tally:
 
     def reward_variance(self) -> float:
         """The variance of the mean reward, with one imagined deal as spread as a single game."""
-        players, deals = self._table.rules.players, self._deals_with.sum()
+        sides, deals = self._table.sides, self._deals_with.sum()
         wins, losses = np.indices(self._deals_with.shape)
-        rewards = (wins / (players - 1) - losses) / players
+        rewards = (wins * self._win - losses) / sides
         errors = rewards - np.average(rewards, weights=self._deals_with)
-        return float(((errors**2 * self._deals_with).sum() + 1 / (players - 1)) / deals**2)
+        return float(((errors**2 * self._deals_with).sum() + self._win) / deals**2)
 
     def evaluation(self) -> Evaluation:
-        table, players, counts = self._table, self._table.rules.players, self._deals_with
+        table, sides, counts = self._table, self._table.sides, self._deals_with
         won, lost = np.indices(counts.shape)
         wins, losses = int((won * counts).sum()), int((lost * counts).sum())
-        games = int(counts.sum()) * players
-        with_points = np.bincount((players + won - lost).ravel(), counts.ravel()).astype(int)
+        games = int(counts.sum()) * sides
+        with_points = np.bincount((sides + won - lost).ravel(), counts.ravel()).astype(int)
         score, interval = mean_and_interval(with_points.tolist())
         durak_rate, durak_interval = mean_and_interval(counts.sum(axis=0).tolist())
         agent, opponent = (self._terms.entrants[k] for k in table.members[:2])
+        partners = [] if table.partner is None else [self._terms.entrants[table.partner]]
         return Evaluation(
             agent=agent.name,
             opponent=opponent.name,
@@ -148,11 +192,13 @@ class Tally:
             truncated=self._truncated,
             score=score,
             interval=interval,
-            mean_reward=(wins / (players - 1) - losses) / games,
+            mean_reward=(wins * self._win - losses) / games,
             durak_rate=durak_rate,
             durak_interval=durak_interval,
-            par=(wins + losses) / games / players,
+            par=(wins + losses) / games / sides,
             purpose=self._terms.purpose,
-            agents=(agent.to_dict(), opponent.to_dict()),
+            agents=tuple(entrant.to_dict() for entrant in (agent, opponent, *partners)),
+            partner=partners[0].name if partners else None,
+            starts=None if self._terms.starts is None else len(self._terms.starts),
             forfeits=tuple(self._conduct.forfeits()),
         )

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from typing import Any, Unpack
 
 from durak_env import AgentLike, Rules, SettingError, checks
-from durak_experiments.arena.evaluation import Evaluation, Tally, match_table
-from durak_experiments.arena.playing.arena import Arena, RunOptions
-from durak_experiments.arena.playing.entrants import Entrant
+from durak_experiments.arena.evaluation import Evaluation, Starts, Tally, match_arena, match_table
+from durak_experiments.arena.playing.arena import RunOptions
 from durak_experiments.arena.playing.schedule import Played
 from durak_experiments.arena.statistics.sequential import Evidence, expected_score
 from durak_experiments.reports.files import save_json
@@ -58,6 +57,8 @@ def sprt(
     beta: float = 0.05,
     games: int = 100_000,
     seed: int = 0,
+    partner: AgentLike | None = None,
+    starts: Starts | None = None,
     **options: Unpack[RunOptions],
 ) -> SprtResult:
     """Play the deals of `evaluate` until a sequential test decides, or for at most `games` games.
@@ -76,14 +77,14 @@ def sprt(
     }
     if elo0 >= elo1:
         raise SettingError(f"elo1 must be above elo0, and {elo1:g} is not above {elo0:g}")
-    table = match_table(Rules.of(rules), games, seed)
-    players = table.rules.players
-    evidence = Evidence(expected_score(elo0, players), expected_score(elo1, players), alpha, beta)
+    table = match_table(Rules.of(rules), games, seed, partner=None if partner is None else 2)
+    sides = table.sides
+    evidence = Evidence(expected_score(elo0, sides), expected_score(elo1, sides), alpha, beta)
 
     def enough(played: Played) -> int | None:
-        return evidence.add(1 - played.blame(0) / players**2)
+        return evidence.add(1 - played.blame(0) / sides**2)
 
-    with Arena([Entrant.of(agent), Entrant.of(opponent)], options) as arena:
+    with match_arena(table, (agent, opponent, partner), starts, options) as arena:
         tally = Tally(table, arena.terms)
         for played in arena.play([table], test, enough):
             tally.add(played)

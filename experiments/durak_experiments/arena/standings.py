@@ -15,22 +15,22 @@ _OUTCOMES = ("wins", "losses", "draws", "truncated")
 
 class Standings:
     def __init__(self, names: Sequence[str], tables: Sequence[Table]) -> None:
-        self._names, self._players, self._deals = names, tables[0].rules.players, tables[0].deals
+        self._names, self._sides, self._deals = names, tables[0].sides, tables[0].deals
         self._tables = []
         for table in tables:
             present, seats = np.unique(table.members, return_counts=True)
             parts = np.zeros((table.deals, len(present)), np.uint8)
             self._tables.append(Blame(present, seats, parts))
         # By entrant, places from the first leader, and outcome.
-        self._counts = np.zeros((len(names), self._players, len(_OUTCOMES)), np.int64)
+        self._counts = np.zeros((len(names), self._sides, len(_OUTCOMES)), np.int64)
 
     def add(self, played: Played) -> None:
         table, deals = self._tables[played.chunk.index], played.chunk.deals
         for column, entrant in enumerate(table.entrants):
             table.parts[deals.start : deals.stop, column] = played.blame(entrant)
-        seats, duraks = np.arange(self._players), played.duraks[:, None]
+        seats, duraks = np.arange(self._sides), played.duraks[:, None]
         outcomes = np.select([duraks == seats, duraks == DRAW, duraks == TRUNCATED], [1, 2, 3])
-        places = (seats - played.leaders[:, None]) % self._players
+        places = (seats - played.leaders[:, None]) % self._sides
         np.add.at(self._counts, (played.chunk.entrants(), places, outcomes), 1)
 
     def ratings(self, anchor: int) -> list[dict[str, Any]]:
@@ -60,7 +60,7 @@ class Standings:
             if tables:
                 score, interval = share_and_interval(blame[1], blame.sum(axis=0))
                 row = {"agent": self._names[pair[0]], "opponent": self._names[pair[1]]}
-                games = tables * self._deals * self._players
+                games = tables * self._deals * self._sides
                 rows.append(row | {"games": games, "score": score, "interval": interval})
         return rows
 

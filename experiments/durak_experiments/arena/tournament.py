@@ -1,6 +1,5 @@
 """`tournament`: ratings for several agents, from common deals."""
 
-import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Unpack
@@ -13,9 +12,9 @@ from durak_experiments.arena.pairings import STYLES, pairings
 from durak_experiments.arena.playing.arena import Arena, RunOptions
 from durak_experiments.arena.playing.conduct import Conduct
 from durak_experiments.arena.playing.entrants import Entrant, Field, entrants_of
-from durak_experiments.arena.playing.schedule import Table
+from durak_experiments.arena.playing.schedule import Table, sides_of
 from durak_experiments.arena.standings import Standings
-from durak_experiments.reports.files import Reportable
+from durak_experiments.reports.files import Reportable, as_fields
 from durak_experiments.reports.report import Report
 from durak_experiments.reports.tournament import tournament_report
 
@@ -47,7 +46,7 @@ class Tournament(Reportable):
     def to_dict(self) -> dict[str, Any]:
         """Every field and the versions of the format and the package, ready for JSON."""
         versions = {"version": FORMAT_VERSION, "release": durak_env.__version__}
-        return versions | dataclasses.asdict(self)
+        return versions | as_fields(self)
 
     def _report(self) -> Report:
         return tournament_report(self.to_dict())
@@ -67,15 +66,16 @@ def tournament(
 
     A "round-robin" seats every combination of them, and a "gauntlet" those that hold the first.
     The `anchor` is rated 0: by default `greedy` if it plays, or else the first agent. A bot that
-    fails, or thinks for more than `time_limit` (10) seconds, forfeits that game.
+    fails, or thinks for more than `time_limit` (10) seconds, forfeits that game. With teams, each
+    agent plays every seat of its team.
 
     >>> [row["agent"] for row in tournament(["random", "greedy"], games=100).ratings]
     ['greedy', 'random']
     """
     rules, seed, entrants = Rules.of(rules), checks.seed(seed), entrants_of(agents, 2)
     style = checks.choice("style", str(style).replace("_", "-").replace(" ", "-"), STYLES)
-    deals = -(-checks.integer("games", games, 1, MAX_TABLE_GAMES) // rules.players)
-    seated = pairings(len(entrants), rules.players, style)
+    deals = -(-checks.integer("games", games, 1, MAX_TABLE_GAMES) // sides_of(rules))
+    seated = pairings(len(entrants), sides_of(rules), style)
     tables = [Table(rules, members, deals, seed) for members in seated]
     if (total := sum(table.games for table in tables)) > MAX_GAMES:
         raise SettingError(f"that is {total:,} games, and the limit is {MAX_GAMES:,}; lower games")

@@ -8,6 +8,7 @@ from durak_experiments.arena.evaluation import evaluate
 from durak_experiments.arena.sprt import sprt
 from durak_experiments.cli.rule_flags import add_rule_flags, given_rules
 from durak_experiments.cli.run_flags import AGENT_HELP, add_run_flags, call, given
+from durak_experiments.records import read_starts
 from durak_experiments.reports.files import as_json
 
 _TEST = {
@@ -25,6 +26,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("games", argument_default=argparse.SUPPRESS).add_argument
     add("--games", type=int, help="rounded up to whole rotations (default: 2000)")
     add("--seed", type=int, help="(default: 0)")
+    add("--partner", metavar="AGENT", help="with --teams: plays the agent's other seats")
+    add(
+        "--starts", metavar="FILE", help="begin each game from one of the games in this record file"
+    )
+    add("--starts-talon", type=int, metavar="N", help="take those as the talon falls to N cards")
     add("--forfeits", action="store_true", help="a bot that fails loses, and the run goes on")
 
     group = parser.add_argument_group("sequential test", argument_default=argparse.SUPPRESS)
@@ -40,7 +46,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    arguments = given(args, "games", "seed", "sprt", *_TEST) | {"rules": given_rules(args)}
+    arguments = given(
+        args, "games", "seed", "partner", "starts", "starts_talon", "sprt", *_TEST
+    ) | {"rules": given_rules(args)}
     if args.agent is not None:
         if args.opponent is None:
             raise SettingError(f"name the opponent too, as in `durak eval {args.agent} greedy`")
@@ -50,6 +58,11 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _evaluate(agents: list[str], **arguments: Any) -> Any:
+    talon = arguments.pop("starts_talon", None)
+    if "starts" in arguments:
+        arguments["starts"] = read_starts(arguments["starts"], talon)
+    elif talon is not None:
+        raise SettingError("--starts-talon needs the games to take them from; add --starts FILE")
     if arguments.pop("sprt", False):
         return sprt(agents[0], agents[1], **arguments)
     for name in arguments.keys() & _TEST:

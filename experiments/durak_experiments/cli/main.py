@@ -18,6 +18,7 @@ COMMANDS = {
     "train": ("train", "train a player"),
     "eval": ("evaluate", "score one agent against another"),
     "tournament": ("tournament", "rate several agents against each other"),
+    "crossplay": ("crossplay", "score every pair of agents as a team"),
     "benchmark": ("benchmark", "take an agent through the standard suite"),
     "records": ("records", "check game records, or export them as arrays"),
     "exploit": ("exploit", "measure how far an agent is from equilibrium"),

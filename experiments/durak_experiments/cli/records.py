@@ -33,6 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     export.add_argument("--out", required=True, metavar="FILE", help="a new .npz file")
     export.add_argument("--agent", metavar="NAME", help="keep only this agent's decisions")
     export.add_argument("--history", type=int, default=0, metavar="K", help="recent moves to add")
+    export.add_argument("--tokens", type=int, default=0, metavar="N", help="history tokens to add")
     export.add_argument("--forced", action="store_true", help="keep moves without an alternative")
     add_rule_flags(export)
 
@@ -66,13 +67,19 @@ def _export(args: argparse.Namespace) -> None:
     if os.path.lexists(args.out):
         raise SettingError(f"{args.out} exists already; remove it, or choose another name")
     fields = given_rules(args)
-    wanted = Rules.from_dict(fields)
+    # `--teams` alone must not be refused for the default number of players.
+    wanted = Rules.from_dict({"players": 4} | fields if fields.get("teams") else fields)
     records = (
         record
         for record in _read(args.files)
         if all(getattr(record.game.rules, name) == getattr(wanted, name) for name in fields)
     )
     rows = export_arrays(
-        args.out, records, agent=args.agent, history=args.history, forced=args.forced
+        args.out,
+        records,
+        agent=args.agent,
+        history=args.history,
+        tokens=args.tokens,
+        forced=args.forced,
     )
     print(f"{rows:,} decisions written to {args.out}")

@@ -27,9 +27,9 @@ _HELP = {
 }
 
 
-def add_rule_flags(parser: argparse.ArgumentParser) -> None:
+def add_rule_flags(parser: argparse.ArgumentParser, **defaults: Any) -> None:
     group = parser.add_argument_group("rules")
-    for name, default in dataclasses.asdict(Rules()).items():
+    for name, default in dataclasses.asdict(Rules(**defaults)).items():
         metavar, text = _HELP[name]
         form: dict[str, Any] = {"action": argparse.BooleanOptionalAction}
         if metavar:

@@ -3,6 +3,7 @@
 from durak_experiments.records.arrays import export_arrays, to_arrays
 from durak_experiments.records.reading import read_records
 from durak_experiments.records.record import Record, RecordError, RecordWarning
+from durak_experiments.records.starts import read_starts
 from durak_experiments.records.writing import write_records
 
 __all__ = [
@@ -11,6 +12,7 @@ __all__ = [
     "RecordWarning",
     "export_arrays",
     "read_records",
+    "read_starts",
     "to_arrays",
     "write_records",
 ]

@@ -21,21 +21,27 @@ from durak_experiments.records.record import Record, RecordError
 
 FORMAT_VERSION = 1
 _MOVES_AT_ONCE = 512  # Each position holds its history, so a long game is taken in parts.
+_MAX_TOKENS = 4096
 _MAX_SEEDS = 1000  # that are listed; the games of any others are counted without theirs
 
 Arrays = dict[str, NDArray[Any]]
 
 
 def to_arrays(
-    records: Iterable[Record], *, agent: str | None = None, history: int = 0, forced: bool = False
+    records: Iterable[Record],
+    *,
+    agent: str | None = None,
+    history: int = 0,
+    forced: bool = False,
+    tokens: int = 0,
 ) -> Arrays:
     """The decisions of games with the same rules, in memory. docs/records.md lists the arrays.
 
     `agent` keeps one agent's decisions, `history` is as in the environments, and `forced` keeps
-    the moves that had no alternative. Games of evaluation deals, which no player should learn
-    from, get a warning.
+    the moves that had no alternative. `tokens` adds so many of the newest history tokens. Games of
+    evaluation deals, which no player should learn from, get a warning.
     """
-    rows = _Rows(agent, history, forced)
+    rows = _Rows(agent, history, forced, tokens)
     games = list(rows.of(records))
     return {name: np.concatenate([game[name] for game in games]) for name in games[0]} | rows.key()
 
@@ -47,9 +53,10 @@ def export_arrays(
     agent: str | None = None,
     history: int = 0,
     forced: bool = False,
+    tokens: int = 0,
 ) -> int:
     """Write what `to_arrays` returns to a `.npz` file, in flat memory; return how many rows."""
-    path, rows, count = user_path(path), _Rows(agent, history, forced), 0
+    path, rows, count = user_path(path), _Rows(agent, history, forced, tokens), 0
     with replacing(path) as file, contextlib.ExitStack() as stack:
         # An array's header holds its length, so each waits in a file until that is known.
         spools: dict[str, Any] = {}
@@ -74,11 +81,12 @@ def export_arrays(
 
 
 class _Rows:
-    def __init__(self, agent: str | None, history: int, forced: bool) -> None:
+    def __init__(self, agent: str | None, history: int, forced: bool, tokens: int) -> None:
         agent = os.fspath(agent) if isinstance(agent, os.PathLike) else agent
         self._agent, self._forced = agent, checks.flag("forced", forced)
         self._wanted = {agent, full_name_of(agent)} if isinstance(agent, str) else set()
         self._history = checks.integer("history", history, 0, Layout.max_history)
+        self._tokens = checks.integer("tokens", tokens, 0, _MAX_TOKENS)
         self._names: dict[str, int] = {}
         self._deals: Counter[tuple[str | None, int | None]] = Counter()  # by purpose and seed
 
@@ -113,11 +121,15 @@ class _Rows:
         game, moves = record.game, record.game.moves_made
         observations = np.empty((moves, self._layout.size), np.int8)
         masks = np.empty((moves, game.rules.num_actions), np.int8)
+        tokens, lengths = np.zeros((moves, self._tokens, 4), np.int8), np.zeros(moves, np.int64)
         for first in range(0, moves, _MOVES_AT_ONCE):
             rows = np.arange(first, min(first + _MOVES_AT_ONCE, moves))
             positions = Positions.along(game, rows)
             observations[rows] = positions.observation(self._history)
             masks[rows] = positions.action_mask()
+            if self._tokens:
+                newest, lengths[rows] = positions.tokens(self._tokens)
+                tokens[rows, : newest.shape[1]] = newest
 
         history = game.history
         ids = [self._names.setdefault(name, len(self._names)) for name in record.agents]
@@ -137,7 +149,7 @@ class _Rows:
             "games": np.full(len(seats), index, np.int64),
             "seats": seats,
             "agents": np.array(ids, np.int32)[seats],
-        }
+        } | ({"tokens": tokens[kept], "token_lengths": lengths[kept]} if self._tokens else {})
 
     def key(self) -> Arrays:
         """What the rows mean, once they are all read."""

@@ -51,13 +51,17 @@ class Record:
 
     @property
     def result(self) -> dict[str, Any]:
-        """How the game ended: its `end` (durak, forfeit, draw, truncated, unfinished) and durak."""
+        """How the game ended: its `end`, its `durak` and, with teams, its `losers`.
+
+        The end is durak, forfeit, draw, truncated or unfinished.
+        """
         game, durak = self.game, self.game.durak
         if durak is not None:
             end = "forfeit" if game.forfeited else "durak"
         else:
             end = "truncated" if game.truncated else "draw" if game.is_over else "unfinished"
-        return {"end": end, "durak": durak}
+        losers = {"losers": list(game.losers)} if game.rules.teams else {}
+        return {"end": end, "durak": durak} | losers
 
     def to_line(self) -> str:
         """The record as one line of ASCII, with its line break."""

@@ -1,5 +1,6 @@
 """`Reportable`: a result in any format, and as a folder of files."""
 
+import dataclasses
 import json
 import os
 from abc import ABC, abstractmethod
@@ -21,6 +22,7 @@ _WRITERS = {
     "html": page,
 }
 FORMATS = (*_WRITERS, "json")
+_IF_IN_USE = ("teams", "partner", "starts")
 
 
 class Reportable(ABC):
@@ -51,6 +53,13 @@ class Reportable(ABC):
 
     def __str__(self) -> str:
         return self.render()
+
+
+def as_fields(result: Any) -> dict[str, Any]:
+    """`dataclasses.asdict`, less the fields that files hold only where they are in use."""
+    return dataclasses.asdict(
+        result, dict_factory=lambda items: {k: v for k, v in items if v or k not in _IF_IN_USE}
+    )
 
 
 def as_json(result: dict[str, Any]) -> str:

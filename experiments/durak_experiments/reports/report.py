@@ -1,5 +1,6 @@
 """`Report`: what a result has to say, before it is given any format."""
 
+import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -58,7 +59,10 @@ def spans(figures: Sequence[tuple[float, Sequence[float]]]) -> list[tuple[float,
 
 
 def rules_text(fields: dict[str, Any]) -> str:
-    default = Rules().to_dict() | {"players": fields["players"], "variant": fields["variant"]}
+    default = dataclasses.asdict(Rules()) | {
+        "players": fields["players"],
+        "variant": fields["variant"],
+    }
     changed = [f"{name}={value}" for name, value in fields.items() if value != default[name]]
     return ", ".join([f"{fields['players']} players", fields["variant"], *changed])
 

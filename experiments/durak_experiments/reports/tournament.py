@@ -32,8 +32,13 @@ def tournament_report(result: dict[str, Any]) -> Report:
     )
 
 
+def _sides(result: dict[str, Any]) -> int:
+    """The seats, or the two teams."""
+    return len(result["by_seat"]) // len(result["ratings"])
+
+
 def _ratings(result: dict[str, Any]) -> Section:
-    ratings, players = result["ratings"], result["rules"]["players"]
+    ratings, players = result["ratings"], _sides(result)
     figure, heading = ("score", "Score %") if players == 2 else ("durak_rate", "Durak %")
     rows: list[list[str | Cell]] = []
     drawn = spans([(row["rating"], row["interval"]) for row in ratings])
@@ -62,7 +67,7 @@ def _matrix(result: dict[str, Any], names: list[str]) -> Section:
         for row in result["matrix"]
     }
     note = "The row's score against the column, in per cent."
-    if result["rules"]["players"] > 2:
+    if _sides(result) > 2:
         note = "When one of the two is the durak, how often it is the column, in per cent."
     return Section(
         "Head to head",
@@ -77,7 +82,7 @@ def _matrix(result: dict[str, Any], names: list[str]) -> Section:
 
 
 def _by_seat(result: dict[str, Any], names: list[str]) -> Section:
-    players = result["rules"]["players"]
+    players = _sides(result)
     rows: dict[str, list[str | Cell]] = {name: [name] for name in names}
     for row in result["by_seat"]:
         rate = row["durak_rate"]

@@ -1,11 +1,13 @@
 import json
+import random
 
 import numpy as np
 import pytest
 
-from durak_env import Rules, env
+from durak_env import Game, Rules, ViewBatch, env
 from durak_experiments import evaluate
 from durak_experiments.records import Record, RecordError, export_arrays, read_records, to_arrays
+from tests.env.playing import play_on
 from tests.experiments.records.games import played
 
 RULES = Rules(players=3, variant="perevodnoy")
@@ -92,3 +94,15 @@ def test_deals_of_unknown_origin_and_too_many_seeds_are_counted_together(monkeyp
     notes = [{"seed": 1}, {"seed": 2}, {"seed": 1}, {"purpose": [], "seed": {}}, {}]
     arrays = to_arrays(Record(RECORDS[0].game, RECORDS[0].agents, info) for info in notes)
     assert [tuple(row.values()) for row in deals_of(arrays)] == [(None, 1, 2), (None, None, 3)]
+
+
+def test_tokens_are_those_of_each_decisions_view(tmp_path):
+    game = play_on(Game(seed=2), random.Random(0), 40)
+    export_arrays(tmp_path / "a.npz", [Record(game, ["a", "b"])], forced=True, tokens=30)
+    with np.load(tmp_path / "a.npz") as arrays:
+        assert arrays["tokens"].shape == (40, 30, 4)
+        for row in (0, 39):
+            moment = game.rewound(row)
+            tokens, (length,) = ViewBatch.of([moment.view(moment.to_play)]).tokens(30)
+            assert arrays["token_lengths"][row] == length
+            assert arrays["tokens"][row].tolist() == tokens[0].tolist() + [[0] * 4] * (30 - length)

@@ -1,6 +1,7 @@
 """`Arena`: plays tables of games for an evaluation, a test, a tournament or a benchmark."""
 
 import contextlib
+import hashlib
 import itertools
 import os
 import sys
@@ -15,7 +16,7 @@ from tqdm import tqdm
 import durak_env
 from durak_agents.external.bot import seconds
 from durak_agents.loading.identity import identity_of
-from durak_env import PURPOSES, SettingError, checks
+from durak_env import PURPOSES, Positions, SettingError, checks
 from durak_env.files import user_path
 from durak_experiments.arena.playing import plan as plans
 from durak_experiments.arena.playing.entrants import Entrant
@@ -50,7 +51,9 @@ class RunOptions(TypedDict, total=False):
 class Arena(contextlib.ExitStack):
     """A context: on leaving it, every process has ended and every file is closed."""
 
-    def __init__(self, entrants: Sequence[Entrant], options: RunOptions) -> None:
+    def __init__(
+        self, entrants: Sequence[Entrant], options: RunOptions, starts: Positions | None = None
+    ) -> None:
         super().__init__()
         for name in options.keys() - RunOptions.__annotations__:
             raise SettingError(checks.unknown("option", name, RunOptions.__annotations__))
@@ -78,6 +81,7 @@ class Arena(contextlib.ExitStack):
             None if time_limit is None else seconds(time_limit),
             checks.flag("forfeits", options.get("forfeits", False)),
             recording=self._records is not None,
+            starts=starts,
         )
         self._mentioned: set[tuple[int, str]] = set()
         self.referee = Referee(self.terms)
@@ -165,7 +169,11 @@ class Arena(contextlib.ExitStack):
             "limits": {"time_limit": terms.time_limit, "forfeits": terms.forfeits},
             "purpose": terms.purpose,
             "question": question,
-        }
+        } | ({} if terms.starts is None else {"starts": _checksum(terms.starts)})
+
+
+def _checksum(starts: Positions) -> str:
+    return hashlib.sha256(starts.state().tobytes() + starts.tokens()[0].tobytes()).hexdigest()
 
 
 def _chunks(tables: Sequence[Table], plan: plans.Plan) -> Iterator[Chunk]:

@@ -18,7 +18,7 @@ class Conduct:
 
     def add(self, played: Played) -> None:
         for game, entrant, cause, message in played.forfeits:
-            deal = game // played.chunk.table.rules.players
+            deal = game // played.chunk.table.sides
             self._counts[entrant, cause] += 1
             self._examples.setdefault((entrant, cause), f"in deal {deal}, {message}")
         for entrant, decisions, seconds in played.thinking:

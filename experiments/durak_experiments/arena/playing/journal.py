@@ -138,4 +138,4 @@ def _decode(chunk: Chunk, entry: dict[str, Any]) -> Played:
     )
     forfeits = [Forfeit(*forfeit) for forfeit in entry["forfeits"]]
     played = Played(chunk, duraks, leaders, forfeits, entry["thinking"], [])
-    return played.first(len(duraks) // chunk.table.rules.players)
+    return played.first(len(duraks) // chunk.table.sides)
