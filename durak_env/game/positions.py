@@ -193,6 +193,11 @@ class Positions:
         return self._games.truncated()
 
     @property
+    def moves_made(self) -> Indices:
+        """(positions,): the length of each history, forced moves included."""
+        return self._games.states["moves"].astype(np.int64)
+
+    @property
     def durak(self) -> Indices:
         """(positions,): the seat that is the durak, or -1."""
         return self._games.states["durak"].astype(np.int64)

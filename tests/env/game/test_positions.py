@@ -245,3 +245,9 @@ def test_a_position_with_known_cards_is_stored_whole():
     assert game.to_dict()["version"] == 2
     for twin in (pickle.loads(pickle.dumps(game)), game.view(0).sample_game(0)):
         assert (twin.known_cards[1], twin.still_in) == (("8H",), (0, 1, 2))
+
+
+def test_moves_made_counts_forced_moves_too():
+    games = Positions.deal(Rules(), 5, seed=0)
+    games.play_out("greedy", seed=0)
+    assert games.moves_made.tolist() == [len(games.game(i).history) for i in range(5)]
