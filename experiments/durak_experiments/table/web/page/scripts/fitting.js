@@ -5,6 +5,7 @@ import { $, fill, html } from "./dom.js";
 // What gives way, in turn: the cards' size, the guesses under each seat, and the seats, which lose
 // their face-down cards and then scroll.
 const STEPS = [[1, ""], [0.88, ""], [0.76, ""], [0.76, "tight"], [0.64, "tight"], [0.64, "tight cramped"]];
+const PAIR = { width: 1.3, height: 1.86, gap: 6 }; // as in table.css: in cards, and in pixels
 const FINGER = 24; // pixels of each card in the hand that stay in sight
 
 let fitted; // the demands that the present step was chosen for
@@ -22,6 +23,19 @@ export function fitFelt() {
     fitted = demands();
   }
   $("hand").classList.toggle("crowded", $("hand").querySelector(".slot")?.offsetWidth < 46);
+  sizeBout();
+}
+
+/** The pairs are as large as any number of rows allows. CSS could say so, but restyles slowly. */
+function sizeBout() {
+  const [bout, style] = [$("bout"), getComputedStyle($("bout"))];
+  const width = bout.clientWidth - parseFloat(style.paddingLeft) - parseFloat(style.paddingRight);
+  const height = bout.clientHeight - parseFloat(style.paddingTop) - parseFloat(style.paddingBottom);
+  const pairs = [...bout.querySelectorAll(".pair")];
+  const rooms = pairs.map((_, i) => Math.min(
+    (width / Math.ceil(pairs.length / (i + 1)) - PAIR.gap - 1) / PAIR.width,
+    (height - i * PAIR.gap) / (i + 1) / PAIR.height));
+  for (const pair of pairs) pair.style.setProperty("--room", `${Math.max(...rooms)}px`);
 }
 
 const demands = () => [

@@ -141,7 +141,6 @@ function drawPiles({ talon, trump, trump_card: trumpCard, discards }) {
 function drawBout(state, result) {
   const defender = state.seats[defenderOf(state)];
   const next = defender?.role === "defends" && cardToBeat(state);
-  for (const rows of [1, 2, 3]) $("bout").style.setProperty(`--in-${rows}`, Math.ceil(state.table.length / rows));
   $("bout").className = state.result ? "over" : "";
   if (state.result) {
     fill($("bout"), html("div", { class: "result" },
