@@ -12,6 +12,7 @@ from durak_env.errors import DurakError, SettingError
 
 MAX_SEED = 2**64 - 1
 _MAX_QUOTED = 200
+_INTEGERS = int, np.integer  # `int | np.integer` would be built anew at every call.
 
 
 def quoted(value: object) -> str:
@@ -34,13 +35,15 @@ def plain(value: Any) -> Any:
 
 def is_integer(value: object) -> bool:
     """Whether `value` is a Python or NumPy integer. A bool is not."""
-    return isinstance(value, int | np.integer) and not isinstance(value, bool)
+    return isinstance(value, _INTEGERS) and not isinstance(value, bool)
 
 
 def integer(
     name: str, value: Any, low: int, high: int, error: type[DurakError] = SettingError
 ) -> int:
     """`value`, which may be a scalar of torch or JAX, as an int from `low` to `high`."""
+    if type(value) is int and low <= value <= high:  # the usual case, on every hot path
+        return value
     if not is_integer(value):
         value = plain(value)
     if not is_integer(value) or not low <= value <= high:

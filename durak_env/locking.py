@@ -1,23 +1,27 @@
 """Making threads take turns at one object."""
 
+import _thread
 import functools
-import threading
-import weakref
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
-# Kept outside their objects, which can then be copied and pickled as if they had none.
-_LOCKS: "weakref.WeakKeyDictionary[object, threading.RLock]" = weakref.WeakKeyDictionary()
+
+class _Lock(_thread.RLock):  # type: ignore[misc, unused-ignore]
+    """A pickle or a deep copy of its owner gets a new one."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Lock, ()
 
 
 def exclusive(method: Method) -> Method:
     """One thread at a time runs the methods of an object that are marked so."""
 
     @functools.wraps(method)
-    def locked(self: object, *arguments: Any, **keywords: Any) -> Any:
-        with _LOCKS.get(self) or _LOCKS.setdefault(self, threading.RLock()):
+    def locked(self: Any, *arguments: Any, **keywords: Any) -> Any:
+        own = self.__dict__
+        with own.get("_turns") or own.setdefault("_turns", _Lock()):
             return method(self, *arguments, **keywords)
 
     return cast(Method, locked)

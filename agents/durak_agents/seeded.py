@@ -39,10 +39,13 @@ class DecisiveAgent(SeededAgent):
 
 def moves_to_choose(view: View) -> list[Move]:
     """The legal moves of `view`. It is an error to ask an agent for a move where there is none."""
+    require_turn(view)
+    return view.legal_moves()
+
+
+def require_turn(view: View) -> None:
     if not isinstance(view, View):
         raise AgentError(f"an agent acts on a view, as from game.view(game.to_play), not {view!r}")
-    moves = view.legal_moves()
-    if not moves:
+    if view.to_play != view.seat:
         why = "the game is over" if view.is_over else f"seat {view.to_play} is to play"
         raise AgentError(f"seat {view.seat} has no move to make: {why}")
-    return moves

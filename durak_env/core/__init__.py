@@ -19,8 +19,10 @@ from durak_env.core.cards import (
     count,
     deck,
     lowest,
+    rank_of,
     same_rank,
     suit_cards,
+    suit_of,
 )
 from durak_env.core.moves import (
     action,
@@ -95,6 +97,7 @@ __all__ = [
     "outcome",
     "play",
     "play_unchecked",
+    "rank_of",
     "reward",
     "roll",
     "rules",
@@ -104,6 +107,7 @@ __all__ = [
     "skip_forced",
     "still_in",
     "suit_cards",
+    "suit_of",
     "talon_card",
     "talon_size",
     "team",

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from durak_env.compiler import compiled, wide
-from durak_env.engine import bitboards, legal
+from durak_env.engine import bitboards, legal, state
 from durak_env.engine.state import State
 from durak_env.errors import SettingError
 
@@ -50,6 +50,20 @@ def lowest(cards: int) -> int:
 def check_card(position: State, card: int) -> None:
     if not 0 <= card | 0 < position.cards:
         raise SettingError("no such card: cards run from 0 to deck(position).size - 1")
+
+
+@compiled
+def suit_of(position: State, card: int) -> int:
+    """A card's suit, from 0."""
+    check_card(position, card)
+    return state.suit_of(position, card)
+
+
+@compiled
+def rank_of(position: State, card: int) -> int:
+    """A card's rank, from 0 for the deck's lowest."""
+    check_card(position, card)
+    return state.rank_of(position, card)
 
 
 @compiled

@@ -2,8 +2,6 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from durak_env import checks
 from durak_env.compiler import compiled, wide
 from durak_env.engine import outcome as results
@@ -12,11 +10,11 @@ from durak_env.engine.state import (
     FINISHED,
     NOBODY,
     NONE,
-    STATE,
     TRUNCATED,
     State,
     States,
     copy_state,
+    new_states,
 )
 from durak_env.errors import SettingError
 
@@ -65,7 +63,7 @@ class Outcome(NamedTuple):
 
 def empty(size: int) -> States:
     """Room for `size` positions, to be filled by `copy` or `sample_world`. For Python only."""
-    return np.zeros(checks.integer("size", size, 0, _MAX_POSITIONS), STATE)
+    return new_states(checks.integer("size", size, 0, _MAX_POSITIONS))
 
 
 @compiled

@@ -15,7 +15,16 @@ from durak_env.engine.actions import (
 )
 from durak_env.engine.bitboards import Cards, count, lowest, nth
 from durak_env.engine.outcome import team
-from durak_env.engine.state import ANSWERING, FIRST_BOUT, FIRST_DISCARD, THROWING, State, next_of
+from durak_env.engine.state import (
+    ANSWERING,
+    FIRST_BOUT,
+    FIRST_DISCARD,
+    THROWING,
+    State,
+    next_of,
+    rank_of,
+    suit_of,
+)
 
 
 class Moves(NamedTuple):
@@ -30,7 +39,7 @@ class Moves(NamedTuple):
 @compiled
 def same_rank(state: State, card: int) -> Cards:
     """Every card of the rank of `card`."""
-    return state.lowest_rank << (card % state.ranks)
+    return state.lowest_rank << rank_of(state, card)
 
 
 @compiled
@@ -41,7 +50,7 @@ def suit_cards(state: State, suit: int) -> Cards:
 @compiled
 def beaters(state: State, card: int) -> Cards:
     """The higher cards of its suit and, if it is no trump, every trump."""
-    higher = suit_cards(state, card // state.ranks) & -(2 << card)
+    higher = suit_cards(state, suit_of(state, card)) & -(2 << card)
     return higher if state.trumps >> card & 1 else higher | state.trumps
 
 

@@ -6,7 +6,7 @@ them only those that were not forced. `which` lists the games that a call concer
 
 from typing import Any
 
-from durak_env.compiler import compiled, kernel, wide
+from durak_env.compiler import compiled, compiled_apart, kernel, wide
 from durak_env.engine.actions import FORFEIT, NO_ACTION
 from durak_env.engine.deal import deal, open_deck, rewind
 from durak_env.engine.forced import advance, skip_opening
@@ -26,7 +26,7 @@ from durak_env.engine.state import (
     is_over,
     snapshot,
 )
-from durak_env.engine.tokens import add_opening, add_refill, move_token, write_tokens
+from durak_env.engine.tokens import add_opening, add_recent, add_refill, move_token, write_tokens
 
 Array = Any
 
@@ -78,6 +78,16 @@ def choose_starts(purpose: int, seed: int, slots: Array, episodes: Array, keys: 
 def skip_forced_moves(states: States, which: Array) -> None:
     for i in which:
         advance(states[i], forced_action(states[i]), True)
+
+
+@kernel
+def unfinished(states: States, picked: Array, which: Array) -> int:
+    """List in `which` the `picked` games that are not over, and count them."""
+    count = 0
+    for i in range(len(states)):
+        which[count] = i
+        count += picked[i] and not is_over(states[i])
+    return count
 
 
 @kernel
@@ -184,32 +194,44 @@ def replay(states: States, logs: Array, given: Array, moves: Array, over: Array)
 
 @kernel
 def chronicle_each(
-    games: tuple[States, Array, Array], chronicle: tuple[Array, Array, Array], which: Array
+    games: tuple[States, Array, Array],
+    chronicle: tuple[Array, Array, Array],
+    which: Array,
+    trails_too: bool,
 ) -> int:
-    """Bring the trails and tokens of these games up to date; return the most tokens of any.
+    """Bring the tokens of these games up to date; return the most that any has.
 
-    `marks[i]` is how much of the log has been read, or -1 for a new game, and the tokens so far.
     Returns -1, to be called again with more room, if `tokens` is too narrow.
     """
-    (states, logs, given), (trails, tokens, marks), longest = games, chronicle, 0
+    (states, logs, given), (trails, tokens, every_mark), longest = games, chronicle, 0
     for i in which:
-        trail, row = trails[i], tokens[i]
-        state, read, length = trail.state, marks[i, 0], marks[i, 1]
-        if states[i].moves + states[i].cards >= len(row):
+        state, marks = states[i], every_mark[i]
+        if state.moves + state.cards >= tokens.shape[1]:
             return -1
-        if read < 0:
-            start_trail(states[i], trail)
-            read, length = 0, add_opening(state, row)
-        while state.moves < states[i].moves:
-            action, read = next_logged(state, logs[i], given[i], read)
-            row[length], drawn = move_token(state, action), state.drawn
-            extend_trail(trail, action)
-            length += 1
-            if state.drawn != drawn:
-                length = add_refill(state, drawn, row, length)
-        marks[i, 0], marks[i, 1] = read, length
-        longest = max(longest, length)
+        length = add_recent(state, marks, tokens[i]) if marks.is_begun and not trails_too else -1
+        if length < 0:
+            length = replay_tokens(state, logs[i], given[i], trails[i], marks, tokens[i])
+        marks.drawn, marks.bouts, marks.moves = state.drawn, state.bouts, state.moves
+        marks.length, longest = length, max(longest, length)
     return longest
+
+
+@compiled_apart
+def replay_tokens(state: State, log: Array, given: int, trail: Any, marks: Any, row: Array) -> int:
+    """Bring the trail up to `state`, writing the tokens on its way; return their new length."""
+    replay, read, length = trail.state, marks.trail_read, marks.trail_length
+    if not marks.is_begun:
+        start_trail(state, trail)
+        marks.is_begun, read, length = True, 0, add_opening(replay, row)
+    while replay.moves < state.moves:
+        action, read = next_logged(replay, log, given, read)
+        row[length], drawn = move_token(replay, replay.to_play, action), replay.drawn
+        extend_trail(trail, action)
+        length += 1
+        if replay.drawn != drawn:
+            length = add_refill(replay, drawn, row, length)
+    marks.trail_read, marks.trail_length = read, length
+    return length
 
 
 @kernel
@@ -218,11 +240,12 @@ def tokens_each(
 ) -> None:
     """The newest tokens of each game that fit its row, as `seats[k]` knows them."""
     trails, tokens, marks = chronicle
+    players = trails[which[0]].state.players if len(which) else 0
     for k in range(len(which)):
         i = which[k]
-        end = marks[i, 1]
+        end = marks[i].length
         lengths[k] = min(end, rows.shape[1])
-        write_tokens(tokens[i][end - lengths[k] : end], seats[k], trails[i].state.players, rows[k])
+        write_tokens(tokens[i][end - lengths[k] :], lengths[k], seats[k], players, rows[k])
 
 
 @kernel

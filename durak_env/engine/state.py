@@ -15,6 +15,7 @@ MAX_PLAYERS = 8
 MAX_CARDS = 52
 MAX_HISTORY = 32
 NOBODY = -1
+RANK_SCALE_BITS = 10
 
 # Phases. While the game is THROWING, a thrower is to play; while ANSWERING, the defender.
 THROWING, ANSWERING, FINISHED, TRUNCATED = range(4)
@@ -44,6 +45,7 @@ STATE = np.dtype(
         ("moves", "i8"),  # how many have been made
         ("bouts", "i4"),  # how many have ended
         ("max_bouts", "i4"),
+        ("per_rank", "i2"),  # 2**RANK_SCALE_BITS / ranks, rounded up
         # Sets of seats.
         ("still_in", "u1"),
         ("passed", "u1"),
@@ -107,6 +109,11 @@ State = Any  # One STATE record, as compiled code sees it.
 States = Any  # An array of them. Python passes even a single game as an array of one.
 
 
+def new_states(size: int, dtype: Any = STATE) -> States:
+    """Zeroed records. NumPy's own `zeros` and `empty` look at every field, for microseconds."""
+    return np.frombuffer(bytearray(size * dtype.itemsize), dtype)
+
+
 def copy_states(states: States) -> States:
     """A copy of a contiguous array of records. NumPy's own goes field by field, far slower."""
     return np.frombuffer(bytearray(states.tobytes()), states.dtype)
@@ -145,6 +152,18 @@ def is_over(state: State) -> bool:
 @compiled
 def talon_size(state: State) -> int:
     return state.cards - state.drawn
+
+
+@compiled
+def suit_of(state: State, card: int) -> int:
+    """`card // ranks`. Multiplying is exact for every deck, and several times quicker."""
+    return (card * state.per_rank) >> RANK_SCALE_BITS
+
+
+@compiled
+def rank_of(state: State, card: int) -> int:
+    """From 0, the deck's lowest."""
+    return card - suit_of(state, card) * state.ranks
 
 
 @compiled

@@ -27,7 +27,7 @@ def as_integers(actions: Any, size: int, noun: str = "game") -> NDArray[Any]:
         raise IllegalMoveError(
             f"expected one action for each of {size} {noun}s, not the shape {array.shape}"
         )
-    if array.dtype.kind not in "iu" or isinstance(actions, list | tuple):
+    if array.dtype.kind not in "iu" or isinstance(actions, (list, tuple)):
         for i, action in enumerate(actions):
             if not checks.is_integer(checks.plain(action)):
                 raise IllegalMoveError(f"{noun} {i}: an action is an integer, not {action!r}")

@@ -127,13 +127,17 @@ class GameArray:
     def truncated(self) -> NDArray[np.bool_]:
         return self.states["phase"] == TRUNCATED
 
-    def tokens(self, which: Indices, seats: Indices, last: int | None = None) -> Tokens:
+    def tokens(
+        self, which: Indices, seats: Indices, last: int | None = None, trails: bool = False
+    ) -> Tokens:
         self._chronicle = self._chronicle or Chronicle(self.size)
-        return self._chronicle.tokens((self.states, self.logs, self.given), which, seats, last)
+        return self._chronicle.tokens(
+            (self.states, self.logs, self.given), which, seats, last, trails
+        )
 
     def knowledge(self, which: Indices, seats: Indices) -> tuple[Tokens, Any]:
         """The tokens and the clues of a seat in each of these games."""
-        tokens = self.tokens(which, seats)
+        tokens = self.tokens(which, seats, trails=True)
         assert self._chronicle is not None
         return tokens, self._chronicle.clues(which, seats)
 

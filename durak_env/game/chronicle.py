@@ -10,7 +10,8 @@ from durak_env import checks
 from durak_env.engine import many
 from durak_env.engine.actions import MOVE_KINDS
 from durak_env.engine.knowledge import CLUES, TRAIL
-from durak_env.engine.state import States
+from durak_env.engine.state import States, new_states
+from durak_env.engine.tokens import MARKS
 from durak_env.errors import SettingError
 from durak_env.game.actions import Indices
 from durak_env.game.notation import ACE, KINDS, SUITS
@@ -18,7 +19,6 @@ from durak_env.game.rules import Rules, numbering
 
 Tokens = tuple[NDArray[np.int8], Indices]  # (games, longest, 4), and each game's length
 
-_NEW = -1
 _MAX_TOKENS = 2**30
 
 
@@ -28,17 +28,22 @@ class Chronicle:
     def __init__(self, size: int) -> None:
         self._trails = np.zeros(size, TRAIL)
         self._tokens = np.zeros((size, 0), np.int32)
-        self._marks = np.full((size, 2), _NEW)
+        self._marks = np.zeros(size, MARKS)
 
     def forget(self, which: Indices) -> None:
         """These games have been replaced."""
-        self._marks[which] = _NEW
+        self._marks["is_begun"][which] = False
 
     def tokens(
-        self, games: tuple[States, Any, Any], which: Indices, seats: Indices, last: int | None
+        self,
+        games: tuple[States, Any, Any],
+        which: Indices,
+        seats: Indices,
+        last: int | None,
+        trails: bool = False,
     ) -> Tokens:
-        """The `games` are states, logs and `given`, as the engine's calls take them."""
-        while (longest := many.chronicle_each(games, self._arrays(), which)) < 0:
+        """The `games` are states, logs and `given`. `trails` prepares for `clues` too."""
+        while (longest := many.chronicle_each(games, self._arrays(), which, trails)) < 0:
             width = (int(games[0]["moves"].max()) + 64) * 3 // 2
             if width * len(self._tokens) > _MAX_TOKENS:
                 raise SettingError(
@@ -51,8 +56,8 @@ class Chronicle:
         return rows, lengths
 
     def clues(self, which: Indices, seats: Indices) -> Any:
-        """What each of the `seats` knows of the deal, as of the last call of `tokens`."""
-        clues = np.zeros(len(which), CLUES)
+        """What each of the `seats` knows of the deal, after `tokens` with `trails`."""
+        clues = new_states(len(which), CLUES)
         many.clues_each(self._trails, which, seats, clues)
         return clues
 

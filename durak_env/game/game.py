@@ -11,7 +11,7 @@ from durak_env.engine import single
 from durak_env.engine.actions import FORFEIT
 from durak_env.engine.knowledge import CLUES, TRAIL
 from durak_env.engine.randomness import PURPOSES, as_key
-from durak_env.engine.state import States, copy_states
+from durak_env.engine.state import States, copy_states, new_states
 from durak_env.errors import DurakError, IllegalMoveError, PositionError
 from durak_env.game import text
 from durak_env.game.log import MoveLog
@@ -169,8 +169,8 @@ class Game(PublicState):
         """The state without its hidden cards, the clues to those, and the moves."""
         with self._lock:
             # It is set aside meanwhile, so that a Ctrl-C cannot leave it out of step.
-            (trail, done), self._trail = self._trail or (np.zeros(1, TRAIL), -1), None
-            now, clues = copy_states(self._now), np.zeros(1, CLUES)
+            (trail, done), self._trail = self._trail or (new_states(1, TRAIL), -1), None
+            now, clues = copy_states(self._now), new_states(1, CLUES)
             single.look(now, trail, self._log.since(max(done, 0)), done < 0, seat, clues)
             self._trail = trail, len(self._log)
             self._log.seal()

@@ -1,11 +1,13 @@
 """`Lineup`: agents seated at many games, making their moves. It is the one loop that does so."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from durak_env.engine import seating
+from durak_env.engine.compiled_agents import play_compiled
 from durak_env.engine.seating import CALLER
 from durak_env.errors import AgentError
 from durak_env.game.actions import Indices
@@ -80,6 +82,9 @@ class Lineup:
         """Let the agents move until each of these games is over or at the caller's seat."""
         games = self._games
         while True:
+            if self._addresses is not None:
+                arrays = games.states, games.logs, games.lengths, games.skip_forced
+                play_compiled(arrays, which, self._seated, self._addresses)
             found = np.empty((3, len(which)), np.int64)
             count = seating.next_decisions(
                 games.states, which, self._seated, self._seeds, self._decisions, found
@@ -93,6 +98,11 @@ class Lineup:
             for index, player in enumerate(self._players):
                 if (theirs := movers == index).any():
                     self._move(player, which[theirs], keys[theirs])
+
+    @functools.cached_property
+    def _addresses(self) -> Indices | None:
+        addresses = np.array([player._address() for player in self._players], np.int64)
+        return addresses if addresses.any() else None
 
     def _move(self, player: Player, which: Indices, keys: Indices) -> None:
         games = self._games
@@ -114,7 +124,8 @@ class Lineup:
 
     def __getstate__(self) -> tuple[list[_LoadFirst], dict[str, Any]]:
         files = [name for name in self._given if isinstance(name, str) and ".py:" in name.lower()]
-        return [_LoadFirst(name, self._games.rules) for name in files], vars(self)
+        kept = {name: value for name, value in vars(self).items() if name != "_addresses"}
+        return [_LoadFirst(name, self._games.rules) for name in files], kept
 
     def __setstate__(self, stored: tuple[Any, dict[str, Any]]) -> None:
         vars(self).update(_from_release_0_1(stored[1]) if "_agents" in stored[1] else stored[1])

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from durak_env import checks
 from durak_env.engine import seating
+from durak_env.engine.compiled_agents import address_of
 from durak_env.engine.randomness import as_key
 from durak_env.engine.state import MAX_PLAYERS
 from durak_env.errors import AgentError, DurakError, IllegalMoveError, SettingError
@@ -23,7 +24,7 @@ from durak_env.game.view import View
 from durak_env.game.views import ViewBatch
 
 # These say what `act` would do, so they no longer hold once a subclass or a wrapper replaces it.
-_FOLLOW_ACT = ("act_batch", "policy")
+_FOLLOW_ACT = ("act_batch", "act_compiled", "policy")
 
 
 @runtime_checkable
@@ -34,7 +35,9 @@ class Agent(Protocol):
     map each legal move to its probability or value; `check(rules)`, which raises if it cannot
     play by them; and `act_batch(views)`, which returns an action for each decision of a
     `ViewBatch` and keeps no state between calls. With `needs_history = False`, those views
-    are made faster, without their tokens and worlds.
+    are made faster, without their tokens and worlds. A batched agent whose move is a fixed function
+    of the view may also give that as `act_compiled`, a Numba function of a `durak_env.core`
+    position, which environments and playouts then call without leaving compiled code.
     """
 
     def act(self, view: View) -> Move | str:
@@ -139,6 +142,14 @@ class Player:
         """Close an agent that was loaded by name. The caller's own object is left open."""
         if self._is_named() and self.offers("close"):
             self.agent.close()
+
+    def _address(self) -> int:
+        """That of `act_compiled`, or 0 if it has none or something would be bypassed by it."""
+        if not (self.batched and self.offers("act_compiled")):
+            return 0
+        is_replaced = _depth(self.agent, "act_batch") < _depth(self.agent, "act_compiled")
+        is_watched = type(self).act_batch is not Player.act_batch
+        return 0 if is_replaced or is_watched else address_of(self.agent.act_compiled)
 
     def _is_named(self) -> bool:
         return isinstance(self._given, str | os.PathLike)

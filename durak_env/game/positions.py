@@ -236,7 +236,7 @@ class Positions:
         `seed` gives the `keys`. Without `history` it is quicker, and has no tokens or worlds.
         """
         which = self._live(where)
-        return ViewBatch(self._games, which, decision_keys(seed, which), history)
+        return ViewBatch(self._games, which, checks.seed(seed), history)
 
     # Playing
 
@@ -248,8 +248,8 @@ class Positions:
         is illegal, no position moves.
         """
         games, which = self._games, self._live(where)
-        chosen = action_checks.as_integers(actions, len(self), "position")[which]
-        games.play(which, action_checks.legal(self.rules, games.states, which, chosen, "position"))
+        chosen = action_checks.as_integers(actions, games.size, "position").take(which)
+        games.play(which, action_checks.legal(games.rules, games.states, which, chosen, "position"))
 
     @exclusive
     def choose(
@@ -327,12 +327,15 @@ class Positions:
         return np.ascontiguousarray(rows)
 
     def _live(self, where: Any) -> Indices:
-        picked = self._games.states["phase"] < FINISHED
-        if isinstance(where, np.ndarray) and where.dtype == bool and where.shape == picked.shape:
-            picked &= where
-        elif where is not None:
-            picked &= np.bincount(self._rows(where), minlength=len(self)) > 0
-        return picked.nonzero()[0]
+        size = self._games.size
+        if where is None:
+            picked = np.ones(size, bool)
+        elif type(where) is np.ndarray and where.dtype.kind == "b" and where.shape == (size,):
+            picked = where.copy()
+        else:
+            picked = np.bincount(self._rows(where), minlength=size) > 0
+        which = np.empty(size, np.int64)
+        return which[: many.unfinished(self._games.states, picked, which)]
 
     def __repr__(self) -> str:
         return f"<Positions: {len(self):,} of {self.rules}, {self.is_over.sum():,} of them over>"

@@ -82,7 +82,8 @@ class PublicState:
         return tuple(bits(int(self._fields["still_in"])))
 
     def _role(self, name: str) -> int | None:
-        return None if self.is_over else int(self._fields[name])
+        fields = self._fields
+        return None if int(fields["phase"]) >= FINISHED else int(fields[name])
 
     @property
     def trump(self) -> Suit:

@@ -13,7 +13,7 @@ import numpy as np
 from durak_env import checks
 from durak_env.engine import single
 from durak_env.engine.actions import PASS, plain_action_of
-from durak_env.engine.state import MAX_CARDS, MAX_PLAYERS, NOBODY, STATE, States
+from durak_env.engine.state import MAX_CARDS, MAX_PLAYERS, NOBODY, RANK_SCALE_BITS, STATE, States
 from durak_env.errors import IllegalMoveError, NotationError, PositionError, RulesError
 from durak_env.game.notation import (
     ACE,
@@ -155,7 +155,7 @@ class Rules:
         """How many cards each suit has."""
         return self.deck // self.suits
 
-    @property
+    @functools.cached_property
     def num_actions(self) -> int:
         """Attack, defend and transfer by card, then show, take and pass."""
         return plain_action_of(self.deck, PASS, 0) + 1
@@ -179,8 +179,8 @@ class Rules:
 
     def move(self, action: int) -> Move:
         """The move that an action stands for."""
-        last = self.num_actions - 1
-        return numbering(self).moves[checks.integer("an action", action, 0, last, IllegalMoveError)]
+        moves = numbering(self).moves
+        return moves[checks.integer("an action", action, 0, len(moves) - 1, IllegalMoveError)]
 
     def action(self, move: Move | str) -> int:
         """The action that stands for a move or its notation."""
@@ -204,6 +204,13 @@ class Rules:
         )
         return f"Rules({', '.join(changed)})"
 
+    def __hash__(self) -> int:
+        return self._hash
+
+    @functools.cached_property
+    def _hash(self) -> int:
+        return hash(dataclasses.astuple(self))
+
     def __reduce__(self) -> tuple[Any, ...]:
         return Rules.from_dict, (self.to_dict(),)
 
@@ -214,7 +221,7 @@ class Rules:
             state[name] = getattr(self, name)
         for name in ("five_card_limit", "throwers"):
             state[name] = _CHOICES[name].index(getattr(self, name))
-        state["cards"] = self.deck
+        state["cards"], state["per_rank"] = self.deck, -(-(2**RANK_SCALE_BITS) // self.ranks)
         state["transfers"] = self.variant == "perevodnoy"
         state["max_attacks"] = min(self.max_attacks or MAX_CARDS, MAX_CARDS)
         state["first_attacker"] = NOBODY if self.first_attacker is None else self.first_attacker

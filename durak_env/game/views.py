@@ -1,5 +1,6 @@
 """`ViewBatch`: many decisions at once, as an agent or an evaluator is given them."""
 
+import functools
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
@@ -8,7 +9,7 @@ import numpy as np
 from durak_env import checks
 from durak_env.engine import many
 from durak_env.engine.randomness import as_key
-from durak_env.engine.state import STATE, States, copy_states
+from durak_env.engine.state import STATE, States, copy_states, new_states
 from durak_env.errors import AgentError, PositionError
 from durak_env.game import array, chronicle, worlds
 from durak_env.game.actions import Indices
@@ -31,10 +32,16 @@ class ViewBatch:
     _knowledge: tuple[Tokens, Any] | None = None  # tokens and clues
     _views: tuple[View, ...] = ()  # if it was made of them, they tell the same when asked
 
-    def __init__(self, games: GameArray, which: Indices, keys: Indices, history: bool) -> None:
+    def __init__(
+        self, games: GameArray, which: Indices, keys: Indices | int, history: bool
+    ) -> None:
+        """`keys` may be a seed, from which they then follow with `which`."""
         self.rules: Rules = games.rules
-        self.keys = keys
-        self._states = np.empty(len(which), STATE)
+        if isinstance(keys, int):
+            self._key_source = keys, which
+        else:
+            self.keys = keys
+        self._states = new_states(len(which))
         many.redact_each(games.states, which, self._states)
         if history:
             self._knowledge = games.knowledge(which, self.seats)
@@ -48,9 +55,14 @@ class ViewBatch:
         checked: Any = listed
         batch = cls.__new__(cls)
         batch.rules = require_same_rules(view.rules for view in checked)
-        batch.keys, batch._views = decision_keys(seed, np.arange(len(listed))), checked
+        batch._key_source, batch._views = (checks.seed(seed), np.arange(len(listed))), checked
         batch._states = np.frombuffer(bytearray().join(v._now.tobytes() for v in checked), STATE)
         return batch
+
+    @functools.cached_property
+    def keys(self) -> Indices:
+        """(decisions,): random 64-bit integers."""
+        return decision_keys(*self._key_source)
 
     @property
     def seats(self) -> Indices:
@@ -61,11 +73,12 @@ class ViewBatch:
 
     def observation(self, history: int = 0) -> Bytes:
         """(decisions, values), as `Layout(rules, history)` describes it."""
-        return array.observe(self.rules, self._states, np.arange(len(self)), self.seats, history)
+        everyone = np.arange(len(self._states))
+        return array.observe(self.rules, self._states, everyone, self.seats, history)
 
     def action_mask(self) -> Bytes:
         """(decisions, actions): 1 for each legal action."""
-        masks = array.masks(self.rules, self._states, np.arange(len(self)))
+        masks = array.masks(self.rules, self._states, np.arange(len(self._states)))
         if self._views:
             masks[self.seats != self._states["to_play"]] = 0
         return masks
@@ -118,7 +131,7 @@ class ViewBatch:
     def __setstate__(self, stored: dict[str, Any]) -> None:
         vars(self).update(stored)
         if (old := self._states).dtype != STATE:  # Another release's engine wrote it.
-            self._states = np.zeros(len(old), STATE)
+            self._states = new_states(len(old))
             for name in set(old.dtype.names or ()) & set(STATE.names or ()):
                 self._states[name] = old[name]
 

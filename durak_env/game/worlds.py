@@ -10,7 +10,7 @@ from durak_env import checks
 from durak_env.engine import many
 from durak_env.engine.randomness import as_key
 from durak_env.engine.sampling import RULED_OUT, SAMPLER
-from durak_env.engine.state import States
+from durak_env.engine.state import States, new_states
 from durak_env.errors import SettingError
 from durak_env.game.notation import parse_cards
 from durak_env.game.rules import Rules, numbering
@@ -50,7 +50,7 @@ def checked_odds(rules: Rules, odds: Any, views: int | None = None) -> NDArray[n
 def sampler(states: States, clues: Any, seed: int, odds: Any, sweeps: int) -> Any:
     """A SAMPLER in an array of one, for the one view in `states` and `clues`."""
     sweeps = checks.integer("sweeps", sweeps, 1, _MAX_SWEEPS)
-    made = np.zeros(1, SAMPLER)
+    made = new_states(1, SAMPLER)
     many.start_sampler(made, states, clues, as_key(seed))
     if odds is not None:
         made["odds"][0, : len(odds), : odds.shape[1]] = odds

@@ -24,7 +24,7 @@ def own_hand(position: Position) -> int:
 def worth(position: Position, stage: int, card: int) -> float:
     """What it costs to part with a card. A plain ace is the zero."""
     deck = core.deck(position)
-    below_ace = deck.ranks - 1 - card % deck.ranks
+    below_ace = deck.ranks - 1 - core.rank_of(position, card)
     if not deck.trumps >> card & 1:
         return -below_ace
     return (
@@ -185,3 +185,4 @@ class ExpertAgent(RuleAgent):
     """Counts cards, leads from pairs and at weak suits, and saves its trumps for the end."""
 
     _rule = staticmethod(_expert_actions)
+    act_compiled = expert_action

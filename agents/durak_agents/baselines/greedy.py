@@ -52,3 +52,4 @@ class GreedyAgent(RuleAgent):
     """
 
     _rule = staticmethod(_greedy_actions)
+    act_compiled = greedy_action

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from durak_agents.seeded import DecisiveAgent, moves_to_choose
+from durak_agents.seeded import DecisiveAgent, require_turn
 from durak_env import AgentError, Move, View, ViewBatch, core
 from durak_env.compiler import compiled
 
@@ -26,7 +26,7 @@ class RuleAgent(DecisiveAgent):
     needs_history = False
 
     def act(self, view: View) -> Move:
-        moves_to_choose(view)
+        require_turn(view)
         return view.rules.move(self._actions(view.to_core())[0])
 
     def act_batch(self, views: ViewBatch) -> NDArray[np.int64]:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from durak_agents.seeded import SeededAgent, moves_to_choose
+from durak_agents.seeded import SeededAgent, moves_to_choose, require_turn
 from durak_env import Move, View, ViewBatch, core
 from durak_env.compiler import kernel
 
@@ -23,7 +23,7 @@ class RandomAgent(SeededAgent):
     needs_history = False
 
     def act(self, view: View) -> Move:
-        moves_to_choose(view)
+        require_turn(view)
         action = np.empty(1, np.int64)
         _random_actions(view.to_core(), np.array([self._next_key()], np.int64), action)
         return view.rules.move(action[0])

@@ -10,7 +10,7 @@ from durak_agents.networks import choice
 from durak_agents.networks.evaluator import ModelEvaluator
 from durak_agents.networks.inputs.encoder import Decisions, Indices
 from durak_agents.networks.model import Model
-from durak_agents.seeded import SeededAgent, moves_to_choose
+from durak_agents.seeded import SeededAgent, require_turn
 from durak_env import Move, Rules, View, ViewBatch, checks
 
 
@@ -39,7 +39,7 @@ class NetworkAgent(SeededAgent):
         self.evaluator.check(rules)
 
     def act(self, view: View) -> Move:
-        moves_to_choose(view)
+        require_turn(view)
         return view.rules.move(self._choose(self._encode(view), np.array([self._next_key()]))[0])
 
     def act_batch(self, views: ViewBatch) -> Indices:
@@ -47,7 +47,7 @@ class NetworkAgent(SeededAgent):
 
     def policy(self, view: View) -> dict[Move, float]:
         """Each legal move's probability at this agent's temperature."""
-        moves_to_choose(view)
+        require_turn(view)
         decisions = self._encode(view)
         chances = zip(decisions.actions.tolist(), self._chances(decisions).tolist(), strict=True)
         return {view.rules.move(action): chance for action, chance in sorted(chances)}

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from durak_agents.loading.code import function_name, users_function
 from durak_agents.networks import choice
+from durak_agents.networks.distinct import distinct_rows
 from durak_agents.networks.inputs.encoder import Decisions, Encoder, Floats
 from durak_agents.networks.model import Model
 from durak_agents.networks.network import Network
@@ -100,15 +101,13 @@ class ModelEvaluator:
     def priors(self, views: ViewBatch) -> NDArray[np.float64]:
         # In a search, many worlds look alike to the seat to play. It is asked once for those.
         observations = views.observation(self.model.history)
-        sights = observations.view(f"V{observations.shape[1]}").ravel().tolist()
-        numbers: dict[bytes, int] = {}
-        number = np.array([numbers.setdefault(sight, len(numbers)) for sight in sights], np.int64)
-        asked = np.empty(len(numbers), np.int64)
-        asked[number] = np.arange(len(views))
-        decisions = self.encode(views.rules, observations[asked], views.action_mask()[asked])
+        asked, number = distinct_rows(observations)
+        decisions = self.encode(
+            views.rules, observations.take(asked, 0), views.action_mask().take(asked, 0)
+        )
         priors = np.zeros((len(asked), views.rules.num_actions))
         choice.spread(self.network.logits(decisions), decisions.rows, decisions.actions, priors)
-        return priors[number]
+        return priors.take(number, 0)
 
     @property
     def values(self) -> Any:

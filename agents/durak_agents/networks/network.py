@@ -29,11 +29,11 @@ class Network:
 
     def logits(self, decisions: Decisions) -> Floats:
         """One for each legal move."""
-        hidden = self._read(decisions.positions)
         if self._stacks["actions"]:
-            return self._run("actions", hidden)[decisions.rows, decisions.slots]
-        joint = self._run("context", hidden)[decisions.rows] + self._run("move", decisions.moves)
-        return self._run("judge", self._activate(joint)).squeeze(axis=1)
+            return self._on_trunk("actions", decisions.positions)[decisions.rows, decisions.slots]
+        joint = self._on_trunk("context", decisions.positions).take(decisions.rows, axis=0)
+        joint += self._run("move", decisions.moves)
+        return self._run("judge", joint, activate=True).squeeze(axis=1)
 
     def values(self, positions: Floats, secrets: Floats) -> Floats:
         """(games, 8): the critic's estimates for the seats clockwise from the one to play."""
@@ -43,18 +43,20 @@ class Network:
 
     def belief(self, positions: Floats) -> Floats:
         """The log-odds, against the talon, of each card with the rival; then with anyone else."""
-        return self._run("belief", self._read(positions))
+        return self._on_trunk("belief", positions)
 
-    def _read(self, positions: Floats) -> Floats:
-        return self._activate(self._run("trunk", positions)) if self._stacks["trunk"] else positions
+    def _on_trunk(self, stack: str, positions: Floats) -> Floats:
+        return self._run(stack, self._run("trunk", positions), activate=self.has("trunk"))
 
-    def _run(self, stack: str, values: Floats) -> Floats:
-        for depth, layer in enumerate(self._stacks[stack]):
-            values = layer(self._activate(values) if depth else values)
+    def _run(self, stack: str, values: Floats, activate: bool = False) -> Floats:
+        """The activation comes between the layers and, if `activate`, before the first."""
+        for layer in self._stacks[stack]:
+            if activate and self._tanh:
+                values = layer(np.tanh(values, out=values))
+            else:
+                values = layer(values, activate)
+            activate = True
         return values
-
-    def _activate(self, values: Floats) -> Floats:
-        return np.tanh(values, out=values) if self._tanh else np.maximum(values, 0, out=values)
 
 
 def _layers(model: Model, stack: str) -> list[Layer]:

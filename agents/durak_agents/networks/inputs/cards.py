@@ -9,7 +9,7 @@ from durak_env.core import count, lowest
 
 @compiled
 def suit_of(form: Form, card: int) -> Cards:
-    return trumps(form) << card // form.ranks * form.ranks
+    return trumps(form) << (card - form.rank_of[card])
 
 
 @compiled
@@ -75,7 +75,7 @@ def write_summary(form: Form, out: Row, at: int, cards: Cards) -> int:
         if card < form.ranks:
             trump_ranks += card + 1
         else:
-            plain_ranks += form.ranks - card % form.ranks
+            plain_ranks += form.ranks - form.rank_of[card]
         rest &= rest - 1
     plain = count(cards & ~trumps(form))
     out[at] = count(cards & trumps(form)) / 2

@@ -80,7 +80,7 @@ class Encoder:
             np.zeros((count, self.move_size), np.float32),
             np.empty((3, count), np.int64),
         )
-        sights = np.empty(len(masks), SIGHT)
+        sights = np.frombuffer(bytearray(len(masks) * SIGHT.itemsize), SIGHT)  # quicker than empty
         _encode(self._form, observations, masks, sights, positions, moves, listed)
         return Decisions(positions, moves, listed[0], listed[1], listed[2], sights)
 

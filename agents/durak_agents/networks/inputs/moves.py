@@ -26,7 +26,7 @@ def write_move(form: Form, sight: Sight, kind: int, card: int, out: Row) -> None
     if kind >= SHOW:
         out[kind] = 1
         return
-    rank, is_trump = card % form.ranks, card < form.ranks
+    rank, is_trump = form.rank_of[card], card < form.ranks
     out[kind] = out[MOVE_KINDS + rank] = 1
 
     rest = sight.hand ^ 1 << card
@@ -83,7 +83,7 @@ def write_move(form: Form, sight: Sight, kind: int, card: int, out: Row) -> None
         else chance_of_any(count(unseen & (higher | over_trumps)), hidden, sight.rival_hidden),
         1.0 * ((rivals | unseen | sight.others | sight.trump_card) & higher == 0),
         1.0 * (reply & ~plain != 0),
-        2 * (lowest(reply) % form.ranks) / form.ranks if reply else 0.0,
+        2 * form.rank_of[lowest(reply)] / form.ranks if reply else 0.0,
         1.0 * (ranks_of(form, reply) & ranks_of(form, rest & plain) != 0),
         count(ranks_of(form, (rivals | unseen) & higher) & ranks_of(form, rest)) / 2,
         1.0 * (unanswered > 0),

@@ -10,7 +10,7 @@ import numpy as np
 
 from durak_env import Layout
 from durak_env.compiler import compiled, compiled_apart
-from durak_env.core import PASS, count
+from durak_env.core import MAX_CARDS, PASS, count
 
 _FIELDS = [*Layout(history=1), "other_hands", "talon_order"]
 _SIZES = [
@@ -25,7 +25,13 @@ _SIZES = [
 ]
 
 # Where each field of a layout starts, the sizes of the game, and each kind of move's first action.
-FORM = np.dtype([*((name, "i8") for name in _FIELDS + _SIZES), ("actions", "i8", PASS + 1)])
+FORM = np.dtype(
+    [
+        *((name, "i8") for name in _FIELDS + _SIZES),
+        ("actions", "i8", PASS + 1),
+        ("rank_of", "i8", MAX_CARDS),  # by card; looking it up is far quicker than dividing
+    ]
+)
 
 SIGHT = np.dtype(
     [
@@ -67,6 +73,7 @@ def form_of(layout: Layout) -> Any:
     form["lowest_rank"] = sum(1 << suit * rules.ranks for suit in range(rules.suits))
     kinds = [rules.move(action).kind for action in range(rules.num_actions)]
     form["actions"] = [kinds.index(kind) for kind in dict.fromkeys(kinds)]
+    form["rank_of"] = np.arange(MAX_CARDS) % rules.ranks
     return form
 
 

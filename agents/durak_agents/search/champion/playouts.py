@@ -48,6 +48,7 @@ class Playouts:
 
     def __init__(self, evaluator: Evaluator) -> None:
         self._evaluator: Any = evaluator
+        self._name = type(evaluator).__name__
         self._history = getattr(evaluator, "needs_history", True)
         self._has_values = callable(getattr(evaluator, "values", None))
 
@@ -72,14 +73,14 @@ class Playouts:
         """Make `actions`, and play on to the end, to `last_bout` bouts, or perhaps to a duel."""
         if not self._has_values:
             last_bout, through_duels = last_bout + PLAYOUT_BOUTS, True
-        going = np.ones(len(worlds), bool)
+        going, row = np.ones(len(worlds), bool), (worlds.rules.num_actions,)
         while True:
             worlds.step(actions, where=going)
             positions = worlds.to_core()
             if not _mark_going(positions, last_bout, through_duels, going):
                 return
             views = worlds.views(0, where=going, history=self._history)
-            priors = self._ask("priors", views, (worlds.rules.num_actions,))
+            priors = self._ask("priors", views, row)
             self._require(_favourites(positions, going, priors, actions), "priors")
 
     def judge(self, worlds: Positions, seat: int) -> Floats:
@@ -93,16 +94,19 @@ class Playouts:
 
     def _ask(self, method: str, batch: Any, row: tuple[int, ...]) -> NDArray[np.float64]:
         answer, shape = getattr(self._evaluator, method)(batch), (len(batch), *row)
-        name = f"{type(self._evaluator).__name__}.{method}"
         try:
             array = np.ascontiguousarray(answer, np.float64)
         except (TypeError, ValueError, RuntimeError) as error:
-            raise AgentError(f"{name} must return an array of numbers: {error}") from None
+            raise AgentError(
+                f"{self._name}.{method} must return an array of numbers: {error}"
+            ) from None
         if array.shape != shape:
-            raise AgentError(f"{name} must return the shape {shape}, not {array.shape}")
+            raise AgentError(
+                f"{self._name}.{method} must return the shape {shape}, not {array.shape}"
+            )
         return array
 
     def _require(self, is_sound: object, method: str) -> None:
         if not is_sound:
             wanted = "finite numbers" + (method != "values") * ", none below 0"
-            raise AgentError(f"{type(self._evaluator).__name__}.{method} must return {wanted}")
+            raise AgentError(f"{self._name}.{method} must return {wanted}")

@@ -94,6 +94,8 @@ def list_moves(position: Position, previous: int, moves: Moves) -> int:
     stop = core.action(position, lowest(words), -1) if words else NO_MOVE
     if not cards | transfers:
         return offer(moves, size, stop, 0)
+    if not (size or words or transfers or cards & (cards - 1)):  # One move needs no ordering.
+        return offer(moves, size, core.action(position, laying, lowest(cards)), 0)
 
     kind, hands = ordering.kind_of_choice(position), ordering.survey(position)
     if words:

@@ -17,6 +17,13 @@ Survey = tuple[int, int, int, int, int, int]
 
 
 @compiled
+def weight(kind: int, a: int, b: int, c: int, d: int, e: int) -> int:
+    """The `kind`th of five constants, from -128 to 127. Indexing a tuple would branch."""
+    packed = (a & 255) | (b & 255) << 8 | (c & 255) << 16 | (d & 255) << 24 | (e & 255) << 32
+    return (packed << (56 - 8 * kind)) >> 56
+
+
+@compiled
 def kind_of_choice(position: Position) -> int:
     bout = core.bout(position)
     if bout.answering:
@@ -54,30 +61,30 @@ def survey(position: Position) -> Survey:
 def card_cost(position: Position, hands: Survey, card: int, kind: int) -> int:
     mine, theirs, my_ranks, winners, masters, answered = hands
     deck = core.deck(position)
-    rank, suit = same_rank(position, card), suit_cards(position, card // deck.ranks)
+    rank, suit = same_rank(position, card), suit_cards(position, core.suit_of(position, card))
     lower, answers = suit & (1 << card) - 1, theirs & beaters(position, card)
     mates = mine & rank ^ 1 << card
     is_only_guard = mine & suit & -(2 << card) == 0 and theirs & lower != 0
     return (
-        (0, 0, 0, 0, 9)[kind]
+        weight(kind, 0, 0, 0, 0, 9)
         # What the card is good for later.
-        + (109, 28, 34, 23, 20)[kind] * (deck.trumps >> card & 1)
-        + (-2, 21, -6, -6, -26)[kind] * count(theirs & lower)
-        + (71, 30, -39, 0, 30)[kind] * count(mine & lower)
-        + (18, 34, -19, 3, 10)[kind] * is_only_guard
-        + (-4, 5, 27, 15, 9)[kind] * count(unbeatable(deck, answered, mine ^ 1 << card))
+        + weight(kind, 109, 28, 34, 23, 20) * (deck.trumps >> card & 1)
+        + weight(kind, -2, 21, -6, -6, -26) * count(theirs & lower)
+        + weight(kind, 71, 30, -39, 0, 30) * count(mine & lower)
+        + weight(kind, 18, 34, -19, 3, 10) * is_only_guard
+        + weight(kind, -4, 5, 27, 15, 9) * count(unbeatable(deck, answered, mine ^ 1 << card))
         # Who holds the rest of its rank.
-        + (17, -2, 2, -62, -26)[kind] * (mates == 0)
-        + (-28, -32, 9, -19, -28)[kind] * count(mates & ~deck.trumps)
-        + (74, 3, -21, 29, 22)[kind] * (mates & deck.trumps != 0)
-        + (21, 33, 28, -72, 40)[kind] * (mates & winners != 0)
-        + (38, 37, 9, 4, 9)[kind] * count(mates & masters)
-        + (48, -49, -11, 32, 13)[kind] * (theirs & rank & deck.trumps != 0)
-        + (2, 0, 0, 93, 0)[kind] * (theirs & rank & ~core.bout(position).ranks != 0)
+        + weight(kind, 17, -2, 2, -62, -26) * (mates == 0)
+        + weight(kind, -28, -32, 9, -19, -28) * count(mates & ~deck.trumps)
+        + weight(kind, 74, 3, -21, 29, 22) * (mates & deck.trumps != 0)
+        + weight(kind, 21, 33, 28, -72, 40) * (mates & winners != 0)
+        + weight(kind, 38, 37, 9, 4, 9) * count(mates & masters)
+        + weight(kind, 48, -49, -11, 32, 13) * (theirs & rank & deck.trumps != 0)
+        + weight(kind, 2, 0, 0, 93, 0) * (theirs & rank & ~core.bout(position).ranks != 0)
         # How it could be beaten.
-        + (16, -1, -29, -69, -22)[kind] * count(answers)
-        + (-21, -24, -28, -1, -29)[kind] * (answers & suit == 0)
-        + (-85, -27, -5, 13, 38)[kind] * (answers & ~my_ranks == 0)
+        + weight(kind, 16, -1, -29, -69, -22) * count(answers)
+        + weight(kind, -21, -24, -28, -1, -29) * (answers & suit == 0)
+        + weight(kind, -85, -27, -5, 13, 38) * (answers & ~my_ranks == 0)
     )
 
 
@@ -87,8 +94,8 @@ def stop_cost(position: Position, hands: Survey, kind: int) -> int:
     mine, theirs, deck = hands[0], hands[1], core.deck(position)
     more_trumps = count(mine & deck.trumps) - count(theirs & deck.trumps)
     return (
-        (0, 52, 12, 51)[kind]
-        + (0, -21, 12, -15)[kind] * min(count(mine), 6)
-        + (0, 26, 24, 47)[kind] * min(count(theirs), 6)
-        + (0, -17, 1, 23)[kind] * more_trumps
+        weight(kind, 0, 52, 12, 51, 0)
+        + weight(kind, 0, -21, 12, -15, 0) * min(count(mine), 6)
+        + weight(kind, 0, 26, 24, 47, 0) * min(count(theirs), 6)
+        + weight(kind, 0, -17, 1, 23, 0) * more_trumps
     )

@@ -91,7 +91,7 @@ def descend(work: Workspace, action: int, slack: int) -> tuple[int, int, int]:
     """Play `action` and the only moves that follow. Answer as `look_up` does, or open a frame."""
     question, path, frames, memo = work[ASKED][0], work[PATH], work[FRAMES], work[MEMO]
     depth = question.depth + 1
-    path[depth] = path[depth - 1]
+    core.copy(path[depth - 1], path[depth])
     position, frame = path[depth], frames[depth]
     while True:
         if slack != UNLIMITED and core.to_play(position) == question.seat:
@@ -99,11 +99,11 @@ def descend(work: Workspace, action: int, slack: int) -> tuple[int, int, int]:
         if slack < 0:
             return GAVE_UP, 0, NOTHING
         core.play_unchecked(position, action)
-        outcome = core.outcome(position)
-        if outcome.is_over and not outcome.truncated:
-            if not outcome.losers:
+        if core.is_over(position) and not core.outcome(position).truncated:
+            losers = core.outcome(position).losers
+            if not losers:
                 return NEVER, 0, NOTHING
-            has_lost = outcome.losers >> question.seat & 1
+            has_lost = losers >> question.seat & 1
             return LOSES if has_lost else WINS, core.bout(position).number, NOTHING
         if core.bout(position).number >= question.horizon:
             return NOT_IN_TIME, 0, NOTHING
@@ -141,7 +141,7 @@ def ask(work: Workspace, positions: Any, seat: int, horizon: int, slack: int) ->
     question, path, frames = work[ASKED][0], work[PATH], work[FRAMES]
     settle(work, 1, False)
     question.seat, question.horizon, question.depth = seat, horizon, 0
-    path[0] = positions[0]
+    core.copy(positions[0], path[0])
     open_frame(question, frames[0], list_moves(path[0], NO_MOVE, frames[0].moves), slack)
 
 
