@@ -7,45 +7,25 @@ import time
 import numpy as np
 
 from durak_agents import load, solve
-from durak_agents.baselines.expert import expert_action
-from durak_agents.baselines.greedy import greedy_action
-from durak_env import PURPOSES, Game, Rules
-from durak_env.compiler import kernel
-from durak_env.engine.bitboards import count
-from durak_env.engine.deal import deal
-from durak_env.engine.forced import advance
-from durak_env.engine.randomness import game_key
-from durak_env.engine.state import States, is_over, talon_size
-from durak_env.game.rules import blank_states
+from durak_env import Game, Layout, Positions, Rules
 from durak_experiments import evaluate
 
 VARIANTS = ("podkidnoy", "perevodnoy")
 NODES = 6_000_000  # a little over a second
 
 
-@kernel
-def next_deal(states: States, purpose: int, slot: int, cards: int) -> int:
-    """The next deal in which expert (seat 0) and greedy hold `cards` as the talon runs out."""
-    state = states[0]
-    while True:
-        slot += 1
-        deal(state, game_key(purpose, 0, slot, 0))
-        while talon_size(state) and not is_over(state):
-            advance(state, greedy_action(state) if state.to_play else expert_action(state), False)
-        if count(state.hands[0] | state.hands[1]) == cards and not is_over(state):
-            return slot
-
-
-def endgames(rules: Rules, cards: int, number: int, purpose: str = "evaluation") -> list[Game]:
-    players, slot, games = (load("expert"), load("greedy")), -1, []
-    for _ in range(number):
-        slot = next_deal(blank_states(rules), PURPOSES[purpose], slot, cards)
-        game = Game(rules, 0, slot=slot, purpose=purpose)
-        while game.talon_size:
-            game.play(players[game.to_play].act(game.view(game.to_play)))
-        assert sum(game.hand_sizes) == cards
-        games.append(game)
-    return games
+def endgames(rules: Rules, cards: int, number: int) -> list[Game]:
+    """The first deals in which expert (seat 0) and greedy hold `cards` as the talon runs out."""
+    layout, found, first = Layout(rules), [], 0
+    while len(found) < number:
+        games = Positions.deal(rules, np.arange(first, first + 4096), 0, purpose="evaluation")
+        first += len(games)
+        while (early := layout.split(games.observation())["talon_size"] > 0).any():
+            by_seat = [games.choose(name, where=early) for name in ("expert", "greedy")]
+            games.step(np.where(games.to_play == 0, *by_seat), where=early)
+        held = layout.split(games.observation())["hand_sizes"].sum(axis=1)
+        found += map(games.game, np.flatnonzero((held == cards) & ~games.is_over))
+    return found[:number]
 
 
 def time_expert() -> None:

@@ -19,5 +19,10 @@ class FlatMonteCarlo:
         tried = worlds.repeat(len(actions))  # each world, once for each action
         tried.step(np.tile(actions, self.worlds))
         rewards = tried.play_out("expert", seed=0)[:, view.seat]
-        means = rewards.reshape(self.worlds, len(actions)).mean(axis=0)
-        return view.rules.move(actions[means.argmax()])
+        rewards = rewards.reshape(self.worlds, len(actions))
+
+        # The best mean is often only the luckiest, so a move must clearly beat the expert's own.
+        usual = worlds[0].choose("expert")[0]
+        gains = rewards - rewards[:, actions == usual]
+        surely = gains.mean(axis=0) - 1.5 * gains.std(axis=0) / np.sqrt(self.worlds)
+        return view.rules.move(actions[surely.argmax()] if surely.max() > 0 else usual)

@@ -171,7 +171,8 @@ def expert_action(position: Position) -> int:
     It reads only what the seat to play knows.
     """
     require_move(position)
-    stage = (core.talon_size(position) == 0) + 2 * (count(core.still_in(position)) > 2)
+    company = 0 if count(core.still_in(position)) <= 2 else 2 if core.rules(position).teams else 1
+    stage = 2 * company + (core.talon_size(position) == 0)
     return answer(position, stage) if core.bout(position).answering else attack(position, stage)
 
 

@@ -2,13 +2,13 @@
 
 import os
 import re
+from collections.abc import Callable
 from typing import Any
 
 from durak_agents.loading.code import function_name
 from durak_agents.networks.inputs.encoder import RAW
 from durak_agents.networks.model import Model
 from durak_env import DurakVectorEnv, Observer, Rules
-from durak_env.batch.features import FeatureFunction
 from durak_env.errors import ModelError
 from durak_env.files import user_path
 from durak_experiments.training.sb3.normalizing import fold_normalizer
@@ -54,7 +54,7 @@ def export_sb3(
     rules: Rules,
     *,
     history: int = 0,
-    features: FeatureFunction | None = None,
+    features: Callable[..., Any] | None = None,
     normalizer: Any = None,
 ) -> None:
     """Write a `MaskablePPO` as a model file, which then loads as an agent without torch.
