@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from durak_experiments.exploit.exact import Exploitability, exploitability
     from durak_experiments.exploit.trained import Exploiter, train_exploiter
     from durak_experiments.speed.report import Speeds, bench
+    from durak_experiments.training.onnx.export import export_onnx
     from durak_experiments.training.sb3.export import export_sb3
     from durak_experiments.training.settings import TrainSettings
     from durak_experiments.training.train import TrainResult, train
@@ -39,6 +40,7 @@ _HOMES = {
     "RunOptions": "arena.playing.arena",
     "Speeds": "speed.report",
     "bench": "speed.report",
+    "export_onnx": "training.onnx.export",
     "export_sb3": "training.sb3.export",
     "TrainSettings": "training.settings",
     "TrainResult": "training.train",
@@ -62,6 +64,7 @@ __all__ = [
     "crossplay",
     "evaluate",
     "exploitability",
+    "export_onnx",
     "export_sb3",
     "sprt",
     "tournament",

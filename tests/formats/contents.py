@@ -5,7 +5,7 @@ from pathlib import Path
 from durak_agents.external.bot import describe
 from durak_agents.networks.model import Model
 from durak_agents.networks.network import Network
-from durak_env import Game, GameBatch, Rules
+from durak_env import Game, GameBatch, Positions, Rules
 
 SAMPLES = Path(__file__).with_name("samples")
 MODELS = ("selfplay-run", "sb3-run", "exported.safetensors")
@@ -41,6 +41,15 @@ def of_model(path):
         "steps_done": model.training["steps_done"],
         "shapes": {name: str(tensor.shape) for name, tensor in sorted(model.weights.items())},
     } | {name: array.ravel().tolist() for name, array in said.items()}
+
+
+def of_evaluator(evaluator):
+    """All that it says of a few positions."""
+    positions = Positions.deal(RULES, 3, seed=0)
+    positions.step(positions.action_mask().argmax(axis=1))
+    said = {name: getattr(evaluator, name)(positions.views()) for name in ("priors", "belief")}
+    said["values"] = evaluator.values(positions)
+    return {name: array.ravel().tolist() for name, array in said.items()}
 
 
 def play_with(bot):

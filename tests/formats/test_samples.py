@@ -116,7 +116,7 @@ def test_a_stopped_tournament_plays_only_what_it_lacks(name, tmp_path, monkeypat
     assert_holds(lines_of(run / "games.jsonl"), lines_of(sample / "games.jsonl"))
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", [*MODELS, "selfplay.onnx"])
 def test_a_model_says_what_it_said(name):
     assert_holds(contents.of_model(SAMPLES / name), expected(name))
     game = Game(RULES, seed=0)
@@ -148,6 +148,24 @@ def test_a_checkpoint_is_restored_whole_and_trains_on(run, tmp_path):
     assert (progress["steps"], progress["curve"][:-1]) == (320, about["progress"]["curve"])
 
 
+@pytest.mark.parametrize(
+    "name", ["", "/model.onnx", f":network={SAMPLES}/network.py:Network"], ids=len
+)
+def test_a_users_network_says_what_it_said(name):
+    evaluator = durak_agents.load(f"{SAMPLES}/network-run{name}").evaluator
+    assert_holds(contents.of_evaluator(evaluator), expected("network-run"))
+
+
+def test_the_run_of_a_users_network_trains_on(tmp_path, monkeypatch):
+    folder = shutil.copytree(SAMPLES / "network-run", tmp_path / "run")
+    monkeypatch.chdir(SAMPLES)
+    assert main(["train", "--resume", str(folder), "--steps", "320"]) == 0
+    assert lines_of(folder / "figures.jsonl")[:-2] == lines_of(
+        SAMPLES / "network-run/figures.jsonl"
+    )
+    assert durak_agents.load(folder).evaluator.model.training["steps_done"] == 320
+
+
 def test_no_sample_holds_a_path_of_the_machine_that_wrote_it():
     files = [path for path in SAMPLES.rglob("*") if path.is_file()]
     assert len(files) > len(MODELS)
@@ -155,6 +173,8 @@ def test_no_sample_holds_a_path_of_the_machine_that_wrote_it():
         data = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
         if path.suffix == ".safetensors":
             data = data[8 : 8 + int.from_bytes(data[:8], "little")]
+        if path.suffix == ".onnx":
+            data = data[data.rindex(b"durak-onnx") :]  # The metadata follow the weights.
         # A pickle holds weights, among whose bytes any two will turn up.
         pattern = rb"(/[a-z_]{3,}){2}" if path.name.startswith("pickles") else rb'"/'
         assert path.suffix == ".npz" or not re.search(pattern, data), path

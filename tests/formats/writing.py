@@ -16,7 +16,7 @@ import pytest
 import durak_agents
 from durak_agents.external import conversation
 from durak_env import Game, Rules
-from durak_experiments import TrainSettings, export_sb3, train
+from durak_experiments import TrainSettings, export_onnx, export_sb3, train
 from durak_experiments.cli.main import main
 from durak_experiments.records import Record, export_arrays, read_records, write_records
 from tests.agents.external.programs import program
@@ -106,6 +106,24 @@ def exported(path):
     return contents.of_model(path)
 
 
+def network_run(path):
+    """Its network is beside the samples, since a later change to a test's own would not resume."""
+    shutil.copy(SAMPLES / "network.py", ".")
+    network = {"network": "network.py:Network", "network_settings": {"units": 2}, "history": 1}
+    scoring = {"eval_against": "random-v1", "eval_games": 2, "curve_games": 2, "curve_points": 1}
+    budget = {"games": 16, "rollout": 4, "minibatch": 16, "steps": 256}
+    settings = TrainSettings(algo="selfplay", rules=RULES, **network, **scoring, **budget)
+    train(settings, path, starts=[played(RULES, seed, moves=2) for seed in range(3)])
+    kept = "settings.toml", "checkpoint.safetensors", "figures.jsonl", "starts.jsonl.gz"
+    keep(path, *kept, "model.safetensors", "model.onnx")
+    return contents.of_evaluator(durak_agents.load(path).evaluator)
+
+
+def exported_onnx(path):
+    export_onnx(SAMPLES / "selfplay-run", path)
+    return contents.of_model(path)
+
+
 def keep(folder, *names):
     for path in folder.iterdir():
         if path.name not in names:
@@ -123,6 +141,8 @@ WRITERS = {
     "exported.safetensors": exported,
     "sb3-run": training_run,
     "selfplay-run": training_run,
+    "network-run": network_run,
+    "selfplay.onnx": exported_onnx,
 }
 
 

@@ -11,7 +11,7 @@ import pytest
 import tomli_w
 
 import durak_agents
-from durak_agents.networks import tensor_file
+from durak_agents.networks import onnx_file, tensor_file
 from durak_env import Game, Rules, SettingError
 from durak_experiments import TrainSettings, tournament
 from durak_experiments.arena.playing.arena import Arena
@@ -142,6 +142,22 @@ def test_models(tmp_path):
 
     def make(rng):
         return changed_tensor_file(rng.choice(paths), "durak-model", tmp_path / "model", rng)
+
+    def read(path):
+        assert durak_agents.load(path).act(game.view(game.to_play)) in game.legal_moves()
+
+    fuzz(read, make, 60)
+
+
+def test_onnx_files(tmp_path):
+    data, about = onnx_file.read(SAMPLES / "network-run" / "model.onnx")
+    game, path = Game(RULES, seed=0), tmp_path / "model.onnx"
+
+    def make(rng):
+        proto = onnx_file.libraries()[0].ModelProto.FromString(data)
+        resealed = onnx_file.seal(proto, changed_value(about, rng))
+        path.write_bytes(rng.choice([resealed, changed_bytes(data, rng)]))
+        return path
 
     def read(path):
         assert durak_agents.load(path).act(game.view(game.to_play)) in game.legal_moves()

@@ -81,4 +81,5 @@ def _model_agent(name: str, settings: dict[str, Any]) -> Any:
     from durak_agents.networks.agent import NetworkAgent
     from durak_agents.networks.model import Model
 
-    return _build(name, NetworkAgent, settings, Model.read(path))
+    read = Model.read_playable if settings.get("network") is None else Model.read
+    return _build(name, NetworkAgent, settings, read(path))

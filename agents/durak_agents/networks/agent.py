@@ -4,14 +4,14 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from durak_agents.networks import choice
 from durak_agents.networks.evaluator import ModelEvaluator
-from durak_agents.networks.inputs.encoder import Decisions, Indices
-from durak_agents.networks.model import Model
+from durak_agents.networks.field_evaluator import FieldEvaluator
+from durak_agents.networks.inputs.encoder import Floats, Indices
+from durak_agents.networks.model import FIELDS, Model
 from durak_agents.seeded import SeededAgent, require_turn
-from durak_env import Move, Rules, View, ViewBatch, checks
+from durak_env import Move, Rules, SettingError, View, ViewBatch, checks
 
 
 class NetworkAgent(SeededAgent):
@@ -19,6 +19,8 @@ class NetworkAgent(SeededAgent):
 
     A model trained with the user's own features needs them again: `features` is the function, or
     `file.py:name`. With `strict=False` it also plays by rules that it was not trained on.
+    A user's network plays from its ONNX graph or else, with torch, as `network`: its class,
+    `file.py:Class`, or a module to copy.
     """
 
     needs_history = False
@@ -29,10 +31,18 @@ class NetworkAgent(SeededAgent):
         temperature: float = 0.0,
         features: Callable[..., Any] | str | None = None,
         strict: bool = True,
+        network: Any = None,
     ) -> None:
         super().__init__()
         self._temperature = checks.number("temperature", temperature, 0, 1000)
-        self.evaluator = ModelEvaluator(model, features, strict)
+        self.evaluator: ModelEvaluator | FieldEvaluator
+        if model.encoding == FIELDS:
+            self.evaluator = FieldEvaluator(model, features, strict, network)
+        elif network is None:
+            self.evaluator = ModelEvaluator(model, features, strict)
+        else:
+            raise SettingError("the model has a built-in network; leave the setting network out")
+        self.needs_history = self.evaluator.needs_history
 
     def check(self, rules: Rules) -> None:
         """Raise a `ModelError` if the model was made for other rules."""
@@ -40,29 +50,22 @@ class NetworkAgent(SeededAgent):
 
     def act(self, view: View) -> Move:
         require_turn(view)
-        return view.rules.move(self._choose(self._encode(view), np.array([self._next_key()]))[0])
+        keys = np.array([self._next_key()])
+        return view.rules.move(self._choose(*self.evaluator.logits_of(view), keys)[0])
 
     def act_batch(self, views: ViewBatch) -> Indices:
-        return self._choose(self.evaluator.decisions(views), views.keys)
+        return self._choose(*self.evaluator.logits(views), views.keys)
 
     def policy(self, view: View) -> dict[Move, float]:
         """Each legal move's probability at this agent's temperature."""
         require_turn(view)
-        decisions = self._encode(view)
-        chances = zip(decisions.actions.tolist(), self._chances(decisions).tolist(), strict=True)
-        return {view.rules.move(action): chance for action, chance in sorted(chances)}
+        logits, rows, actions = self.evaluator.logits_of(view)
+        chances = choice.chances(logits, rows, self._temperature)
+        pairs = sorted(zip(actions.tolist(), chances.tolist(), strict=True))
+        return {view.rules.move(action): chance for action, chance in pairs}
 
-    def _encode(self, view: View) -> Decisions:
-        observation = view.observation(self.evaluator.model.history)
-        return self.evaluator.encode(view.rules, observation[None], view.action_mask()[None])
-
-    def _chances(self, decisions: Decisions) -> NDArray[np.float64]:
-        return choice.chances(
-            self.evaluator.network.logits(decisions), decisions.rows, self._temperature
-        )
-
-    def _choose(self, decisions: Decisions, keys: Indices) -> Indices:
-        return decisions.actions[choice.draw(self._chances(decisions), decisions.rows, keys)]
+    def _choose(self, logits: Floats, rows: Indices, actions: Indices, keys: Indices) -> Indices:
+        return actions[choice.draw(choice.chances(logits, rows, self._temperature), rows, keys)]
 
     def __setstate__(self, stored: dict[str, Any]) -> None:
         if "_model" in stored:  # Release 0.1 kept the evaluator's parts in the agent.

@@ -1,34 +1,23 @@
 """`ModelEvaluator`: a trained model as an `Evaluator`. It needs no torch."""
 
-import warnings
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from durak_agents.loading.code import function_name, users_function
 from durak_agents.networks import choice
 from durak_agents.networks.distinct import distinct_rows
-from durak_agents.networks.inputs.encoder import Decisions, Encoder, Floats
+from durak_agents.networks.inputs.encoder import Decisions, Encoder, Floats, Indices
 from durak_agents.networks.model import Model
 from durak_agents.networks.network import Network
-from durak_env import (
-    Game,
-    ModelError,
-    Observer,
-    Positions,
-    Rules,
-    SettingError,
-    ViewBatch,
-    checks,
-)
+from durak_agents.networks.reader import Reader
+from durak_env import Game, ModelError, Observer, Positions, Rules, View, ViewBatch
 
 
 class ModelEvaluator:
     """It has `values` and `belief` only if the model has those heads.
 
-    `features` and `strict` are as for `NetworkAgent`. With `warn=False`, rules that the model was
-    not trained on pass in silence.
+    `features`, `strict` and `warn` are as for `Reader`.
     """
 
     needs_history = False
@@ -36,22 +25,9 @@ class ModelEvaluator:
     def __init__(
         self, model: Model, features: Any = None, strict: bool = True, warn: bool = True
     ) -> None:
-        self.model, self._strict, self._warn = model, checks.flag("strict", strict), warn
-        if model.features is not None and features is None:
-            raise ModelError(
-                f"the model was trained with the features {model.features!r}, and loading never "
-                "imports code by itself; name them, as in MODEL:features=file.py:function"
-            )
-        if model.features is None and features is not None:
-            raise SettingError("the model was trained without features; leave that setting out")
-        self._features = users_function("features", features)
-        self._readers: dict[Rules, tuple[Observer, Encoder]] = {}
+        self.model, self._reader = model, Reader(model, features, strict, warn)
+        self._tables: dict[Rules, tuple[Observer, Encoder]] = {}
         self._check_shapes()
-        if model.features is not None:
-            given = function_name(features)
-            if given.rpartition(":")[2] != model.features.rpartition(":")[2]:
-                mismatch = f"the model was trained with the features {model.features}, not {given}"
-                warnings.warn(f"{mismatch}; unless they are the same, it plays badly", stacklevel=1)
 
     def _check_shapes(self) -> None:
         game = Game(self.model.rules[0], seed=0)
@@ -66,37 +42,32 @@ class ModelEvaluator:
 
     def check(self, rules: Rules) -> None:
         """Raise a `ModelError` if the model was made for other rules."""
-        self._reader(rules)
+        self._table(rules)
 
-    def _reader(self, rules: Rules) -> tuple[Observer, Encoder]:
-        if reader := self._readers.get(rules):
-            return reader
-        model = self.model
-        differences = model.differences(rules)
-        trained = ", ".join(f"{name}={value!r}" for name, value in differences.items())
-        given = ", ".join(f"{name}={getattr(rules, name)!r}" for name in differences)
-        mismatch = f"the model was trained with {trained}, not {given}"
-        if not model.can_read(rules):
-            raise ModelError(f"{mismatch}; play by its rules, or train a model for these")
-        if differences and self._strict:
-            raise ModelError(f"{mismatch}; play by its rules, or allow these: MODEL:strict=false")
-        observer = Observer(rules, model.history, self._features)
-        if observer.width != model.feature_width:
-            raise ModelError(
-                f"the model was trained with {model.feature_width} columns of features from "
-                f"{model.features!r}, and the given function returns {observer.width}"
-            )
-        if differences and self._warn:
-            warnings.warn(f"{mismatch}; it may play badly", stacklevel=1)
-        return self._readers.setdefault(rules, (observer, model.encoder(rules)))
+    def _table(self, rules: Rules) -> tuple[Observer, Encoder]:
+        if table := self._tables.get(rules):
+            return table
+        table = self._reader.observer(rules), self.model.encoder(rules)
+        return self._tables.setdefault(rules, table)
 
     def encode(self, rules: Rules, observations: NDArray[Any], masks: NDArray[Any]) -> Decisions:
         """The network's inputs, from observations with the model's `history`."""
-        observer, encoder = self._reader(rules)
+        observer, encoder = self._table(rules)
         return encoder.encode(observer.extend(observations), masks)
 
     def decisions(self, views: ViewBatch) -> Decisions:
         return self.encode(views.rules, views.observation(self.model.history), views.action_mask())
+
+    def logits(self, views: ViewBatch) -> tuple[Floats, Indices, Indices]:
+        """For each legal move: its logit, its decision and its action."""
+        decisions = self.decisions(views)
+        return self.network.logits(decisions), decisions.rows, decisions.actions
+
+    def logits_of(self, view: View) -> tuple[Floats, Indices, Indices]:
+        """The same for one view, without the cost of making it a batch."""
+        observation = view.observation(self.model.history)
+        decisions = self.encode(view.rules, observation[None], view.action_mask()[None])
+        return self.network.logits(decisions), decisions.rows, decisions.actions
 
     def priors(self, views: ViewBatch) -> NDArray[np.float64]:
         # In a search, many worlds look alike to the seat to play. It is asked once for those.
@@ -122,7 +93,7 @@ class ModelEvaluator:
         no_moves = np.zeros((len(positions), rules.num_actions), np.int8)
         decisions = self.encode(rules, positions.observation(self.model.history), no_moves)
         state = positions.state()
-        secrets = self._reader(rules)[1].secrets(decisions, state)
+        secrets = self._table(rules)[1].secrets(decisions, state)
         each = self.network.values(decisions.positions, secrets)[:, :players]
         each -= each.mean(axis=1, keepdims=True)  # Rewards sum to zero.
         steps = (np.arange(players) - positions.to_play[:, None]) % players

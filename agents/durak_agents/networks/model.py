@@ -10,14 +10,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from durak_agents.networks import tensor_file
+from durak_agents.networks import onnx_file, tensor_file
 from durak_agents.networks.inputs.encoder import RAW, STANDARD, Encoder
 from durak_env import Layout, Rules, checks
 from durak_env.errors import DurakError, ModelError
 
-FILE_NAME = "model.safetensors"
+FILE_NAME, GRAPH_NAME = "model.safetensors", "model.onnx"
 FORMAT, VERSION = "durak-model", 1
 MAX_BYTES = 2**31
+MAX_TOKENS = 10**6
+
+# The encoding of a user's network, which is given the observation's fields.
+FIELDS = "fields"
 
 # They only choose among deals, or cut a game short, so a model need not have trained on them.
 _HARMLESS = ("first_attacker", "trump", "max_bouts")
@@ -35,6 +39,18 @@ class Model:
     features: str | None = None  # what the user's feature function was called
     feature_width: int = 0
     training: Mapping[str, Any] = field(default_factory=dict)  # settings and steps, for the record
+    # Of a user's network alone. Its `weights` are its `state_dict`, unless it came as a `graph`.
+    reads_tokens: int = False  # True for all, or how many
+    probe: tuple[float, ...] = ()  # its logits in some fixed positions, to know its code by
+    graph: bytes | None = field(default=None, repr=False)  # an ONNX file
+
+    def about(self) -> dict[str, Any]:
+        """Its description, as a file holds it."""
+        names = ["encoding", "activation", "history", "features", "feature_width", "training"]
+        names += ["reads_tokens", "probe"] * (self.encoding == FIELDS)
+        about = {name: getattr(self, name) for name in names}
+        rules = [rules.to_dict() for rules in self.rules]
+        return {"rules": rules, **about, "layout": Layout.version}
 
     def write(self, path: Path) -> None:
         if (size := sum(tensor.nbytes for tensor in self.weights.values())) > MAX_BYTES:
@@ -42,9 +58,24 @@ class Model:
                 f"the weights take {size:,} bytes, and a model may have {MAX_BYTES:,}; "
                 "lower width or depth"
             )
-        about = {f.name: getattr(self, f.name) for f in dataclasses.fields(self)[1:]}
-        about |= {"rules": [rules.to_dict() for rules in self.rules]}
-        tensor_file.write(path, FORMAT, VERSION, self.weights, about | {"layout": Layout.version})
+        tensor_file.write(path, FORMAT, VERSION, self.weights, self.about())
+
+    @classmethod
+    def read_playable(cls, path: Path) -> "Model":
+        """As `read`; but for a user's network, the ONNX file that its run keeps beside it."""
+        model = cls.read(path)
+        if model.encoding != FIELDS or model.graph is not None:
+            return model
+        beside = (path if path.is_dir() else path.parent) / GRAPH_NAME
+        if beside.is_file():
+            exported = cls.read(beside)
+            if (exported.training, exported.probe) == (model.training, model.probe):
+                return exported
+        raise ModelError(
+            f"{path} holds weights for the network {checks.quoted(model.training.get('network'))}, "
+            "and loading never imports code by itself; name it, as in MODEL:network=file.py:Class, "
+            f"or write a file that needs none: durak export {path} --onnx FILE"
+        )
 
     @classmethod
     def read(cls, path: Path) -> "Model":
@@ -56,10 +87,23 @@ class Model:
                     f"{path} holds no {FILE_NAME}; give a folder that `durak train` has saved to"
                 )
             path /= FILE_NAME
-        weights, about = tensor_file.read(path, FORMAT, VERSION, MAX_BYTES)
+        graph, weights = None, dict[str, NDArray[Any]]()
+        if path.suffix.lower() == onnx_file.SUFFIX:
+            graph, about = onnx_file.read(path)
+        else:
+            weights, about = tensor_file.read(path, FORMAT, VERSION, MAX_BYTES)
         try:
-            return cls._checked(weights, about)
-        except (DurakError, KeyError, TypeError, ValueError) as error:
+            if about["encoding"] == FIELDS:
+                return dataclasses.replace(
+                    cls._checked({}, about),
+                    weights=weights,
+                    reads_tokens=checked_tokens(about["reads_tokens"]),
+                    probe=tuple(map(float, about["probe"])),
+                    graph=graph,
+                )
+            # Our own networks play faster from their weights, and the same on any processor.
+            return cls._checked(onnx_file.weights_in(graph) if graph else weights, about)
+        except (DurakError, KeyError, OverflowError, TypeError, ValueError) as error:
             problem = f"it lacks {error}" if isinstance(error, KeyError) else error
             raise ModelError(f"cannot use the model {path}: {problem}") from None
 
@@ -78,7 +122,7 @@ class Model:
         return cls(
             weights={name: tensor.astype(np.float32) for name, tensor in weights.items()},
             rules=tuple(map(Rules.from_dict, about["rules"])),
-            encoding=checks.choice("encoding", about["encoding"], (RAW, STANDARD)),
+            encoding=checks.choice("encoding", about["encoding"], (RAW, STANDARD, FIELDS)),
             activation=checks.choice("activation", about["activation"], ("relu", "tanh")),
             history=checks.integer("history", about["history"], 0, Layout.max_history),
             features=None if about["features"] is None else str(about["features"]),
@@ -88,25 +132,40 @@ class Model:
 
     def differences(self, rules: Rules) -> dict[str, Any]:
         """The options in which the nearest rules that it was trained on differ from `rules`."""
-        names = [
-            option.name for option in dataclasses.fields(Rules) if option.name not in _HARMLESS
-        ]
-        each = (
-            {
-                name: getattr(own, name)
-                for name in names
-                if getattr(own, name) != getattr(rules, name)
-            }
+        return _differences(self.rules[self.table_for(rules)], rules)
+
+    def table_for(self, rules: Rules) -> int:
+        """Which of its sets of rules is nearest to `rules`, if possible of those that it reads."""
+        distances = [
+            (not self._reads_alike(own, rules), len(_differences(own, rules)), own != rules)
             for own in self.rules
-        )
-        return min(each, key=len)
+        ]
+        return distances.index(min(distances))
 
     def encoder(self, rules: Rules) -> Encoder:
         """What makes its inputs in games by `rules`."""
+        if rules.teams and not any(own.teams for own in self.rules):
+            rules = dataclasses.replace(rules, teams=False)  # It never met a partner's mark.
         return Encoder(rules, self.history, self.feature_width, self.encoding)
 
     def can_read(self, rules: Rules) -> bool:
         """Whether its inputs have the right shape under `rules`."""
-        own = self.rules[0]
-        same_table = self.encoding != RAW or own.players == rules.players
+        return any(self._reads_alike(own, rules) for own in self.rules)
+
+    def _reads_alike(self, own: Rules, rules: Rules) -> bool:
+        same_table = self.encoding == STANDARD or own.players == rules.players
         return same_table and (own.deck, own.suits) == (rules.deck, rules.suits)
+
+
+def _differences(own: Rules, rules: Rules) -> dict[str, Any]:
+    names = (each.name for each in dataclasses.fields(Rules) if each.name not in _HARMLESS)
+    return {
+        name: getattr(own, name) for name in names if getattr(own, name) != getattr(rules, name)
+    }
+
+
+def checked_tokens(wanted: Any) -> int:
+    """A network's `reads_tokens`."""
+    if isinstance(wanted, bool):
+        return wanted
+    return checks.integer("reads_tokens, unless it is True or False,", wanted, 0, MAX_TOKENS)

@@ -16,6 +16,7 @@ from typing import Any, NoReturn
 # for is imported, since importing the game takes longer than `durak --help` may.
 COMMANDS = {
     "train": ("train", "train a player"),
+    "export": ("export", "write a trained player as one ONNX file"),
     "eval": ("evaluate", "score one agent against another"),
     "tournament": ("tournament", "rate several agents against each other"),
     "crossplay": ("crossplay", "score every pair of agents as a team"),

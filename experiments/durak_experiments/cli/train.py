@@ -4,7 +4,10 @@ Flags override the --config file. Ctrl-C saves the run, and --resume continues i
 """
 
 import argparse
+import contextlib
 import dataclasses
+import itertools
+import json
 import os
 import sys
 from collections.abc import Callable
@@ -12,11 +15,13 @@ from typing import Any
 
 from durak_agents.loading.names import parse_value
 from durak_agents.networks.pretrained import model_named
+from durak_env import Positions
 from durak_env.errors import SettingError
 from durak_experiments.cli.main import INTERRUPTED
 from durak_experiments.cli.quoting import shell_word
 from durak_experiments.cli.rule_flags import add_rule_flags, given_rules
 from durak_experiments.config_file import read_config
+from durak_experiments.records import read_records
 from durak_experiments.reports.files import as_json
 from durak_experiments.training.folder import RunFolder
 from durak_experiments.training.settings import BY_ALGO, TrainSettings, overlay, shape_of
@@ -29,6 +34,8 @@ _FORMS: dict[Any, dict[str, Any]] = {
     str: {"metavar": "PATH"},
     list: {"nargs": "+", "metavar": "AGENT"},
     Callable: {"metavar": "FILE.py:NAME"},
+    Positions: {"metavar": "RECORDFILE"},
+    type: {"metavar": "FILE.py:CLASS"},
 }
 
 
@@ -48,7 +55,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             help=setting.metadata["help"] + _default_text(setting),
             **_FORMS.get(kind) or {"metavar": "|".join(kind)},
         )
+    group.add_argument(
+        "--network-settings",
+        nargs="+",
+        type=_keyword,
+        metavar="NAME=VALUE",
+        help="keyword arguments of your network",
+    )
     add_rule_flags(parser)
+
+
+def _keyword(text: str) -> tuple[str, Any]:
+    name, equals, value = (part.strip() for part in text.partition("="))
+    if not (name and equals and value):
+        raise argparse.ArgumentTypeError(f"write NAME=VALUE, not {text!r}")
+    with contextlib.suppress(ValueError):
+        if value.startswith("["):
+            return name.replace("-", "_"), json.loads(value)
+    return name.replace("-", "_"), parse_value(value)
 
 
 def _default_text(setting: dataclasses.Field[Any]) -> str:
@@ -68,6 +92,8 @@ def run(args: argparse.Namespace) -> int:
     if args.out not in (None, out):
         raise SettingError("a run continues in its own folder; give --resume FOLDER alone")
     flags = {s.name: getattr(args, s.name) for s in _SETTINGS if hasattr(args, s.name)}
+    if args.network_settings:
+        flags["network_settings"] = dict(args.network_settings)
     layers = [
         RunFolder(out).saved_settings() if args.resume and out else {},
         read_config(args.config) if args.config else {},
@@ -75,6 +101,9 @@ def run(args: argparse.Namespace) -> int:
     ]
     if not args.resume and isinstance(init := overlay(layers).get("init"), str):
         layers.insert(0, shape_of(model_named(init)))
+    if not args.resume and isinstance(starts := overlay(layers).get("starts"), str):
+        for record in itertools.islice(read_records(starts), 1):
+            layers.insert(0, {"rules": record.game.rules.to_dict()})
     settings = TrainSettings.from_dict(overlay(layers))
     result = train(settings, out, resume=bool(args.resume), progress=True)
 

@@ -46,12 +46,14 @@ def restore(
 ) -> Progress:
     arrays, about = tensor_file.read(path, FORMAT, VERSION)
     weights, state = {}, optimiser.state_dict()
+    own = networks.state_dict().items()
+    counters = {f"networks/{name}" for name, tensor in own if not tensor.is_floating_point()}
     try:
         saved, progress = _table("settings", about["settings"]), _progress(about["progress"])
         for name, array in arrays.items():
-            if array.dtype.kind != "f":
+            if array.dtype.kind != "f" and name not in counters:
                 raise ModelError(f"its tensor {checks.quoted(name)} holds {array.dtype} values")
-            match name.split("/"):
+            match name.split("/", 1 if name.startswith("networks/") else -1):
                 case ["networks", key]:
                     weights[key] = torch.tensor(array)
                 case ["optimiser", index, key] if index.isdecimal():

@@ -26,10 +26,11 @@ def draw_curve(curve: Sequence[Mapping[str, Any]], rules: Rules, path: Path) -> 
         (line,) = axes.plot(steps, [s["score"] for _, s in points], style, ms=4, label=label)
         lows, highs = zip(*(s["interval"] for _, s in points), strict=True)
         axes.fill_between(steps, lows, highs, color=line.get_color(), alpha=0.2, linewidth=0)
-    par = 1 - 1 / rules.players
+    par = 0.5 if rules.teams else 1 - 1 / rules.players
     axes.axhline(par, color="grey", linewidth=0.8, linestyle=":", label="an even match")
     axes.set(xlabel="decisions trained on", ylabel="score (draws count half)", ylim=(0, 1.02))
-    axes.set_title(f"{rules.players}-player {rules.variant}, with 95% intervals")
+    in_teams = " in teams" if rules.teams else ""
+    axes.set_title(f"{rules.players}-player {rules.variant}{in_teams}, with 95% intervals")
     axes.xaxis.set_major_formatter(EngFormatter())
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.grid(alpha=0.25)

@@ -4,11 +4,11 @@ import os
 from pathlib import Path
 from typing import Any
 
-from durak_agents.networks.model import FILE_NAME
+from durak_agents.networks.model import FILE_NAME, GRAPH_NAME
 from durak_env.errors import DurakError, TrainingError
 from durak_env.files import user_path
 from durak_experiments.config_file import read_config
-from durak_experiments.training.settings import TrainSettings
+from durak_experiments.training.settings import STARTS_NAME, TrainSettings
 
 # A resumed run may change these. Any other change would make it a different run.
 RESUMABLE = (
@@ -30,10 +30,12 @@ class RunFolder:
         self.path = user_path(path)
         self.settings = self.path / "settings.toml"
         self.model = self.path / FILE_NAME
+        self.graph = self.path / GRAPH_NAME
         self.checkpoint = self.path / "checkpoint.safetensors"
         self.snapshots = self.path / "snapshots"
         self.picture = self.path / "learning-curve.png"
         self.results = self.path / "results.json"
+        self.starts = self.path / STARTS_NAME
         self.figures = self.path / "figures.jsonl"
         self.tensorboard = self.path / "tensorboard"
         self.lock = self.path / ".lock"
@@ -91,6 +93,10 @@ def require_same_run(saved: dict[str, Any], settings: TrainSettings, source: Pat
     """Refuse `settings` unless they continue the run that `source` was `saved` from."""
     old, new = _settings_in(source, saved).to_dict(), settings.to_dict()
     old, new = old | old.pop("rules"), new | new.pop("rules")
+    if "network" in old and "network" in new:  # Its file may move: the model knows its code.
+        old["network"], new["network"] = (t["network"].rpartition(":")[2] for t in (old, new))
+    if "starts" in old and "starts" in new:  # They are compared with the run's own copy.
+        new["starts"] = old["starts"]
     for name in sorted((old.keys() | new.keys()) - {"rules", *RESUMABLE}):
         if old.get(name) != new.get(name):
             raise TrainingError(

@@ -68,6 +68,12 @@ class Processes:
             distributed.broadcast_object_list(box)
         return box[0]
 
+    def share_weights(self, network: torch.nn.Module) -> None:
+        """Give `network` the leader's weights in every process."""
+        if self.size > 1:
+            for tensor in network.state_dict().values():
+                distributed.broadcast(tensor, 0)
+
     def average_gradients(self, parameters: Iterable[torch.nn.Parameter]) -> None:
         if self.size == 1:
             return

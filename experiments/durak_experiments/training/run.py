@@ -1,10 +1,10 @@
 """`Run`: all that goes on around a training loop: budget, logs, checkpoints, learning curve."""
 
 import contextlib
-import dataclasses
 import math
 import sys
 import time
+import warnings
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
@@ -15,30 +15,29 @@ from filelock import FileLock, Timeout
 from tqdm import tqdm
 
 from durak_agents.loading.code import users_function
-from durak_agents.networks.agent import NetworkAgent
 from durak_agents.networks.model import Model
-from durak_agents.networks.pretrained import model_named
-from durak_env import GameBatch, Observer
-from durak_env.errors import ModelError, SettingError, TrainingError
+from durak_env import GameBatch
+from durak_env.errors import DurakError, TrainingError
 from durak_env.files import write_atomically
 from durak_experiments.arena.evaluation import Evaluation, evaluate
-from durak_experiments.training import checkpoint
+from durak_experiments.training import checkpoint, starts
 from durak_experiments.training.board import Board
 from durak_experiments.training.curve import EARLIER, draw_curve
 from durak_experiments.training.figures import FigureLog
 from durak_experiments.training.folder import RunFolder, require_same_budget
+from durak_experiments.training.onnx.export import export_run
 from durak_experiments.training.processes import Processes
-from durak_experiments.training.settings import TrainSettings, games_by_rules, shape_of
+from durak_experiments.training.settings import TrainSettings
 from durak_experiments.training.signals import stop_requests
+from durak_experiments.training.trainee import Trainee
 
 CHECKPOINT_SECONDS = 30.0
 OPPONENT_FAILED = "an opponent failed"
-Weights = Mapping[str, torch.Tensor]
 Callback = Callable[[dict[str, Any]], Any]
 
 
 class Run:
-    """A trainer builds its networks, calls `begin`, and then trains once for each of `rounds`.
+    """A trainer takes a network from `trainee`, calls `begin`, and trains in each of `rounds`.
 
     Nothing is written until `rounds` starts, so a mistake in the settings leaves no folder.
     """
@@ -63,65 +62,22 @@ class Run:
         self._out, self._resume, self._show_bar = out, resume, bar and processes.leads
         self._checkpoint = out.checkpoint if out and resume and out.checkpoint.exists() else None
 
-        self.features = users_function("features", settings.features)
+        saved = out.model if out and resume and out.model.exists() else None
+        self.trainee = Trainee(settings, processes, saved)
+        self.features, self.rules = self.trainee.features, self.trainee.blank.rules
         self.reward = users_function("reward", settings.reward)
-        self.rules = tuple(rules for rules, _ in games_by_rules(settings))
-        widths = {Observer(rules, settings.history, self.features).width for rules in self.rules}
-        if len(widths) > 1:
-            raise SettingError("features must return the same number of columns at every table")
-        # The model without its weights. One that is continued keeps its way of reading the game.
-        self.blank = Model(
-            {},
-            self.rules,
-            history=settings.history,
-            features=settings.to_dict().get("features"),
-            feature_width=widths.pop(),
-        )
-        self._init = None
-        if settings.init is not None:
-            own = out.model if out and resume and out.model.exists() else None
-            self._init = Model.read(own) if own else model_named(settings.init)
-            self.blank = dataclasses.replace(
-                self.blank, encoding=self._init.encoding, activation=self._init.activation
-            )
-            if self._init.training.get("algo") != settings.algo:
-                raise self._unfit(self._init)
-        self.encoders = [self.blank.encoder(rules) for rules in self.rules]
+        self.starts = starts.resumed(settings, out) if out and resume else starts.named(settings)
 
-        # A few steps try the user's reward, and compile the engine before the clock starts.
-        trial = GameBatch(self.rules[0], 8, 0, history=settings.history, reward=self.reward)
+        # A few steps try the reward and the starts, and compile the engine before it is timed.
+        own: Any = {"history": settings.history, "reward": self.reward, "starts": self.starts}
+        trial = GameBatch(self.rules[0], 8, 0, **own)
         step = trial.reset()
         for _ in range(4):
             step = trial.step(step.action_mask.argmax(axis=1))
 
-    def initial_weights(self, like: Weights) -> Weights:
-        """The weights of the `init` model, which must be `like` these; or else these."""
-        if self._init is None:
-            return like
-        shapes = {name: array.shape for name, array in self._init.weights.items()}
-        if shapes != {name: tuple(tensor.shape) for name, tensor in like.items()}:
-            raise self._unfit(self._init)
-        return {name: torch.tensor(array) for name, array in self._init.weights.items()}
-
-    def _unfit(self, model: Model) -> ModelError:
-        needs = ", ".join(f"{name}={value}" for name, value in shape_of(model).items())
-        return ModelError(
-            f"the model {self.settings.init} has another shape than this run's network: it was "
-            f"trained with {needs}, features={model.features} and {model.rules[0]}"
-            + ("" if "width" in shape_of(model) else "; only layers of one width can be continued")
-        )
-
-    def begin(
-        self,
-        networks: torch.nn.Module,
-        optimiser: torch.optim.Optimizer,
-        weights: Callable[[], Weights],
-    ) -> int:
-        """Name what to save, and restore it if resuming. Returns the seed to go on with.
-
-        `weights` gives the tensors of the model, by the names that `Network` reads.
-        """
-        self._networks, self._optimiser, self._weights = networks, optimiser, weights
+    def begin(self, networks: torch.nn.Module, optimiser: torch.optim.Optimizer) -> int:
+        """Name what to save, and restore it if resuming. Returns the seed to go on with."""
+        self._networks, self._optimiser = networks, optimiser
         if self._checkpoint:
             self.progress = checkpoint.restore(self._checkpoint, networks, optimiser, self.settings)
         # A resumed run must not play its first deals again, nor two processes the same ones.
@@ -158,9 +114,11 @@ class Run:
                     elif time.monotonic() - saved > CHECKPOINT_SECONDS:
                         self._save()
                         saved = time.monotonic()
-                self.interrupted = bool(stops)
                 self.processes.follow(None)
                 self._save()
+                if self.settings.network is not None and self.raised is None:
+                    self._export()
+                self.interrupted = bool(stops)
 
     def report(self, steps: int, figures: Mapping[str, float]) -> None:
         """Count a round's decisions in this process, and log its figures."""
@@ -205,15 +163,11 @@ class Run:
 
     def model(self) -> Model:
         """The player as it is now."""
-        return dataclasses.replace(
-            self.blank,
-            weights={name: t.detach().cpu().numpy().copy() for name, t in self._weights().items()},
-            training=self.settings.to_dict() | {"steps_done": self.progress.steps},
-        )
+        return self.trainee.model(self.progress.steps)
 
     def score(self, opponent: Any, games: int, purpose: str) -> Evaluation:
         """The player against `opponent`, by the true result, at the first table."""
-        agent = NetworkAgent(self.model(), features=self.features)
+        agent = self.trainee.agent(self.model())
         return evaluate(agent, opponent, self.rules[0], games=games, purpose=purpose)
 
     def validation_score(self) -> float | None:
@@ -230,8 +184,8 @@ class Run:
         opponents: dict[str, Any] = {name: name for name in self.settings.eval_against}
         # The untrained network is no yardstick: it stalls, and its games are cut off.
         if curve[1:] and (earlier := self.folder.snapshot(curve[-1]["steps"])).exists():
-            opponents[EARLIER] = NetworkAgent(Model.read(earlier), features=self.features)
-        against = {}
+            opponents[EARLIER] = self.trainee.agent(Model.read(earlier))
+        against: dict[str, Any] = {}
         for name, opponent in opponents.items():
             result = self.score(opponent, self.settings.curve_games, "validation")
             against[name] = {"score": result.score, "interval": result.interval}
@@ -250,7 +204,20 @@ class Run:
         checkpoint.save(
             self.folder.checkpoint, self._networks, self._optimiser, self.progress, self.settings
         )
+        self.folder.graph.unlink(missing_ok=True)  # It would play an earlier player.
         self.model().write(self.folder.model)
+
+    def _export(self) -> None:
+        """Let the folder of a user's network play without her code."""
+        model = self.model()
+        try:
+            export_run(model, self.trainee.module(model), self.features, self.folder.graph)
+        except DurakError as error:
+            warnings.warn(
+                f"{error}. The run is saved, but plays only if its network is named, as in "
+                f"{self.folder.path}:network={model.training['network']}",
+                stacklevel=1,
+            )
 
     @contextlib.contextmanager
     def _claiming_folder(self) -> Iterator[None]:
@@ -263,6 +230,8 @@ class Run:
         with lock:
             if not self._resume:
                 folder.require_unused()
+                if self.starts is not None:
+                    starts.keep(self.starts, folder)
             elif self._spent() >= 1:
                 require_same_budget(
                     folder, self.settings, self.progress.steps, self.progress.seconds

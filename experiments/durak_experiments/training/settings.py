@@ -6,15 +6,18 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from durak_agents.loading.builtin import pinned
 from durak_agents.loading.code import function_name
-from durak_agents.networks.model import Model
+from durak_agents.networks.model import FIELDS, Model
 from durak_agents.networks.pretrained import versioned_network
-from durak_env import Layout, Rules, checks
+from durak_env import Layout, Positions, Rules, checks
 from durak_env.errors import SettingError
 from durak_experiments.config_file import rule_fields
 
 FORMAT_VERSION = 1
+STARTS_NAME = "starts.jsonl.gz"  # a run's copy of its starts
 
 # What a field left at None comes to.
 BY_ALGO: dict[str, dict[str, Any]] = {
@@ -55,6 +58,8 @@ class TrainSettings:
     # Self-play only: changes to `rules`, each with its `share` of the games, to learn at once.
     tables: Sequence[Mapping[str, Any]] = ()
     opponents: tuple[str, ...] = _setting(None, list, "an agent for each other seat, or a pool")
+    starts: Any = _setting(None, Positions, "games to begin from, in place of deals")
+    starts_talon: int | None = _setting(None, int, "take them as the talon falls to N cards", 0, 52)
     seed: int = _setting(0, int, "of the deals and the first weights", 0, 2**32 - 1)
 
     steps: int | None = _setting(None, int, "stop at this many decisions in all", 1, 10**15)
@@ -63,6 +68,9 @@ class TrainSettings:
     history: int = _setting(0, int, "public moves in the observation", 0, Layout.max_history)
     features: str | Callable[..., Any] | None = _setting(None, Callable, "your own features")
     reward: str | Callable[..., Any] | None = _setting(None, Callable, "your own shaped reward")
+    network: Any = _setting(None, type, "your own network, for self-play")
+    # Keyword arguments of the `network`, after the layout.
+    network_settings: Mapping[str, Any] | None = field(default=None, hash=False)
     init: str | None = _setting(None, str, "a model whose weights to start from, or net")
 
     games: int = _setting(512, int, "games played at once", 1, 2**16)
@@ -104,20 +112,42 @@ class TrainSettings:
                 f"tables must be a list, each headed [[tables]], not {self.tables!r}"
             )
         object.__setattr__(self, "tables", tuple(map(rule_fields, self.tables)))
+        object.__setattr__(self, "network_settings", _keywords(self.network_settings))
         self._check_together()
+        self._check_network()
 
     def _check_together(self) -> None:
         if self.algo == "sb3" and not self.opponents:
             raise SettingError("algo sb3 needs at least one opponent, such as greedy")
         if self.algo == "sb3" and self.tables:
             raise SettingError("only self-play trains on several tables; use algo selfplay")
+        if self.starts_talon is not None and not isinstance(self.starts, str):
+            raise SettingError("starts_talon needs a record file to take games from; add --starts")
+        if self.starts is not None and self.tables:
+            raise SettingError("starts are played by one set of rules; leave out the tables")
         if self.algo == "selfplay" and self.minibatch < self.games:
             raise SettingError(f"in self-play, minibatch must be at least games ({self.games})")
         if self.games * self.rollout > MAX_ROLLOUT_DECISIONS:
             raise SettingError(f"games times rollout may be at most {MAX_ROLLOUT_DECISIONS:,}")
-        for rules, _ in games_by_rules(self):
-            if (rules.deck, rules.suits) != (self.rules.deck, self.rules.suits):
-                raise SettingError("one network plays one deck: set deck and suits under [rules]")
+
+    def _check_network(self) -> None:
+        decks = {(rules.deck, rules.suits) for rules, _ in games_by_rules(self)}
+        if self.network is None:
+            if self.network_settings:
+                raise SettingError("network_settings need a network; give --network FILE.py:CLASS")
+            if decks != {(self.rules.deck, self.rules.suits)}:
+                raise SettingError(
+                    "the built-in network plays one deck: set deck and suits under [rules], "
+                    "or give a network of your own that plays any"
+                )
+        elif self.algo == "sb3":
+            raise SettingError("algo sb3 takes no network of your own; use algo selfplay")
+        elif (self.width, self.depth) != (TrainSettings.width, TrainSettings.depth):
+            raise SettingError(
+                "width and depth shape the built-in network; give yours its own as network_settings"
+            )
+        elif self.network_settings and hasattr(self.network, "training"):
+            raise SettingError("a network that is built already takes no network_settings")
 
     @classmethod
     def from_dict(cls, table: Mapping[str, Any]) -> "TrainSettings":
@@ -137,10 +167,16 @@ class TrainSettings:
         for setting in dataclasses.fields(self):
             value = getattr(self, setting.name)
             if setting.metadata and value is not None:
+                value = STARTS_NAME if isinstance(value, Positions) else value
                 value = function_name(value) if callable(value) else value
                 table[setting.name] = list(value) if isinstance(value, tuple) else value
+        if self.network_settings:
+            table["network_settings"] = dict(self.network_settings)
         table["rules"] = _without_null(self.rules.to_dict())
-        return table | ({"tables": list(map(_without_null, self.tables))} if self.tables else {})
+        tables = list(map(_without_null, self.tables))
+        if not self.rules.teams:  # Then a run without teams stays readable by earlier releases.
+            tables = [{k: v for k, v in own.items() if k != "teams" or v} for own in tables]
+        return table | ({"tables": tables} if tables else {})
 
 
 def games_by_rules(settings: TrainSettings, games: int | None = None) -> list[tuple[Rules, int]]:
@@ -156,7 +192,7 @@ def games_by_rules(settings: TrainSettings, games: int | None = None) -> list[tu
 
 def shape_of(model: Model) -> dict[str, Any]:
     """The settings that a run needs if it is to start from `model`."""
-    names = ("algo", "width", "depth")
+    names = ["algo", *(["network_settings"] if model.encoding == FIELDS else ["width", "depth"])]
     return {name: model.training[name] for name in names if name in model.training} | {
         "history": model.history
     }
@@ -180,6 +216,9 @@ def overlay(layers: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
             rules |= rule_fields({name: given.pop(name)})
         if given.keys() & {"steps", "minutes"}:
             merged |= {"steps": None, "minutes": None}
+        own = [table.get("network_settings") for table in (merged, given)]
+        if isinstance(own[0], dict) and isinstance(own[1], dict):
+            given["network_settings"] = own[0] | own[1]
         merged |= given | {"rules": merged["rules"] | rules}
     return merged
 
@@ -193,10 +232,41 @@ def _checked(setting: dataclasses.Field[Any], value: Any) -> Any:
         return checks.number(name, value, low, high)
     if isinstance(kind, tuple):
         return checks.choice(name, value, kind)
+    if kind is Positions and not isinstance(value, str | os.PathLike):
+        return Positions.of(value)
     if kind is list:
         listed = value if isinstance(value, list | tuple) else [value]
         return tuple(_text(name, item) for item in listed)
-    return value if kind is Callable and callable(value) else _text(name, value)
+    return value if kind in (Callable, type) and callable(value) else _text(name, value)
+
+
+def _keywords(table: Any) -> dict[str, Any] | None:
+    """`network_settings` as they will come back from the run's settings.toml."""
+    if table is not None and not isinstance(table, Mapping):
+        raise SettingError(
+            "network_settings must be a table, headed [network_settings], "
+            f"not {checks.quoted(table)}"
+        )
+    return _storable(table) if table else None
+
+
+def _storable(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        for name in value:
+            if not (isinstance(name, str) and name.isidentifier() and name == name.lower()):
+                raise SettingError(
+                    f"network_settings are named in lower case, unlike {checks.quoted(name)}"
+                )
+        return {name: _storable(item) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_storable, value))
+    value = value.item() if isinstance(value, np.generic) else value
+    if not isinstance(value, str | int | float) or value != value:
+        raise SettingError(
+            "network_settings are saved with the run, so they can be numbers, text, true, false "
+            f"and lists of those, but not {checks.quoted(value)}"
+        )
+    return value
 
 
 def _text(name: str, value: Any) -> str:

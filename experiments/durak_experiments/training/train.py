@@ -6,12 +6,12 @@ import inspect
 import json
 import os
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from durak_env import Player
+from durak_env import Game, Player, Positions
 from durak_env.errors import MissingExtraError, SettingError, TrainingError
 from durak_env.files import write_atomically
 from durak_experiments.arena.evaluation import Evaluation
@@ -49,6 +49,7 @@ def train(
     resume: bool = False,
     progress: bool = False,
     callback: Callable[[dict[str, Any]], Any] | None = None,
+    starts: Positions | Iterable[Game] | str | os.PathLike[str] | None = None,
 ) -> TrainResult:
     """Train a player in the folder `out`, by default a new one in `runs/`, and score it.
 
@@ -57,19 +58,22 @@ def train(
 
     `callback` is given the figures of each update and each point of the curve, as a dict. If it
     returns False, the run stops, and is saved and scored. If it raises, the run is saved first.
+
+    `starts` takes the place of that setting: positions or a record file, to begin the games from.
     """
     _check_watchers(progress, callback)
     if settings is not None and not isinstance(settings, TrainSettings):
         raise SettingError(f"settings must be a TrainSettings, not {settings!r}")
     folder = None if out is None else RunFolder(out)
+    changes: dict[str, Any] = {} if starts is None else {"starts": starts}
     if resume:
         if folder is None:
             raise SettingError("name the folder of the run to resume")
         saved = folder.saved_settings()
-        settings = settings or TrainSettings.from_dict(saved)
+        settings = dataclasses.replace(settings or TrainSettings.from_dict(saved), **changes)
         require_same_run(saved, settings, folder.settings)
     else:
-        settings = settings or TrainSettings()
+        settings = dataclasses.replace(settings or TrainSettings(), **changes)
         if folder is not None:
             folder.require_unused()
     for opponent in settings.eval_against:

@@ -91,23 +91,55 @@ sys.exit(status or ", ".join(name for name in threads if "gloo" in name) or 0)
 """
 
 
-def test_two_processes_train_one_model_under_torchrun(tmp_path, tmp_path_factory):
-    script = tmp_path_factory.mktemp("script") / "worker.py"
-    script.write_text(LEAVES_NO_THREAD)
+def torchrun(script, *arguments):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     launch = (
         f"-m torch.distributed.run --nproc-per-node 2 --master-addr 127.0.0.1 --master-port {port}"
     )
-    flags = ["--algo", "selfplay", "--steps", "1000", "--curve-points", "1", "--out", str(tmp_path)]
     done = subprocess.run(
-        [sys.executable, *launch.split(), script, "train", *TINY.split(), *flags],
+        [sys.executable, *launch.split(), script, *arguments],
         env=os.environ | ({"GLOO_SOCKET_IFNAME": "lo"} if sys.platform == "linux" else {}),
         capture_output=True,
         text=True,
         timeout=300,
     )
     assert done.returncode == 0, done.stderr
+    return done
+
+
+# Each process makes its own module, with other first weights.
+GIVES_A_MODULE = """
+import os, sys, torch
+from durak_experiments import TrainSettings, train
+
+class Network(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.used, self.unused = torch.nn.Linear(346, 111), torch.nn.Linear(1, 1)
+    def forward(self, inputs):
+        return self.used(inputs["observation"])
+
+torch.manual_seed(int(os.environ["RANK"]))
+module = Network()
+settings = TrainSettings(algo="selfplay", network=module, games=8, steps=10**6, eval_against=())
+result = train(settings, sys.argv[1], callback=lambda figures: figures["steps"] < 512)
+os.write(1, f"{result.steps} {module.used.weight.sum().item()}\\n".encode())
+"""
+
+
+def test_two_processes_train_a_users_module_until_the_callback_stops_them(tmp_path):
+    (tmp_path / "worker.py").write_text(GIVES_A_MODULE)
+    one, other = torchrun(tmp_path / "worker.py", tmp_path / "run").stdout.splitlines()
+    assert one == other and one.startswith("512 ")
+    assert (tmp_path / "run" / "model.onnx").exists()
+
+
+def test_two_processes_train_one_model_under_torchrun(tmp_path, tmp_path_factory):
+    script = tmp_path_factory.mktemp("script") / "worker.py"
+    script.write_text(LEAVES_NO_THREAD)
+    flags = ["--algo", "selfplay", "--steps", "1000", "--curve-points", "1", "--out", str(tmp_path)]
+    done = torchrun(script, "train", *TINY.split(), *flags)
     assert done.stdout.count("Trained on 1,024 decisions") == 1
     # Two rounds of both processes' games: alone, one would have needed four.
     assert Model.read(tmp_path).training["steps_done"] == 1024

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from durak_experiments.training.selfplay.returns import seat_returns
+from durak_experiments.training.selfplay.returns import last_own_estimates, seat_returns
 
 
 @pytest.mark.parametrize(("gamma", "lam"), [(1, 1), (1, 0), (0.9, 0.7)])
@@ -29,3 +29,11 @@ def test_each_seat_gets_the_lambda_return_of_its_own_trajectory(gamma, lam):
         seats = (movers[step, game] + np.arange(players[game])) % players[game]
         wanted = [expected(game, step, seat) for seat in seats]
         assert found[step, game, : players[game]] == pytest.approx(wanted, abs=1e-4)
+
+
+def test_without_a_critic_each_seat_ends_a_rollout_on_its_own_last_estimate():
+    values = np.array([[0.1, 0.1], [0.2, 0.2], [0.3, 0.3]], np.float32)
+    movers = np.array([[0, 0], [1, 1], [2, 2]])
+    ended = np.array([[False, True], [False, False]])
+    found = last_own_estimates(values, movers, ended, np.array([3, 3]))
+    assert np.allclose(found[:, :3], [[0.3, 0.1, 0.2], [0.3, 0.0, 0.2]])

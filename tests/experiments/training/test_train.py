@@ -12,13 +12,25 @@ from sb3_contrib import MaskablePPO
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import durak_agents
-from durak_agents.networks.inputs.encoder import Encoder
+from durak_agents.networks.contract import hidden_of, inputs_of
+from durak_agents.networks.evaluator import ModelEvaluator
 from durak_agents.networks.model import Model
-from durak_agents.networks.network import Network
-from durak_env import DurakError, DurakVecEnv, GameBatch, ModelError, Rules, TrainingError
+from durak_agents.networks.observed import Observed
+from durak_env import (
+    DurakError,
+    DurakVecEnv,
+    Game,
+    Layout,
+    ModelError,
+    Positions,
+    Rules,
+    TrainingError,
+)
 from durak_experiments import TrainSettings, evaluate, export_sb3, train
-from durak_experiments.training.selfplay.games import Sight
-from durak_experiments.training.selfplay.networks import Networks
+from durak_experiments.training import move_network
+from durak_experiments.training.belief import unseen_cards
+from durak_experiments.training.move_network import MoveNetwork
+from durak_experiments.training.sparse_linear import SparseLinear
 from tests.experiments.training.runs import both, tiny, weights
 
 
@@ -192,21 +204,65 @@ def test_a_full_disk_leaves_the_last_checkpoint_whole(tmp_path, monkeypatch):
     assert not list(tmp_path.rglob("*.partial"))
 
 
-def test_numpy_computes_what_torch_does():
-    rules = Rules(players=3)
-    encoder, batch = Encoder(rules), GameBatch(rules, 16, seed=0)
-    out = batch.reset()
-    decisions = encoder.encode(out.observation, out.action_mask)
-    secrets = encoder.secrets(decisions, batch.state())
-    positions, moves, rows = map(torch.tensor, decisions[:3])
-    sight = Sight(positions, torch.tensor(secrets), moves, rows)
-    networks = Networks(sight, rules.deck, 32, 2).requires_grad_(False)
-    read = networks.read(positions)
-    twin = Network(Model({k: v.numpy() for k, v in networks.model_weights().items()}, (rules,)))
-    assert np.allclose(twin.logits(decisions), networks.logits(read, moves, rows), atol=1e-5)
-    assert np.allclose(twin.belief(decisions.positions), networks.belief(read), atol=1e-5)
-    values = networks.values(positions, sight.secrets)
-    assert np.allclose(twin.values(decisions.positions, secrets), values, atol=1e-5)
+@pytest.mark.parametrize("players", [2, 4])
+def test_numpy_computes_what_torch_does(players, monkeypatch):
+    monkeypatch.setattr(move_network, "_has_bfloat16", lambda device: False)
+    rules, cpu = Rules(players=players), torch.device("cpu")
+    positions = Positions.deal(rules, 16, seed=0)
+    for step in range(5):
+        positions.step(positions.choose("random", step))
+    network = MoveNetwork(Layout(rules), 32, 2).requires_grad_(False)
+    inputs = inputs_of(
+        Observed(Layout(rules), positions.observation(), positions.action_mask()), cpu
+    )
+    said = network(inputs)
+    values = network.critic(inputs, hidden_of(rules, positions.state(), cpu)).numpy()
+
+    model = Model({name: t.numpy() for name, t in network.model_weights().items()}, (rules,))
+    twin = ModelEvaluator(model)
+    logits, rows, actions = twin.logits(positions.views())
+    assert np.allclose(logits, said["logits"][rows, actions], atol=1e-5)
+    seats = (positions.to_play[:, None] + np.arange(players)) % players
+    expected = np.take_along_axis(twin.values(positions), seats, 1)
+    assert np.allclose(expected, values - values.mean(1, keepdims=True), atol=1e-5)
+    # Deals keep the size of each hand, so a factor common to one holder's odds changes nothing.
+    odds = np.take_along_axis(twin.belief(positions.views()), seats[:, None, 1:], 2)
+    assert np.ptp(np.log(odds) - said["belief"].numpy()[..., 1:-1], axis=1).max() < 1e-4
+
+
+@pytest.mark.parametrize("width", [16, 400])
+def test_narrow_and_wide_networks_learn_in_bfloat16_as_in_float32(tmp_path, monkeypatch, width):
+    figures = []
+    for native in (False, True):
+        monkeypatch.setattr(move_network, "_has_bfloat16", lambda device, native=native: native)
+        settings = tiny(width=width, steps=256, rules=Rules(players=3))
+        train(settings, tmp_path / str(native), callback=figures.append)
+    exact, rounded = (row["loss"] for row in figures if row["event"] == "update")
+    assert rounded == pytest.approx(exact, rel=0.1) and rounded != exact
+
+
+def test_a_sparse_layer_has_the_gradients_of_a_dense_one():
+    random = torch.Generator().manual_seed(0)
+    values = torch.randn(150, 30, generator=random).relu()
+    weight, bias, slope = (torch.randn(s, generator=random) for s in [(9, 30), (9,), (150, 9)])
+    learnt = weight.requires_grad_(), bias.requires_grad_()
+    found, expected = SparseLinear.apply(values, *learnt), values @ weight.T + bias
+    torch.testing.assert_close(found, expected)
+    gradients = (torch.autograd.grad(out, learnt, slope) for out in (found, expected))
+    torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-4)
+
+
+def test_the_belief_is_judged_on_the_cards_that_the_seat_cannot_place():
+    def unseen(game):
+        one = Positions.of([game])
+        found = unseen_cards(
+            Observed(Layout(), one.observation(), one.action_mask(), state=one.state())
+        )
+        return [[str(game.rules.cards[card]) for card in np.flatnonzero(row)] for row in found[0]]
+
+    hands = ["7H 9D", "8H 6C"]
+    assert unseen(Game.from_position(hands=hands, talon="KD 6S")) == [["8H", "6C"], ["KD"]]
+    assert unseen(Game.from_position(hands=hands, talon="6S")) == [[], []]
 
 
 def test_a_users_own_maskable_ppo_exports_and_plays_the_same_moves(tmp_path):

@@ -70,7 +70,8 @@ def write_position(form: Form, row: Row, sight: Sight, out: Row) -> None:
     still_in = next_holds = 0
     for seat in range(form.players - 1, 0, -1):
         here = at + (seat - 1) * _PER_SEAT
-        out[here] = row[form.still_in + seat]
+        is_partner = form.teams and seat % 2 == 0  # The observation does not tell of teams.
+        out[here] = -1 - row[form.still_in + seat] if is_partner else row[form.still_in + seat]
         out[here + 1] = row[form.hand_sizes + seat] / 6
         out[here + 2] = row[form.attacker + seat]
         out[here + 3] = row[form.defender + seat]

@@ -21,6 +21,7 @@ _SIZES = [
     "hand_size",
     "history",
     "transfers",
+    "teams",
     "lowest_rank",
 ]
 
@@ -70,6 +71,7 @@ def form_of(layout: Layout) -> Any:
         form[name] = getattr(rules, name)
     form["cards"], form["history"] = rules.deck, layout.history
     form["transfers"] = rules.variant == "perevodnoy"
+    form["teams"] = rules.teams
     form["lowest_rank"] = sum(1 << suit * rules.ranks for suit in range(rules.suits))
     kinds = [rules.move(action).kind for action in range(rules.num_actions)]
     form["actions"] = [kinds.index(kind) for kind in dict.fromkeys(kinds)]

@@ -39,12 +39,14 @@ def learn(run: Run) -> None:
         history=settings.history,
         features=run.features,
         reward=run.reward,
+        starts=run.starts,
     )
-    encoded = EncodedGames(games, run.encoders[0])
+    encoded = EncodedGames(games, run.trainee.blank.encoder(settings.rules))
     steps = settings.games * settings.rollout
     minibatch = min(settings.minibatch, steps)
     while steps % minibatch == 1:  # SB3 would divide by the spread of a single advantage.
         minibatch += 1
+    activation = torch.nn.Tanh if run.trainee.blank.activation == "tanh" else torch.nn.ReLU
     ppo = MaskablePPO(
         "MlpPolicy",
         encoded,
@@ -56,16 +58,17 @@ def learn(run: Run) -> None:
         clip_range=settings.clip,
         policy_kwargs={
             "net_arch": [settings.width] * settings.depth,
-            "activation_fn": torch.nn.Tanh if run.blank.activation == "tanh" else torch.nn.ReLU,
+            "activation_fn": activation,
         },
         seed=settings.seed,
         device=run.processes.device,
     )
     ppo.set_logger(Logger(None, []))
     weights = named_weights(ppo.policy)
-    for name, tensor in run.initial_weights(weights).items():
+    for name, tensor in run.trainee.initial_weights(weights).items():
         weights[name].data.copy_(tensor)
-    ppo.set_random_seed(run.begin(ppo.policy, ppo.policy.optimizer, lambda: weights))
+    run.trainee.weights = lambda: weights
+    ppo.set_random_seed(run.begin(ppo.policy, ppo.policy.optimizer))
 
     for spent in run.rounds():
         rate = settings.learning_rate * (1 - spent)

@@ -5,10 +5,8 @@ from typing import Any
 import numpy as np
 
 from durak_agents.loading.code import reported_as
-from durak_env import AgentError, BatchStep, Rules
-from durak_env.batch.learner import LearnerBatch
-from durak_env.game.actions import Indices
-from durak_env.game.array import Bytes
+from durak_agents.networks.inputs.encoder import Indices
+from durak_env import AgentError, BatchStep, DurakVectorEnv, Rules
 from durak_experiments.training.run import OPPONENT_FAILED
 
 
@@ -17,30 +15,22 @@ class OpposedBatch:
 
     def __init__(self, rules: Rules, size: int, seed: int, **settings: Any) -> None:
         self.rules, self.size, self._seed = rules, size, seed
-        self._games = LearnerBatch(size, rules=rules, **settings)
+        self._games = games = DurakVectorEnv(size, rules=rules, **settings)
+        self.layout, self.close = games.layout, games.close
+        self.state, self.tokens = games.state, games.tokens
 
     def reset(self) -> BatchStep:
         with reported_as(AgentError, OPPONENT_FAILED):
-            self._games.reset(self._seed)
+            observations, info = self._games.reset(seed=self._seed)
+        self._seats = info["seat"]
         rewards = np.zeros((self.size, self.rules.players), np.float32)
-        return BatchStep(*self._decisions(), rewards, *np.zeros((2, self.size), bool))
+        ended = np.zeros((2, self.size), bool)
+        return BatchStep(observations, info["action_mask"], self._seats, rewards, *ended)
 
-    def step(self, actions: Indices, out: BatchStep) -> None:
-        games = self._games
+    def step(self, actions: Indices) -> BatchStep:
         with reported_as(AgentError, OPPONENT_FAILED):
-            outcome = games.step(actions)
-            out.rewards[:] = 0
-            out.rewards[games.slots.all, games.seats] = outcome.rewards
-            games.restart(np.flatnonzero(outcome.terminated | outcome.truncated))
-        out.observation[:], out.action_mask[:], out.to_play[:] = self._decisions()
-        out.terminated[:], out.truncated[:] = outcome.terminated, outcome.truncated
-
-    def state(self) -> Bytes:
-        return self._games.states()
-
-    def close(self) -> None:
-        self._games.close()
-
-    def _decisions(self) -> tuple[Any, Bytes, Indices]:
-        games = self._games
-        return games.observations(games.slots.all), games.masks.copy(), games.seats.copy()
+            observations, own, *ended, info = self._games.step(actions)
+        rewards = np.zeros((self.size, self.rules.players), np.float32)
+        rewards[np.arange(self.size), self._seats] = own
+        self._seats = info["seat"]  # A new game may seat the learner elsewhere.
+        return BatchStep(observations, info["action_mask"], self._seats, rewards, *ended)

@@ -35,3 +35,20 @@ def seat_returns(
         returns[step] = rewards[step] + later * ~ended[step, :, None]
         later = returns[step].copy()
     return np.take_along_axis(returns, absolute[:-1], axis=2)
+
+
+def last_own_estimates(
+    values: Floats, movers: Indices, ended: NDArray[np.bool_], players: Indices
+) -> Floats:
+    """(games, seats), counted from the last mover: what each seat expected when it last decided.
+
+    Where only the mover has `values`, these stand in for a critic's at the end of a rollout.
+    """
+    games = np.arange(len(players))
+    latest = np.zeros((len(players), MAX_PLAYERS), np.float32)
+    for step in range(len(values)):
+        if step:
+            latest[ended[step - 1]] = 0
+        latest[games, movers[step]] = values[step]
+    absolute = (np.arange(MAX_PLAYERS) + movers[-1, :, None]) % players[:, None]
+    return np.take_along_axis(latest, absolute, axis=1)

@@ -1,0 +1,55 @@
+"""`Reader`: whether a model may play by some rules, and its observations there."""
+
+import warnings
+from typing import Any
+
+from durak_agents.loading.code import function_name, users_function
+from durak_agents.networks.model import Model
+from durak_env import ModelError, Observer, Rules, SettingError, checks
+
+
+class Reader:
+    """`features` and `strict` are as for `NetworkAgent`. With `warn=False`, rules that the model
+    was not trained on pass in silence.
+    """
+
+    def __init__(self, model: Model, features: Any, strict: bool, warn: bool = True) -> None:
+        self._model, self._strict, self._warn = model, checks.flag("strict", strict), warn
+        if model.features is not None and features is None:
+            raise ModelError(
+                f"the model was trained with the features {model.features!r}, and loading never "
+                "imports code by itself; name them, as in MODEL:features=file.py:function"
+            )
+        if model.features is None and features is not None:
+            raise SettingError("the model was trained without features; leave that setting out")
+        self.features = users_function("features", features)
+        self._observers: dict[Rules, Observer] = {}
+        self.observer(model.rules[0])
+        if model.features is not None:
+            given = function_name(features)
+            if given.rpartition(":")[2] != model.features.rpartition(":")[2]:
+                mismatch = f"the model was trained with the features {model.features}, not {given}"
+                warnings.warn(f"{mismatch}; unless they are the same, it plays badly", stacklevel=1)
+
+    def observer(self, rules: Rules) -> Observer:
+        """What adds the model's features. Raises a `ModelError` if it was made for other rules."""
+        if observer := self._observers.get(rules):
+            return observer
+        model = self._model
+        differences = model.differences(rules)
+        trained = ", ".join(f"{name}={value!r}" for name, value in differences.items())
+        given = ", ".join(f"{name}={getattr(rules, name)!r}" for name in differences)
+        mismatch = f"the model was trained with {trained}, not {given}"
+        if not model.can_read(rules):
+            raise ModelError(f"{mismatch}; play by its rules, or train a model for these")
+        if differences and self._strict:
+            raise ModelError(f"{mismatch}; play by its rules, or allow these: MODEL:strict=false")
+        observer = Observer(rules, model.history, self.features)
+        if observer.width != model.feature_width:
+            raise ModelError(
+                f"the model was trained with {model.feature_width} columns of features from "
+                f"{model.features!r}, and the given function returns {observer.width}"
+            )
+        if differences and self._warn:
+            warnings.warn(f"{mismatch}; it may play badly", stacklevel=1)
+        return self._observers.setdefault(rules, observer)

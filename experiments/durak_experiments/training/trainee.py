@@ -1,0 +1,157 @@
+"""`Trainee`: what a run makes: its network, its first weights, and the model that is saved."""
+
+import dataclasses
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from durak_agents.loading.code import users_function
+from durak_agents.networks import contract
+from durak_agents.networks.agent import NetworkAgent
+from durak_agents.networks.model import FIELDS, Model
+from durak_agents.networks.observed import Observed, sample
+from durak_agents.networks.pretrained import model_named
+from durak_agents.networks.torch_network import TorchNetwork, probe_decisions
+from durak_env import Layout, Observer
+from durak_env.errors import ModelError, SettingError
+from durak_experiments.training.move_network import MoveNetwork
+from durak_experiments.training.network_check import check_learning, check_outputs
+from durak_experiments.training.processes import Processes
+from durak_experiments.training.settings import TrainSettings, games_by_rules, shape_of
+
+Weights = Mapping[str, torch.Tensor]
+
+
+class Trainee:
+    """A trainer calls `network`, or else sets `weights` to those of a network of its own.
+
+    `saved` is the model of the run that is being resumed.
+    """
+
+    weights: Callable[[], Weights]  # the tensors of the model, by the names that it stores
+
+    def __init__(self, settings: TrainSettings, processes: Processes, saved: Path | None) -> None:
+        self._settings, self._processes = settings, processes
+        self.features = users_function("features", settings.features)
+        rules = tuple(rules for rules, _ in games_by_rules(settings))
+        self._layouts = [Layout(table, settings.history) for table in rules]
+        # The model without its weights. One that is continued keeps its way of reading the game.
+        self.blank = blank_model(self._layouts, self.features, settings.to_dict().get("features"))
+        self.outputs = frozenset(["logits", "values"])
+        # A user's network as it was built. Agents play copies of it, with the weights of a model.
+        self._spare: Any = None
+
+        self._saved = Model.read(saved) if saved and (settings.init or settings.network) else None
+        self._init = None if settings.init is None else self._saved or model_named(settings.init)
+        if settings.network is not None:
+            self.blank = dataclasses.replace(self.blank, encoding=FIELDS)
+        elif self._init is not None:
+            self.blank = dataclasses.replace(
+                self.blank, encoding=self._init.encoding, activation=self._init.activation
+            )
+            if self._init.encoding == FIELDS or self._init.training.get("algo") != settings.algo:
+                raise self._unfit(self._init)
+
+    def network(self) -> torch.nn.Module:
+        """The user's network, or else ours, with its first weights and on the run's device."""
+        settings = self._settings
+        self._processes.seed(settings.seed)
+        if settings.network is not None:
+            return self._users_network(settings.network)
+        ours = MoveNetwork(self._layouts[0], settings.width, settings.depth, self.typical())
+        ours.load_model_weights(self.initial_weights(ours.model_weights()))
+        self.weights = ours.model_weights
+        return ours.to(self._processes.device)
+
+    def _users_network(self, given: Any) -> torch.nn.Module:
+        settings, device, layout = self._settings, self._processes.device, self._layouts[0]
+        is_built = isinstance(given, torch.nn.Module)
+        module = given if is_built else contract.build(given, layout, settings.network_settings)
+        self._spare = contract.build(module.to(device), layout, None)
+        reads_tokens = contract.reads_tokens(module)
+        self.blank = dataclasses.replace(self.blank, reads_tokens=reads_tokens)
+        self._probe = probe_decisions(layout, self.features, reads_tokens)
+        if self._saved is not None:
+            TorchNetwork.of(self._saved, self._spare, self.features)
+        elif self._init is not None:
+            if self._init.encoding != FIELDS or not self._init.weights:
+                raise ModelError(
+                    f"{settings.init} holds no weights of a network of your own; "
+                    "give the folder of a run that was trained with --network"
+                )
+            contract.load_weights(module, self._init.weights, str(settings.init))
+
+        with torch.no_grad():  # Lazy layers get their weights.
+            contract.ask(module.eval(), contract.inputs_of(self._probe, device))
+        trial = TorchNetwork(contract.build(module, layout, None), self._probe)
+        self.outputs = trial.outputs
+        for table in self._layouts:
+            decisions = sample(table, self.features, reads_tokens, 5, 60).take(slice(0, None, 13))
+            check_outputs(trial, decisions)
+            check_learning(contract.build(module, layout, None), decisions)
+        if is_built:  # Each process has made its own.
+            self._processes.share_weights(module)
+        self.weights = module.state_dict
+        return module
+
+    def typical(self) -> list[Observed]:
+        """Decisions from all stages of some random games, the same in every process."""
+        settings = self._settings
+        return [
+            sample(layout, self.features, False, games, 120, settings.seed)
+            for layout, (_, games) in zip(self._layouts, games_by_rules(settings, 64), strict=True)
+        ]
+
+    def initial_weights(self, like: Weights) -> Weights:
+        """The weights of the `init` model, which must be `like` these; or else these."""
+        if self._init is None:
+            return like
+        shapes = {name: array.shape for name, array in self._init.weights.items()}
+        if shapes != {name: tuple(tensor.shape) for name, tensor in like.items()}:
+            raise self._unfit(self._init)
+        return {name: torch.tensor(array) for name, array in self._init.weights.items()}
+
+    def _unfit(self, model: Model) -> ModelError:
+        if model.encoding == FIELDS:
+            return ModelError(
+                f"the model {self._settings.init} has a network of its own, and a model never "
+                f"imports code by itself; name it, as in --network {model.training.get('network')}"
+            )
+        needs = ", ".join(f"{name}={value}" for name, value in shape_of(model).items())
+        return ModelError(
+            f"the model {self._settings.init} has another shape than this run's network: it was "
+            f"trained with {needs}, features={model.features} and {model.rules[0]}"
+            + ("" if "width" in shape_of(model) else "; only layers of one width can be continued")
+        )
+
+    def model(self, steps: int) -> Model:
+        """The player as it is now, after `steps` decisions."""
+        weights = {name: t.detach().cpu().numpy().copy() for name, t in self.weights().items()}
+        training = self._settings.to_dict() | {"steps_done": steps}
+        model = dataclasses.replace(self.blank, weights=weights, training=training)
+        if self._spare is None:
+            return model
+        module = contract.build(self._spare, self._layouts[0], None)
+        contract.load_weights(module, weights, "the run")
+        return dataclasses.replace(model, probe=TorchNetwork(module, self._probe).probe)
+
+    def agent(self, model: Model) -> NetworkAgent:
+        """What plays one of this player's models."""
+        return NetworkAgent(model, features=self.features, network=self._spare)
+
+    def module(self, model: Model) -> torch.nn.Module:
+        """A copy of the user's network with the weights of one of this player's models."""
+        return TorchNetwork.of(model, self._spare, self.features).module
+
+
+def blank_model(
+    layouts: list[Layout], features: Callable[..., Any] | None, features_name: str | None
+) -> Model:
+    """A model without weights, which reads these layouts and features."""
+    widths = {Observer(layout.rules, layout.history, features).width for layout in layouts}
+    if len(widths) > 1:
+        raise SettingError("features must return the same number of columns at every table")
+    rules, history = tuple(layout.rules for layout in layouts), layouts[0].history
+    return Model({}, rules, history=history, features=features_name, feature_width=widths.pop())
