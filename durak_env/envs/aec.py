@@ -27,6 +27,7 @@ from durak_env.game.game import Game
 from durak_env.game.layout import Layout
 from durak_env.game.rules import Rules, resolve_rules
 from durak_env.game.view import View
+from durak_env.locking import exclusive
 
 Observation = dict[str, NDArray[Any]]
 
@@ -250,14 +251,15 @@ class DurakAECEnv(AECEnv[str, Observation, Any]):
         """A copy of the game, with all cards open. It is for referees, not for players."""
         return self._caught_up().copy()
 
+    @exclusive
     def _caught_up(self) -> Game:
         """`_start`, moved on to the present, so that no move is replayed twice."""
-        now = self._now[0]
+        now = copy_states(self._now)[0]
         assert self._start is not None
-        self._start._follow(
+        used = self._start._follow(
             self._choices, self._skip_forced, now["moves"], now["phase"] >= FINISHED
         )
-        self._choices = []
+        del self._choices[:used]
         return self._start
 
     def view(self, agent: str | None = None) -> View:

@@ -154,11 +154,17 @@ class Game(PublicState):
         If the game should then be `over` and is not, it ended by a forfeit. Returns how many of
         the choices that took.
         """
-        made = np.empty((moves - len(self._log), 2), np.uint8)
-        used = single.spell_out(self._now, np.ascontiguousarray(choices, np.uint8), skipped, made)
-        self._log.recent += made.tobytes()
-        if over and not self.is_over:
-            self.forfeit()
+        with self._lock:
+            # On a copy, so that a failure cannot part the state from the log.
+            now, made = (
+                copy_states(self._now),
+                np.empty((max(moves - len(self._log), 0), 2), np.uint8),
+            )
+            used = single.spell_out(now, np.ascontiguousarray(choices, np.uint8), skipped, made)
+            self._log.recent += made.tobytes()
+            self._now, self._fields = now, now[0]
+            if over and not self.is_over:
+                self.forfeit()
         return used
 
     def view(self, seat: int | None) -> View:

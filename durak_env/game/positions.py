@@ -122,15 +122,17 @@ class Positions:
 
         The last card names the trump. Where nobody is dealt one, the seat in `lots` leads.
         """
-        rules, cards = resolve_rules(rules), np.asarray(decks)
+        rules, cards = resolve_rules(rules), _as_array(decks)
         fits = cards.ndim == 2 and cards.shape[1] == rules.deck and cards.dtype.kind in "iu"
         if not fits or (np.sort(cards, axis=1) != np.arange(rules.deck)).any():
             raise PositionError(f"each deck must list the cards 0 to {rules.deck - 1}, each once")
         if rules.trump and (cards[:, -1] // rules.ranks != SUITS.index(rules.trump)).any():
             raise PositionError(f"the rules fix the trump, so each deck must end in {rules.trump}")
-        if np.shape(lots) not in ((), (len(cards),)):
+        if _as_array(lots).shape not in ((), (len(cards),)):
             raise SettingError("lots must be one seat, or one for each deck")
-        seats = _whole_numbers("lots", np.broadcast_to(lots, len(cards)), rules.players - 1)
+        seats = _whole_numbers(
+            "lots", np.broadcast_to(_as_array(lots), len(cards)), rules.players - 1
+        )
         games = GameArray(rules, len(cards))
         games.states["deck"][:, : rules.deck] = cards
         many.open_decks(games.states, seats)
@@ -154,9 +156,9 @@ class Positions:
 
     def repeat(self, times: int | ArrayLike) -> "Positions":
         """Each position so many `times` in a row, as `numpy.repeat` does."""
-        if np.shape(times) not in ((), (len(self),)):
+        if _as_array(times).shape not in ((), (len(self),)):
             raise SettingError(f"times must be one number, or one for each of {len(self)}")
-        counts = _whole_numbers("times", np.broadcast_to(times, len(self)), MAX_WORLDS)
+        counts = _whole_numbers("times", np.broadcast_to(_as_array(times), len(self)), MAX_WORLDS)
         checks.integer("the number of positions", counts.sum(), 0, MAX_WORLDS)
         return self[self._games.all.repeat(counts)]
 
@@ -296,7 +298,7 @@ class Positions:
                 raise SettingError(f"give one agent, or one for each of the {shape[1]} seats")
             seating = np.broadcast_to(np.arange(len(listed)), shape)
         seated = _whole_numbers("seating", seating, len(listed) - 1, shape)
-        if np.ndim(seed) == 0:  # type: ignore[arg-type]
+        if _as_array(seed).ndim == 0:
             seeds = Player.seeds(checks.seed(seed), games.all, shape[1])
         else:
             seeds = _whole_numbers("seed", seed, MAX_INDEX, shape)
@@ -363,14 +365,18 @@ def checked_starts(starts: Starts | None, rules: Rules, copy: bool = True) -> Ga
     return positions._games
 
 
+def _as_array(given: Any) -> NDArray[Any]:
+    try:
+        return np.asarray(given)
+    except ValueError:  # It is ragged, which the caller then refuses as no numbers.
+        return np.asarray(None)
+
+
 def _whole_numbers(
     name: str, given: Any, most: int, shape: tuple[int, ...] | None = None
 ) -> Indices:
     """`given` as a new array of this `shape`, or of one axis, with numbers from 0 to `most`."""
-    try:
-        numbers = np.asarray(given)
-    except ValueError:  # It is ragged.
-        numbers = np.asarray(None)
+    numbers = _as_array(given)
     fits = numbers.shape == shape if shape else numbers.ndim == 1
     if fits and numbers.size:
         fits = numbers.dtype.kind in "iu" and numbers.min() >= 0 and numbers.max() <= most

@@ -47,14 +47,22 @@ class ViewBatch:
             self._knowledge = games.knowledge(which, self.seats)
 
     @classmethod
-    def of(cls, views: Iterable[View], seed: int | None = 0) -> "ViewBatch":
-        """A batch of `views`. The `keys` follow from `seed`; a waiting seat has an empty mask."""
+    def of(
+        cls, views: Iterable[View], seed: int | None = 0, *, waiting: bool = False
+    ) -> "ViewBatch":
+        """A batch of `views`, each of a seat that is to play. The `keys` follow from `seed`.
+
+        `waiting` admits other seats too, with empty masks: for a belief or tokens, not for a move.
+        """
         listed = tuple(views) if isinstance(views, Iterable) else (None,)
         if not listed or not all(isinstance(view, View) for view in listed):
             raise PositionError(f"give a list of one or more views, not {checks.quoted(views)}")
         checked: Any = listed
         batch = cls.__new__(cls)
         batch.rules = require_same_rules(view.rules for view in checked)
+        for i, view in enumerate(() if waiting else checked):
+            if view.to_play != view.seat:
+                raise PositionError(f"view {i} has no decision: seat {view.seat} is not to play")
         batch._key_source, batch._views = (checks.seed(seed), np.arange(len(listed))), checked
         batch._states = np.frombuffer(bytearray().join(v._now.tobytes() for v in checked), STATE)
         return batch

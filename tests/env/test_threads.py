@@ -62,8 +62,14 @@ def test_two_threads_step_one_batch_and_one_set_of_positions():
 
 def test_two_threads_step_one_pettingzoo_environment():
     aec = durak_env.env()
-    aec.reset(seed=0)
-    race(lambda n: aec.step(int(aec.last()[0]["action_mask"].argmax())) or aec.view(), 30)
+
+    def work(n):
+        aec.view().sample_game(0)
+        aec.step(int(aec.last()[0]["action_mask"].argmax()))
+
+    for seed in range(20):
+        aec.reset(seed=seed)
+        race(work, 30)
     with contextlib.suppress(DurakError):
         assert_sound(aec.game)
 

@@ -1,6 +1,9 @@
 """What plays for an agent: its settings, its code and its weights, by name or as an object."""
 
 import contextlib
+import dataclasses
+import hashlib
+import json
 import os
 import sys
 import weakref
@@ -43,6 +46,8 @@ class Origin:
         files = input_files(given.items())
         if isinstance(name, str) and (full_name := builtin.versioned(base)):
             settings = read_settings(given, code.import_object(builtin.BUILT_IN[full_name]))
+            if settings.get("model") is not None:
+                return cls._around_model(full_name, settings, files)
             return cls._with_files(_written(full_name, settings), "built-in", settings, files)
         return cls._with_files(
             _written(base, given) if keywords else text,
@@ -50,6 +55,24 @@ class Origin:
             read_settings(given),
             {base: files_named(base)} | files,
         )
+
+    @classmethod
+    def _around_model(
+        cls, name: str, settings: dict[str, Any], files: dict[str, list[Path]]
+    ) -> "Origin":
+        """A search that is handed its network, which may be a user's own code."""
+        model = settings["model"]
+        if isinstance(model, str):
+            settings = settings | {"model": builtin.pinned(model)}
+            is_users = code.is_reference(split_settings(model)[0])
+        else:
+            is_users = not isinstance(model, os.PathLike) and not is_ours(type(model))
+        kind = "python" if is_users else "built-in"
+        origin = cls._with_files(_written(name, settings), kind, settings, files)
+        if isinstance(model, str | os.PathLike):
+            return origin
+        described = json.dumps(origin(), sort_keys=True).encode()
+        return dataclasses.replace(origin, sha256=hashlib.sha256(described).hexdigest())
 
     @classmethod
     def _with_files(

@@ -42,6 +42,8 @@ def load(name: str | os.PathLike[str], seed: int | None = None, **settings: Any)
     else:
         agent = _model_agent(base, settings)
     note_origin(agent, name, keywords)
+    if settings.get("model") is not None and builtin.versioned(base):
+        agent.name = agent.identity.id  # It must not pass for the player of the bare name.
     if seed is not None and hasattr(agent, "reset"):
         agent.reset(seed)
     return agent

@@ -108,3 +108,29 @@ def test_in_teams_a_move_is_worth_the_teams_reward(name):
     game = Game.from_position(TEAMS, hands=["7H AS", "", "", "8H 6C"], trump="S")
     values = load(name, seed=0).values(game.view(0))
     assert values["attack AS"] == pytest.approx(1, abs=0.1) and values["attack 7H"] < 0.5
+
+
+EVALUATORS = """
+class Even:
+    def priors(self, views):
+        return views.action_mask()
+
+class Failing:
+    def priors(self, views):
+        raise RuntimeError("out of memory")
+"""
+
+
+def test_a_users_evaluator_is_named_as_a_class_and_forfeits_as_a_bot(tmp_path):
+    (tmp_path / "mine.py").write_text(EVALUATORS)
+    even, failing = (f"champion:worlds=1,model={tmp_path}/mine.py:{n}" for n in ("Even", "Failing"))
+    assert evaluate(even, "random", games=2).agents[0]["sha256"]
+    assert evaluate(failing, "random", games=2, forfeits=True).forfeits[0]["games"] == 2
+
+
+def test_results_say_which_model_was_searched_with():
+    models = [load("net-v1").evaluator, load("net-v2").evaluator, "net"]
+    agents = [load("champion", model=model, worlds=1) for model in models]
+    first, second, named = (evaluate(agent, "random", games=2).agents[0] for agent in agents)
+    assert None is not first["sha256"] != second["sha256"]
+    assert named["name"] == named["id"] == "champion-v2:model=net-v2,worlds=1"

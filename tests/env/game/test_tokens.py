@@ -51,7 +51,7 @@ def test_tokens_hold_what_each_seat_knows_and_no_more():
         play_on(game, rng, rng.randrange(60), "peaceful")
         seats = range(game.rules.players)
         expected = [expected_tokens(game, seat) for seat in seats]
-        assert listed(ViewBatch.of(map(game.view, seats)).tokens()) == expected
+        assert listed(ViewBatch.of(map(game.view, seats), waiting=True).tokens()) == expected
         if not game.is_over:
             twins = Positions.of([game, redealt(game, game.to_play, rng)])
             assert (

@@ -112,3 +112,30 @@ def test_the_commands_take_teams_and_resume(tmp_path, capsys):
     table = capsys.readouterr().out
     assert main(["crossplay", "--resume", run, "--heat-map", str(picture)]) == 0
     assert capsys.readouterr().out == table and picture.read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_team_run_with_records_resumes(tmp_path):
+    def run(**options):
+        paths = {"out": tmp_path / "run", "records": tmp_path / "games.jsonl"}
+        return evaluate(
+            "ismcts:iterations=2", "greedy", SIX, games=24, partner="expert", **paths, **options
+        )
+
+    whole, records = run(), (tmp_path / "games.jsonl").read_bytes()
+    journal = tmp_path / "run" / "chunks.log"
+    journal.write_bytes(journal.read_bytes().splitlines(keepends=True)[0])
+    assert run(resume=True) == whole and (tmp_path / "games.jsonl").read_bytes() == records
+
+
+def test_resuming_finds_a_changed_partner(tmp_path):
+    class Fickle:
+        def act(self, view):
+            return view.legal_moves()[choice[0]]
+
+    choice = [0]
+    crossplay(["greedy", Fickle()], games=8, out=tmp_path)
+    journal = tmp_path / "chunks.log"
+    journal.write_bytes(b"".join(journal.read_bytes().splitlines(keepends=True)[:2]))
+    choice[0] = -1
+    with pytest.raises(SettingError, match="has changed"):
+        crossplay(["greedy", Fickle()], games=8, out=tmp_path, resume=True)

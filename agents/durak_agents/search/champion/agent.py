@@ -6,6 +6,7 @@ import os
 from typing import Any
 
 from durak_agents.evaluator import Evaluator
+from durak_agents.loading import code
 from durak_agents.loading.load import load
 from durak_agents.networks.evaluator import ModelEvaluator
 from durak_agents.networks.pretrained import pretrained
@@ -18,7 +19,7 @@ from durak_agents.search.searcher import Searcher
 from durak_agents.search.solver.solution import solve
 from durak_agents.search.worlds import holder_shares, require_view
 from durak_agents.seeded import moves_to_choose
-from durak_env import Card, Move, Rules, SettingError, View, checks
+from durak_env import AgentError, Card, Move, Rules, SettingError, View, checks
 
 WORLDS = 72
 MAX_WORLDS = 10**8
@@ -34,7 +35,11 @@ def _own_evaluator(name: str) -> ModelEvaluator:
 
 
 def _evaluator_of(model: Any, settings: dict[str, Any]) -> Evaluator:
-    if isinstance(model, str | os.PathLike):
+    if isinstance(model, str) and code.is_reference(model) and not settings:
+        found = code.import_object(model, AgentError)
+        with code.reported_as(AgentError, f"cannot create {model}"):
+            found = found() if isinstance(found, type) else found
+    elif isinstance(model, str | os.PathLike):
         found = load(model, **settings)
     elif settings:
         raise SettingError(f"{' and '.join(settings)} can be set only for a model that is named")

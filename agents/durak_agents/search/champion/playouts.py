@@ -63,7 +63,9 @@ class Playouts:
         """Deals the hidden cards by the evaluator's belief, or else evenly."""
         if not callable(getattr(self._evaluator, "belief", None)):
             return view.sampler(seed)
-        odds = self._ask("belief", ViewBatch.of([view]), (view.rules.deck, view.rules.players + 1))
+        odds = self._ask(
+            "belief", ViewBatch.of([view], waiting=True), (view.rules.deck, view.rules.players + 1)
+        )
         self._require(np.isfinite(odds).all() and odds.min() >= 0, "belief")
         return view.sampler(seed, odds=odds[0], sweeps=_SWEEPS)
 

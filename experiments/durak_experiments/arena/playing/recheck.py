@@ -32,7 +32,7 @@ class Recheck:
 
     def check(self, earlier: Played, chunk: Chunk) -> None:
         """`chunk` is the whole of that from which the `earlier` games were kept."""
-        members = set(chunk.table.members)
+        members = set(chunk.table.seated)
         if members <= self._checked or members & self._timed or _timed_out(earlier):
             return
         self._checked |= members

@@ -35,8 +35,9 @@ class RecordFile:
                 raise self._not_ours()
             for k in (0, -1):
                 record = Record.from_line(lines[k])
-                durak = played.duraks[k] if played.duraks[k] >= 0 else None
-                if _heading(record) != expected[k] or record.game.durak != durak:
+                durak, sides = record.game.durak, played.chunk.table.sides
+                lost = -1 if durak is None else durak % sides
+                if _heading(record) != expected[k] or lost != max(played.duraks[k], -1):
                     raise self._not_ours()
         except (RecordError, UnicodeError, EOFError, gzip.BadGzipFile, zlib.error):
             raise self._not_ours() from None
@@ -69,10 +70,10 @@ class RecordFile:
         names = [entrant.recorded_name for entrant in self._terms.entrants]
         for chunk in chunks:
             table = chunk.table
-            for number, seated in zip(
-                chunk.numbers().tolist(), chunk.entrants().tolist(), strict=True
+            for number, places in zip(
+                chunk.numbers().tolist(), chunk.seating().tolist(), strict=True
             ):
-                deal, agents = number // len(seated), tuple(names[k] for k in seated)
+                deal, agents = number // table.sides, tuple(names[table.seated[k]] for k in places)
                 yield table.rules, agents, self._terms.purpose, table.seed, deal
 
     def _not_ours(self) -> SettingError:
