@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from durak_experiments.arena.sprt import SprtResult, sprt
     from durak_experiments.arena.tournament import Tournament, tournament
     from durak_experiments.exploit.exact import Exploitability, exploitability
+    from durak_experiments.exploit.searched import SearchExploiter, search_exploiter
     from durak_experiments.exploit.trained import Exploiter, train_exploiter
     from durak_experiments.speed.report import Speeds, bench
     from durak_experiments.training.onnx.export import export_onnx
@@ -37,6 +38,8 @@ _HOMES = {
     "exploitability": "exploit.exact",
     "Exploiter": "exploit.trained",
     "train_exploiter": "exploit.trained",
+    "SearchExploiter": "exploit.searched",
+    "search_exploiter": "exploit.searched",
     "RunOptions": "arena.playing.arena",
     "Speeds": "speed.report",
     "bench": "speed.report",
@@ -54,6 +57,7 @@ __all__ = [
     "Exploitability",
     "Exploiter",
     "RunOptions",
+    "SearchExploiter",
     "Speeds",
     "SprtResult",
     "Tournament",
@@ -66,6 +70,7 @@ __all__ = [
     "exploitability",
     "export_onnx",
     "export_sb3",
+    "search_exploiter",
     "sprt",
     "tournament",
     "train",
