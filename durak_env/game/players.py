@@ -23,8 +23,13 @@ from durak_env.game.rules import Rules, resolve_rules
 from durak_env.game.view import View
 from durak_env.game.views import ViewBatch
 
-# These say what `act` would do, so they no longer hold once a subclass or a wrapper replaces it.
-_FOLLOW_ACT = ("act_batch", "act_compiled", "policy")
+# These say what another method would do, so they lapse once a subclass or a wrapper replaces it.
+_FOLLOWS: dict[str, tuple[str, ...]] = {
+    "act_batch": ("act",),
+    "act_compiled": ("act",),
+    "policy": ("act",),
+    "policy_batch": ("act", "policy"),
+}
 
 
 @runtime_checkable
@@ -38,6 +43,7 @@ class Agent(Protocol):
     are made faster, without their tokens and worlds. A batched agent whose move is a fixed function
     of the view may also give that as `act_compiled`, a Numba function of a `durak_env.core`
     position, which environments and playouts then call without leaving compiled code.
+    `policy_batch(views)` is `policy` for a batch, as an array (decisions, actions).
     """
 
     def act(self, view: View) -> Move | str:
@@ -89,7 +95,8 @@ class Player:
         """
         if not callable(getattr(self.agent, method, None)):
             return False
-        return method not in _FOLLOW_ACT or _depth(self.agent, method) <= _depth(self.agent, "act")
+        followed = _FOLLOWS.get(method, ())
+        return all(_depth(self.agent, method) <= _depth(self.agent, other) for other in followed)
 
     def reset(self, seed: int | None) -> None:
         """Tell the agent that a game begins."""

@@ -13,12 +13,13 @@ PRESETS = MappingProxyType(
         "tiny": Rules(deck=4, suits=2, hand_size=1, first_attacker=0, trump="S"),
         "small": Rules(deck=6, suits=3, hand_size=2, first_attacker=0, trump="S"),
         "large": Rules(deck=6, suits=2, hand_size=2, first_attacker=0, trump="S"),
+        "huge": Rules(deck=8, suits=2, hand_size=2, first_attacker=0, trump="S"),
     }
 )
 
 
 def preset(name: str) -> Rules:
-    """The rules of a small Durak: `tiny`, `small` or `large`.
+    """The rules of a small Durak: `tiny`, `small`, `large` or `huge`.
 
     >>> preset("tiny")
     Rules(deck=4, suits=2, hand_size=1, first_attacker=0, trump='S')

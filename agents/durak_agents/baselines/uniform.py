@@ -36,3 +36,7 @@ class RandomAgent(SeededAgent):
     def policy(self, view: View) -> dict[Move, float]:
         moves = moves_to_choose(view)
         return dict.fromkeys(moves, 1 / len(moves))
+
+    def policy_batch(self, views: ViewBatch) -> NDArray[np.float64]:
+        masks = views.action_mask()
+        return masks / masks.sum(axis=1, keepdims=True)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from durak_agents.networks import choice
 from durak_agents.networks.evaluator import ModelEvaluator
@@ -63,6 +64,13 @@ class NetworkAgent(SeededAgent):
         chances = choice.chances(logits, rows, self._temperature)
         pairs = sorted(zip(actions.tolist(), chances.tolist(), strict=True))
         return {view.rules.move(action): chance for action, chance in pairs}
+
+    def policy_batch(self, views: ViewBatch) -> NDArray[np.float64]:
+        """(decisions, actions): `policy` for each of the `views`."""
+        logits, rows, actions = self.evaluator.logits(views)
+        chances = np.zeros((len(views), views.rules.num_actions))
+        chances[rows, actions] = choice.chances(logits, rows, self._temperature)
+        return chances
 
     def _choose(self, logits: Floats, rows: Indices, actions: Indices, keys: Indices) -> Indices:
         return actions[choice.draw(choice.chances(logits, rows, self._temperature), rows, keys)]
