@@ -10,8 +10,8 @@ import typing
 from pathlib import Path
 
 from durak_agents.loading.builtin import BUILT_IN
-from durak_agents.loading.code import import_object
 from durak_agents.networks.agent import NetworkAgent
+from durak_agents.user_code.code import import_object
 from durak_env import GameBatch, Layout, Rules, env, preset
 from durak_env.batch.learner import LearnerBatch
 from durak_env.game.presets import PRESETS

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from numbers import Real
 from typing import Any
 
-from durak_agents.loading.code import describe_failure
+from durak_agents.user_code.code import describe_failure
 from durak_env import AgentError, DurakError, Move, Player, View
 
 TOLERANCE = 1e-5  # Room for a softmax in float32.

@@ -8,10 +8,10 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from durak_experiments.arena.arena import RunOptions
     from durak_experiments.arena.benchmark import Benchmark, benchmark
     from durak_experiments.arena.crossplay import CrossPlay, crossplay
     from durak_experiments.arena.evaluation import Evaluation, evaluate
-    from durak_experiments.arena.playing.arena import RunOptions
     from durak_experiments.arena.sprt import SprtResult, sprt
     from durak_experiments.arena.tournament import Tournament, tournament
     from durak_experiments.exploit.exact import Exploitability, exploitability
@@ -40,7 +40,7 @@ _HOMES = {
     "train_exploiter": "exploit.trained",
     "SearchExploiter": "exploit.searched",
     "search_exploiter": "exploit.searched",
-    "RunOptions": "arena.playing.arena",
+    "RunOptions": "arena.arena",
     "Speeds": "speed.report",
     "bench": "speed.report",
     "export_onnx": "training.onnx.export",

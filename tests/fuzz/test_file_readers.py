@@ -14,7 +14,7 @@ import durak_agents
 from durak_agents.networks import onnx_file, tensor_file
 from durak_env import Game, Rules, SettingError
 from durak_experiments import TrainSettings, tournament
-from durak_experiments.arena.playing.arena import Arena
+from durak_experiments.arena.arena import Arena
 from durak_experiments.arena.tournament_file import read_tournament
 from durak_experiments.config_file import read_config
 from durak_experiments.records import Record, RecordWarning, read_records

@@ -8,10 +8,10 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from durak_agents.loading import code
 from durak_agents.loading.modules import module_files
 from durak_agents.loading.names import split_settings
-from durak_agents.loading.neighbours import source_files
+from durak_agents.user_code import code
+from durak_agents.user_code.neighbours import source_files
 from durak_env.files import user_path
 
 # By the text that names them: the `size` and the `sha256` of some files, one after another.

@@ -15,10 +15,10 @@ from typing import Any
 
 import numpy as np
 
-from durak_agents.loading import code
 from durak_agents.loading.checksums import Checksums, checksums, input_files, sha256
 from durak_agents.loading.modules import module_files
-from durak_agents.loading.neighbours import OUR_PACKAGES, is_installed, source_files
+from durak_agents.user_code import code
+from durak_agents.user_code.neighbours import OUR_PACKAGES, is_installed, source_files
 from durak_env.errors import AgentError
 
 _MAX_DEPTH = 8

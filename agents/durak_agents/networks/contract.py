@@ -8,9 +8,9 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from durak_agents.loading.code import function_name, import_object, reported_as
 from durak_agents.networks.model import checked_tokens
 from durak_agents.networks.observed import TYPES, Observed, state_layout
+from durak_agents.user_code.code import function_name, import_object, reported_as
 from durak_env import Layout, Rules, checks
 from durak_env.errors import ModelError, SettingError
 

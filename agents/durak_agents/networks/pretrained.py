@@ -3,10 +3,8 @@
 import functools
 from pathlib import Path
 
-from durak_agents.loading import builtin
 from durak_agents.networks.agent import NetworkAgent
 from durak_agents.networks.model import Model
-from durak_env.files import user_path
 
 WEIGHTS = Path(__file__).with_name("weights")
 
@@ -15,18 +13,6 @@ WEIGHTS = Path(__file__).with_name("weights")
 def pretrained(name: str) -> Model:
     """The model of a built-in network, by its versioned name."""
     return Model.read(WEIGHTS / f"{name}.safetensors")
-
-
-def versioned_network(name: str) -> str | None:
-    """The full name of a built-in network, or None if `name` is not one."""
-    full_name = builtin.versioned(name) or ""
-    return full_name if full_name.startswith("net-") else None
-
-
-def model_named(name: str) -> Model:
-    """The model of a built-in network, such as `net`, or else the one at this path."""
-    full_name = versioned_network(name)
-    return pretrained(full_name) if full_name else Model.read(user_path(name))
 
 
 class NetAgent(NetworkAgent):

@@ -3,8 +3,8 @@
 import warnings
 from typing import Any
 
-from durak_agents.loading.code import function_name, users_function
 from durak_agents.networks.model import Model
+from durak_agents.user_code.code import function_name, users_function
 from durak_env import ModelError, Observer, Rules, SettingError, checks
 
 

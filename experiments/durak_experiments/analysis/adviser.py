@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from durak_agents.loading import builtin
-from durak_agents.loading.code import reported_as
+from durak_agents.user_code.code import reported_as
 from durak_env import AgentError, AgentLike, Card, Move, Player, Rules, View, checks
 
 OPINIONS = 5

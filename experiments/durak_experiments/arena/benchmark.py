@@ -10,8 +10,8 @@ from typing import Any, Literal, Unpack
 
 from durak_env import AgentLike, DurakError, SettingError, checks
 from durak_experiments.arena import suites
+from durak_experiments.arena.arena import Arena, RunOptions
 from durak_experiments.arena.evaluation import Tally, match_table
-from durak_experiments.arena.playing.arena import Arena, RunOptions
 from durak_experiments.arena.playing.conduct import Conduct
 from durak_experiments.arena.playing.entrants import Entrant, Field, entrants_of
 from durak_experiments.arena.playing.schedule import Table

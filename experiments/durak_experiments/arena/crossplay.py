@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 import durak_env
 from durak_env import AgentLike, Rules, SettingError, checks
+from durak_experiments.arena.arena import Arena, RunOptions
 from durak_experiments.arena.evaluation import Tally, match_table, require_teams
-from durak_experiments.arena.playing.arena import Arena, RunOptions
 from durak_experiments.arena.playing.conduct import Conduct
 from durak_experiments.arena.playing.entrants import Entrant, Field, entrants_of
 from durak_experiments.arena.statistics.intervals import Z

@@ -8,7 +8,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from durak_env import AgentLike, Game, Positions, Rules, SettingError, checks
-from durak_experiments.arena.playing.arena import Arena, RunOptions
+from durak_experiments.arena.arena import Arena, RunOptions
 from durak_experiments.arena.playing.conduct import Conduct
 from durak_experiments.arena.playing.entrants import Entrant
 from durak_experiments.arena.playing.schedule import DRAW, TRUNCATED, Played, Table, Terms, sides_of

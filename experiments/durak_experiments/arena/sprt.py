@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any, Unpack
 
 from durak_env import AgentLike, Rules, SettingError, checks
+from durak_experiments.arena.arena import RunOptions
 from durak_experiments.arena.evaluation import Evaluation, Starts, Tally, match_arena, match_table
-from durak_experiments.arena.playing.arena import RunOptions
 from durak_experiments.arena.playing.schedule import Played
 from durak_experiments.arena.statistics.sequential import Evidence, expected_score
 from durak_experiments.reports.files import save_json

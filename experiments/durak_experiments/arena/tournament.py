@@ -8,8 +8,8 @@ import durak_env
 from durak_agents.external.bot import TIME_LIMIT
 from durak_agents.loading.identity import full_name_of
 from durak_env import Rules, SettingError, checks
+from durak_experiments.arena.arena import Arena, RunOptions
 from durak_experiments.arena.pairings import STYLES, pairings
-from durak_experiments.arena.playing.arena import Arena, RunOptions
 from durak_experiments.arena.playing.conduct import Conduct
 from durak_experiments.arena.playing.entrants import Entrant, Field, entrants_of
 from durak_experiments.arena.playing.schedule import Table, sides_of

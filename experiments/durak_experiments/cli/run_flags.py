@@ -11,7 +11,7 @@ from typing import Any
 from durak_agents.loading.names import parse_value
 from durak_env import Rules, SettingError
 from durak_env.files import user_path, write_atomically
-from durak_experiments.arena.playing.arena import RunOptions
+from durak_experiments.arena.arena import RunOptions
 from durak_experiments.arena.playing.folder import COMMAND, LOCK, claim, is_unused
 from durak_experiments.arena.playing.plan import PLAN
 from durak_experiments.cli.quoting import shell_word

@@ -13,8 +13,8 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
+from durak_agents.loading.models import model_named
 from durak_agents.loading.names import parse_value
-from durak_agents.networks.pretrained import model_named
 from durak_env import Positions
 from durak_env.errors import SettingError
 from durak_experiments.cli.main import INTERRUPTED

@@ -5,11 +5,11 @@ import warnings
 import numpy as np
 import torch
 
-from durak_agents.loading.code import reported_as
 from durak_agents.networks import contract
 from durak_agents.networks.inputs.encoder import Floats
 from durak_agents.networks.observed import Observed
 from durak_agents.networks.torch_network import TorchNetwork
+from durak_agents.user_code.code import reported_as
 from durak_env import ModelError
 from durak_experiments.training.belief import unseen_cards
 

@@ -14,8 +14,8 @@ import torch
 from filelock import FileLock, Timeout
 from tqdm import tqdm
 
-from durak_agents.loading.code import users_function
 from durak_agents.networks.model import Model
+from durak_agents.user_code.code import users_function
 from durak_env import GameBatch
 from durak_env.errors import DurakError, TrainingError
 from durak_env.files import write_atomically

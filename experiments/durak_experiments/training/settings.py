@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from durak_agents.loading.builtin import pinned
-from durak_agents.loading.code import function_name
+from durak_agents.loading.models import versioned_network
 from durak_agents.networks.model import FIELDS, Model
-from durak_agents.networks.pretrained import versioned_network
+from durak_agents.user_code.code import function_name
 from durak_env import Layout, Positions, Rules, checks
 from durak_env.errors import SettingError
 from durak_experiments.config_file import rule_fields

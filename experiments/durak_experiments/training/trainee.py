@@ -7,13 +7,13 @@ from typing import Any
 
 import torch
 
-from durak_agents.loading.code import users_function
+from durak_agents.loading.models import model_named
 from durak_agents.networks import contract
 from durak_agents.networks.agent import NetworkAgent
 from durak_agents.networks.model import FIELDS, Model
 from durak_agents.networks.observed import Observed, sample
-from durak_agents.networks.pretrained import model_named
 from durak_agents.networks.torch_network import TorchNetwork, probe_decisions
+from durak_agents.user_code.code import users_function
 from durak_env import Layout, Observer
 from durak_env.errors import ModelError, SettingError
 from durak_experiments.training.move_network import MoveNetwork

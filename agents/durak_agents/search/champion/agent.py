@@ -6,7 +6,6 @@ import os
 from typing import Any
 
 from durak_agents.evaluator import Evaluator
-from durak_agents.loading import code
 from durak_agents.loading.load import load
 from durak_agents.networks.evaluator import ModelEvaluator
 from durak_agents.networks.pretrained import pretrained
@@ -19,6 +18,7 @@ from durak_agents.search.searcher import Searcher
 from durak_agents.search.solver.solution import solve
 from durak_agents.search.worlds import holder_shares, require_view
 from durak_agents.seeded import moves_to_choose
+from durak_agents.user_code import code
 from durak_env import AgentError, Card, Move, Rules, SettingError, View, checks
 
 WORLDS = 72

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from durak_agents.external.conversation import BotError
-from durak_agents.loading.code import describe_failure
+from durak_agents.user_code.code import describe_failure
 from durak_env import AgentError, Move, Player, Rules, View, ViewBatch
 from durak_experiments.arena.playing.entrants import Entrant
 

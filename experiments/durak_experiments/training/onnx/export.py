@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from durak_agents.loading.code import function_name, users_function
+from durak_agents.loading.models import model_named
 from durak_agents.networks import onnx_file
 from durak_agents.networks.model import FIELDS, Model
-from durak_agents.networks.pretrained import model_named
+from durak_agents.user_code.code import function_name, users_function
 from durak_env import Layout, Rules, checks
 from durak_env.errors import MissingExtraError, ModelError, SettingError
 from durak_env.files import user_path, write_atomically

@@ -5,9 +5,9 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from durak_agents.loading.code import function_name
 from durak_agents.networks.inputs.encoder import RAW
 from durak_agents.networks.model import Model
+from durak_agents.user_code.code import function_name
 from durak_env import DurakVectorEnv, Observer, Rules
 from durak_env.errors import ModelError
 from durak_env.files import user_path

@@ -45,7 +45,7 @@ def fold_normalizer(
     scaling = None if normalizer is None else _scaling_of(normalizer, model)
 
     # A saved model forgets its wrappers. All that tells of them is its space and these two.
-    seen, unscaled = model._last_obs, model._last_original_obs
+    seen, unscaled = model._last_obs, model._last_original_obs  # noqa: SLF001
     seen_plain = None if seen is None else _are_plain(seen, games.layout, extend)
     if scaling is None:
         may_be_scaled = unscaled is not None and normalizer is None

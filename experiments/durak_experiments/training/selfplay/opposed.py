@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from durak_agents.loading.code import reported_as
 from durak_agents.networks.inputs.encoder import Indices
+from durak_agents.user_code.code import reported_as
 from durak_env import AgentError, BatchStep, DurakVectorEnv, Rules
 from durak_experiments.training.run import OPPONENT_FAILED
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from durak_agents.loading.neighbours import importing_beside
+from durak_agents.user_code.neighbours import importing_beside
 from durak_env import checks
 from durak_env.errors import DurakError, SettingError
 from durak_env.files import user_path
