@@ -21,7 +21,7 @@ def exclusive(method: Method) -> Method:
     @functools.wraps(method)
     def locked(self: Any, *arguments: Any, **keywords: Any) -> Any:
         own = self.__dict__
-        with own.get("_turns") or own.setdefault("_turns", _Lock()):
+        with own.get("_exclusive") or own.setdefault("_exclusive", _Lock()):
             return method(self, *arguments, **keywords)
 
     return cast(Method, locked)

@@ -127,3 +127,12 @@ def test_a_program_is_started_by_the_path_at_which_it_was_found(monkeypatch):
     view = Game.from_position(hands=["7H 9D", "8H 6C"], trump="S").view(0)
     assert bot.act(view) in view.legal_moves()
     bot.close()
+
+
+def test_a_bot_hears_of_teams_only_where_there_are_some(tmp_path):
+    for teams in (True, False):
+        game = Game(Rules(players=4, teams=teams), seed=1)
+        with closing(load(program("spy", tmp_path / f"heard-{teams}"))) as bot:
+            bot.act(game.view(game.to_play))
+        start = json.loads((tmp_path / f"heard-{teams}").read_text().splitlines()[0])
+        assert start["rules"].get("teams") is (teams or None)

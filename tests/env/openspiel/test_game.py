@@ -20,6 +20,7 @@ TABLES = [
     Rules(players=6, throwers="neighbours", five_card_limit="first_bout", max_bouts=6),
     Rules(players=3, deck=8, hand_size=1, draws=False, trump="H", throw_after_take=False),
     Rules(deck=4, suits=1, hand_size=2),
+    Rules(players=4, teams=True, deck=12, hand_size=2),
 ]
 BY_LOT = Rules(deck=6, suits=3, hand_size=2)
 
