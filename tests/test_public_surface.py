@@ -47,6 +47,7 @@ ONLY_READ = {
     ),
     *(
         "Benchmark",
+        "Comparison",
         "CrossPlay",
         "Evaluation",
         "Exploitability",

@@ -195,6 +195,11 @@ class Positions:
         return self._games.truncated()
 
     @property
+    def talon_size(self) -> Indices:
+        """(positions,): how many cards are left to draw, the face-up trump included."""
+        return self.rules.deck - self._games.states["drawn"].astype(np.int64)
+
+    @property
     def moves_made(self) -> Indices:
         """(positions,): the length of each history, forced moves included."""
         return self._games.states["moves"].astype(np.int64)
@@ -252,6 +257,26 @@ class Positions:
         games, which = self._games, self._live(where)
         chosen = action_checks.as_integers(actions, games.size, "position").take(which)
         games.play(which, action_checks.legal(games.rules, games.states, which, chosen, "position"))
+
+    @exclusive
+    def reorder_talon(self, orders: ArrayLike) -> None:
+        """Rearrange the top cards of each talon: the one at depth `orders[i, d]` goes to depth d.
+
+        Each row lists 0 to n - 1, where n cards lie face down in every talon. The histories stay.
+        """
+        games, shape = self._games, np.shape(orders[:1] if isinstance(orders, list) else orders)
+        size = shape[1] if len(shape) == 2 else 1
+        depths = _whole_numbers("orders", orders, size - 1, (len(self), size))
+        if (np.sort(depths, axis=1) != np.arange(size)).any():
+            raise SettingError(
+                f"each of the orders must list the depths 0 to {size - 1}, each once"
+            )
+        tops, decks = games.states["drawn"].astype(np.int64)[:, None], games.states["deck"]
+        if size and (short := tops + size >= self.rules.deck).any():
+            raise PositionError(f"position {short.argmax()} has fewer than {size} cards face down")
+        rows = games.all[:, None]
+        decks[rows, tops + np.arange(size)] = decks[rows, tops + depths]
+        games.forget(games.all)
 
     @exclusive
     def choose(

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from durak_experiments.arena.arena import RunOptions
     from durak_experiments.arena.benchmark import Benchmark, benchmark
+    from durak_experiments.arena.comparison import Comparison, compare
     from durak_experiments.arena.crossplay import CrossPlay, crossplay
     from durak_experiments.arena.evaluation import Evaluation, evaluate
     from durak_experiments.arena.sprt import SprtResult, sprt
@@ -28,6 +29,8 @@ _HOMES = {
     "benchmark": "arena.benchmark",
     "CrossPlay": "arena.crossplay",
     "crossplay": "arena.crossplay",
+    "Comparison": "arena.comparison",
+    "compare": "arena.comparison",
     "Evaluation": "arena.evaluation",
     "evaluate": "arena.evaluation",
     "SprtResult": "arena.sprt",
@@ -52,6 +55,7 @@ _HOMES = {
 
 __all__ = [
     "Benchmark",
+    "Comparison",
     "CrossPlay",
     "Evaluation",
     "Exploitability",
@@ -65,6 +69,7 @@ __all__ = [
     "TrainSettings",
     "bench",
     "benchmark",
+    "compare",
     "crossplay",
     "evaluate",
     "exploitability",

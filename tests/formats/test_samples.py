@@ -178,3 +178,11 @@ def test_no_sample_holds_a_path_of_the_machine_that_wrote_it():
         # A pickle holds weights, among whose bytes any two will turn up.
         pattern = rb"(/[a-z_]{3,}){2}" if path.name.startswith("pickles") else rb'"/'
         assert path.suffix == ".npz" or not re.search(pattern, data), path
+
+
+@pytest.mark.parametrize(("command", "run"), [("eval", "critic-run"), ("compare", "compare-run")])
+def test_a_finished_match_resumes_to_its_stored_result(command, run, tmp_path, capsys):
+    folder = shutil.copytree(SAMPLES / run, tmp_path / run)
+    assert main([command, "--resume", str(folder), "--json"]) == 0
+    stored = json.loads((SAMPLES / run / "results.json").read_text())
+    assert_holds(json.loads(capsys.readouterr().out), stored)

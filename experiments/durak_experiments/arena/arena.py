@@ -52,9 +52,15 @@ class Arena(contextlib.ExitStack):
     """A context: on leaving it, every process has ended and every file is closed."""
 
     def __init__(
-        self, entrants: Sequence[Entrant], options: RunOptions, starts: Positions | None = None
+        self,
+        entrants: Sequence[Entrant],
+        options: RunOptions,
+        starts: Positions | None = None,
+        critic: Entrant | None = None,
     ) -> None:
         super().__init__()
+        # As an entrant, the critic travels to workers and is checked on resuming like the others.
+        entrants = entrants if critic is None else [*entrants, critic]
         for name in options.keys() - RunOptions.__annotations__:
             raise SettingError(checks.unknown("option", name, RunOptions.__annotations__))
         workers, time_limit = options.get("workers"), options.get("time_limit")
@@ -82,6 +88,7 @@ class Arena(contextlib.ExitStack):
             checks.flag("forfeits", options.get("forfeits", False)),
             recording=self._records is not None,
             starts=starts,
+            critic=None if critic is None else len(entrants) - 1,
         )
         self._mentioned: set[tuple[int, str]] = set()
         self.referee = Referee(self.terms)
@@ -156,7 +163,7 @@ class Arena(contextlib.ExitStack):
 
     def _plan(self, tables: Sequence[Table], batched: list[bool], question: Any) -> plans.Plan:
         terms = self.terms
-        return {
+        plan = {
             "version": plans.FORMAT_VERSION,
             "records": self.out and plans.place_of(self._records, self.out),
             "release": durak_env.__version__,
@@ -169,7 +176,12 @@ class Arena(contextlib.ExitStack):
             "limits": {"time_limit": terms.time_limit, "forfeits": terms.forfeits},
             "purpose": terms.purpose,
             "question": question,
-        } | ({} if terms.starts is None else {"starts": _checksum(terms.starts)})
+        }
+        if terms.starts is not None:
+            plan["starts"] = _checksum(terms.starts)
+        if terms.critic is not None:
+            plan["critic"] = terms.entrants[terms.critic].name
+        return plan
 
 
 def _checksum(starts: Positions) -> str:
@@ -178,7 +190,7 @@ def _checksum(starts: Positions) -> str:
 
 def _chunks(tables: Sequence[Table], plan: plans.Plan) -> Iterator[Chunk]:
     for k, (table, (_, batched)) in enumerate(zip(tables, plan["tables"], strict=True)):
-        yield from table.chunks(k, batched)
+        yield from table.chunks(k, batched, "critic" in plan)
 
 
 def _path(name: str, value: Any) -> Path | None:

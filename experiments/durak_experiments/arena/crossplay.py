@@ -1,7 +1,6 @@
 """`crossplay`: how well each pair of agents plays as a team."""
 
 import itertools
-import math
 import os
 from dataclasses import dataclass
 from typing import Any, Unpack
@@ -15,7 +14,7 @@ from durak_experiments.arena.arena import Arena, RunOptions
 from durak_experiments.arena.evaluation import Tally, match_table, require_teams
 from durak_experiments.arena.playing.conduct import Conduct
 from durak_experiments.arena.playing.entrants import Entrant, Field, entrants_of
-from durak_experiments.arena.statistics.intervals import Z
+from durak_experiments.arena.statistics.intervals import Sums
 from durak_experiments.arena.tournament import MAX_GAMES, MAX_TABLE_GAMES
 from durak_experiments.reports.crossplay import crossplay_report, draw_heat_map
 from durak_experiments.reports.files import Reportable, as_fields
@@ -117,9 +116,7 @@ def crossplay(
 
 
 def _gap(by_deal: NDArray[np.float64] | None) -> dict[str, Any]:
-    """The mean of a difference, with one imagined deal of the greatest spread in its interval."""
     if by_deal is None:
         return {"gap": None, "gap_interval": None}
-    mean = float(by_deal.mean())
-    margin = Z * math.sqrt(float(np.square(by_deal - mean).sum()) + 1) / len(by_deal)
-    return {"gap": mean, "gap_interval": (mean - margin, mean + margin)}
+    mean, interval = Sums().add(by_deal).mean_and_interval()
+    return {"gap": mean, "gap_interval": interval}

@@ -7,12 +7,13 @@ from typing import Any, Unpack
 
 import numpy as np
 
+from durak_agents import Evaluator
 from durak_env import AgentLike, Game, Positions, Rules, SettingError, checks
 from durak_experiments.arena.arena import Arena, RunOptions
 from durak_experiments.arena.playing.conduct import Conduct
 from durak_experiments.arena.playing.entrants import Entrant
 from durak_experiments.arena.playing.schedule import DRAW, TRUNCATED, Played, Table, Terms, sides_of
-from durak_experiments.arena.statistics.intervals import Interval, mean_and_interval
+from durak_experiments.arena.statistics.intervals import Interval, Sums, mean_and_interval
 from durak_experiments.reports.files import as_fields, save_json
 from durak_experiments.reports.text import printable
 
@@ -20,6 +21,7 @@ FORMAT_VERSION = 1
 MAX_GAMES = 10**9
 
 Starts = Positions | Iterable[Game]
+Critic = Evaluator | AgentLike
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,10 @@ class Evaluation:
     forfeits: tuple[dict[str, Any], ...] = ()  # by agent and cause; they count as losses
     partner: str | None = None  # in the other seats of the agent's team; it comes third in `agents`
     starts: int | None = None  # how many positions the games were drawn from, in place of deals
+    # With a critic: its name, and the `score` less the luck. It comes last in `agents`.
+    critic: str | None = None
+    adjusted_score: float | None = None
+    adjusted_interval: Interval | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """Every field and the format's version, ready for JSON."""
@@ -69,6 +75,9 @@ class Evaluation:
                 for f in self.forfeits
             ),
         ]
+        if self.adjusted_interval is not None:
+            adjusted = f"score {self.adjusted_score:.1%} {_span(self.adjusted_interval)}"
+            lines.insert(1, f"  with the luck removed by {self.critic}: {adjusted}")
         return "\n".join(map(printable, lines))
 
 
@@ -85,6 +94,7 @@ def evaluate(
     seed: int = 0,
     partner: AgentLike | None = None,
     starts: Starts | None = None,
+    critic: Critic | None = None,
     **options: Unpack[RunOptions],
 ) -> Evaluation:
     """Seat `agent` against copies of `opponent`, playing each deal from every seat.
@@ -96,11 +106,14 @@ def evaluate(
     `partner` takes all of the agent's seats but one. With `starts`, the seed draws one of those
     positions in place of each deal.
 
+    A `critic`, such as `"net"`, a model or an `Evaluator` with `values`, adds an `adjusted_score`:
+    the score less the luck of the deals and draws. Its mean is the same whatever the critic.
+
     >>> evaluate("greedy", "random", games=200).score > 0.9
     True
     """
     table = match_table(Rules.of(rules), games, seed, partner=None if partner is None else 2)
-    with match_arena(table, (agent, opponent, partner), starts, options) as arena:
+    with match_arena(table, (agent, opponent, partner), starts, options, critic) as arena:
         tally = Tally(table, arena.terms)
         for played in arena.play([table]):
             tally.add(played)
@@ -134,13 +147,23 @@ def require_teams(rules: Rules) -> None:
 
 
 def match_arena(
-    table: Table, agents: Iterable[AgentLike | None], starts: Starts | None, options: RunOptions
+    table: Table,
+    agents: Iterable[AgentLike | None],
+    starts: Starts | None,
+    options: RunOptions,
+    critic: Any = None,
 ) -> Arena:
     """The arena for a `match_table` of the agent, the opponent and any partner."""
+    if starts is not None and critic is not None:
+        raise SettingError(
+            "a start's talon is in a fixed order, so a critic cannot take the luck out of its "
+            "draws; leave out the critic or the starts"
+        )
     if starts is not None:
         starts = Positions.of(starts)
         Positions.deal(table.rules, starts=starts)  # It refuses those that cannot be begun.
-    return Arena([Entrant.of(agent) for agent in agents if agent is not None], options, starts)
+    entrants = [Entrant.of(agent) for agent in agents if agent is not None]
+    return Arena(entrants, options, starts, None if critic is None else Entrant.of(critic))
 
 
 class Tally:
@@ -152,6 +175,7 @@ class Tally:
         self._deals_with = np.zeros((size, size), np.int64)  # by wins and losses in the deal
         self._draws = self._truncated = 0
         self._win = max(table.rules.rewards(0))
+        self._adjusted = Sums()
 
     def add(self, played: Played) -> None:
         sides = self._table.sides
@@ -161,6 +185,8 @@ class Tally:
         self._draws += int((duraks == DRAW).sum())
         self._truncated += int((duraks == TRUNCATED).sum())
         self._conduct.add(played)
+        if played.luck is not None:
+            self._adjusted.add(played.half_points() / (2 * sides) - played.luck)
 
     def reward_variance(self) -> float:
         """The variance of the mean reward, with one imagined deal as spread as a single game."""
@@ -180,6 +206,8 @@ class Tally:
         durak_rate, durak_interval = mean_and_interval(counts.sum(axis=0).tolist())
         agent, opponent = (self._terms.entrants[k] for k in table.members[:2])
         partners = [] if table.partner is None else [self._terms.entrants[table.partner]]
+        critics = [] if self._terms.critic is None else [self._terms.entrants[self._terms.critic]]
+        adjusted = self._adjusted.mean_and_interval() if critics else (None, None)
         return Evaluation(
             agent=agent.name,
             opponent=opponent.name,
@@ -197,8 +225,11 @@ class Tally:
             durak_interval=durak_interval,
             par=(wins + losses) / games / sides,
             purpose=self._terms.purpose,
-            agents=tuple(entrant.to_dict() for entrant in (agent, opponent, *partners)),
+            agents=tuple(entrant.to_dict() for entrant in (agent, opponent, *partners, *critics)),
             partner=partners[0].name if partners else None,
             starts=None if self._terms.starts is None else len(self._terms.starts),
             forfeits=tuple(self._conduct.forfeits()),
+            critic=critics[0].name if critics else None,
+            adjusted_score=adjusted[0],
+            adjusted_interval=adjusted[1],
         )

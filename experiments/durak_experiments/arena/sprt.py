@@ -6,7 +6,15 @@ from typing import Any, Unpack
 
 from durak_env import AgentLike, Rules, SettingError, checks
 from durak_experiments.arena.arena import RunOptions
-from durak_experiments.arena.evaluation import Evaluation, Starts, Tally, match_arena, match_table
+from durak_experiments.arena.evaluation import (
+    Critic,
+    Evaluation,
+    Starts,
+    Tally,
+    match_arena,
+    match_table,
+)
+from durak_experiments.arena.playing.luck import MAX_LUCK
 from durak_experiments.arena.playing.schedule import Played
 from durak_experiments.arena.statistics.sequential import Evidence, expected_score
 from durak_experiments.reports.files import save_json
@@ -59,12 +67,14 @@ def sprt(
     seed: int = 0,
     partner: AgentLike | None = None,
     starts: Starts | None = None,
+    critic: Critic | None = None,
     **options: Unpack[RunOptions],
 ) -> SprtResult:
     """Play the deals of `evaluate` until a sequential test decides, or for at most `games` games.
 
     An agent that leads by `elo0` or less is called "better" with a chance of at most `alpha`; one
-    that leads by `elo1` or more is called "not better" with a chance of at most `beta`.
+    that leads by `elo1` or more is called "not better" with a chance of at most `beta`. With a
+    `critic` it weighs the scores less their luck, at the same error rates.
 
     >>> sprt("greedy", "random").verdict
     'better'
@@ -79,12 +89,14 @@ def sprt(
         raise SettingError(f"elo1 must be above elo0, and {elo1:g} is not above {elo0:g}")
     table = match_table(Rules.of(rules), games, seed, partner=None if partner is None else 2)
     sides = table.sides
-    evidence = Evidence(expected_score(elo0, sides), expected_score(elo1, sides), alpha, beta)
+    low, high = expected_score(elo0, sides), expected_score(elo1, sides)
+    evidence = Evidence(low, high, alpha, beta, 0 if critic is None else MAX_LUCK)
 
     def enough(played: Played) -> int | None:
-        return evidence.add(1 - played.blame(0) / sides**2)
+        scores = 1 - played.blame(0) / sides**2
+        return evidence.add(scores if played.luck is None else scores - played.luck)
 
-    with match_arena(table, (agent, opponent, partner), starts, options) as arena:
+    with match_arena(table, (agent, opponent, partner), starts, options, critic) as arena:
         tally = Tally(table, arena.terms)
         for played in arena.play([table], test, enough):
             tally.add(played)

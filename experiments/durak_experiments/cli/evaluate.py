@@ -31,6 +31,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--starts", metavar="FILE", help="begin each game from one of the games in this record file"
     )
     add("--starts-talon", type=int, metavar="N", help="take those as the talon falls to N cards")
+    add(
+        "--critic",
+        nargs="?",
+        const="net",
+        metavar="MODEL",
+        help="also give the score less the luck of the cards, as this model judges (default: net)",
+    )
     add("--forfeits", action="store_true", help="a bot that fails loses, and the run goes on")
 
     group = parser.add_argument_group("sequential test", argument_default=argparse.SUPPRESS)
@@ -47,7 +54,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     arguments = given(
-        args, "games", "seed", "partner", "starts", "starts_talon", "sprt", *_TEST
+        args, "games", "seed", "partner", "starts", "starts_talon", "critic", "sprt", *_TEST
     ) | {"rules": given_rules(args)}
     if args.agent is not None:
         if args.opponent is None:

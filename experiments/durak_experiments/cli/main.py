@@ -18,6 +18,7 @@ COMMANDS = {
     "train": ("train", "train a player"),
     "export": ("export", "write a trained player as one ONNX file"),
     "eval": ("evaluate", "score one agent against another"),
+    "compare": ("compare", "score two agents against a third, on the same deals"),
     "tournament": ("tournament", "rate several agents against each other"),
     "crossplay": ("crossplay", "score every pair of agents as a team"),
     "benchmark": ("benchmark", "take an agent through the standard suite"),

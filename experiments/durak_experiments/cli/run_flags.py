@@ -112,11 +112,11 @@ def _recall(out: Path, command: str) -> dict[str, Any]:
 def _checked(arguments: dict[str, Any], command: str) -> dict[str, Any]:
     """Raise a `ValueError` for what the commands use before the library has checked it."""
     agents = arguments["agents"]
-    is_pair = isinstance(agents, list) and len(agents) == 2
+    count = len(agents) if isinstance(agents, list) else None
     if (
         not isinstance(arguments.get("rules", {}), dict)
         or arguments.keys() & {"progress", *_WHERE}
-        or (command == "eval" and not is_pair)
+        or count != {"eval": 2, "compare": 3}.get(command, count)
     ):
         raise ValueError
     return arguments

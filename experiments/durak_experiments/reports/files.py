@@ -22,7 +22,7 @@ _WRITERS = {
     "html": page,
 }
 FORMATS = (*_WRITERS, "json")
-_IF_IN_USE = ("teams", "partner", "starts")
+_IF_IN_USE = ("teams", "partner", "starts", "critic", "adjusted_score", "adjusted_interval")
 
 
 class Reportable(ABC):
@@ -57,9 +57,11 @@ class Reportable(ABC):
 
 def as_fields(result: Any) -> dict[str, Any]:
     """`dataclasses.asdict`, less the fields that files hold only where they are in use."""
-    return dataclasses.asdict(
-        result, dict_factory=lambda items: {k: v for k, v in items if v or k not in _IF_IN_USE}
-    )
+
+    def in_use(items: list[tuple[str, Any]]) -> dict[str, Any]:
+        return {k: v for k, v in items if k not in _IF_IN_USE or not (v is None or v is False)}
+
+    return dataclasses.asdict(result, dict_factory=in_use)
 
 
 def as_json(result: dict[str, Any]) -> str:

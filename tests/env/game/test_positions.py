@@ -254,3 +254,26 @@ def test_moves_made_counts_forced_moves_too():
     games = Positions.deal(Rules(), 5, seed=0)
     games.play_out("greedy", seed=0)
     assert games.moves_made.tolist() == [len(games.game(i).history) for i in range(5)]
+
+
+def test_a_reordered_talon_is_drawn_in_its_new_order_and_keeps_the_history():
+    positions = Positions.deal(slots=2, seed=0)
+    positions.step(positions.choose("greedy"))
+    before = [positions.game(i) for i in range(2)]
+    positions.reorder_talon([[2, 0, 1], [0, 1, 2]])
+    game, talon = positions.game(0), before[0].talon
+    assert list(game.talon) == [talon[2], talon[0], talon[1], *talon[3:]]
+    assert (game.hands, game.history) == (before[0].hands, before[0].history)
+    assert positions.game(1).talon == before[1].talon
+    assert positions.talon_size.tolist() == [24, 24]
+    positions.play_out("greedy", 0)
+    assert positions.game(0).rewound().talon == game.talon
+
+
+@pytest.mark.parametrize("orders", [[[0, 0]], [[1, 2]], [0, 1], [[0.0]], None, [range(24)[::-1]]])
+def test_only_the_cards_that_lie_face_down_can_be_reordered(orders):
+    positions = Positions.deal(seed=0)
+    before = positions.state()
+    with pytest.raises((SettingError, PositionError), match=r"orders|face down"):
+        positions.reorder_talon(orders)
+    assert (positions.state() == before).all()

@@ -129,7 +129,7 @@ def _encode(played: Played) -> dict[str, Any]:
         "leaders": played.leaders.tobytes().hex(),
         "forfeits": played.forfeits,
         "thinking": played.thinking,
-    }
+    } | ({} if played.luck is None else {"luck": played.luck.tolist()})
 
 
 def _decode(chunk: Chunk, entry: dict[str, Any]) -> Played:
@@ -137,5 +137,6 @@ def _decode(chunk: Chunk, entry: dict[str, Any]) -> Played:
         np.frombuffer(bytes.fromhex(entry[name]), np.int8) for name in ("duraks", "leaders")
     )
     forfeits = [Forfeit(*forfeit) for forfeit in entry["forfeits"]]
-    played = Played(chunk, duraks, leaders, forfeits, entry["thinking"], [])
+    luck = np.array(entry["luck"], np.float32) if "luck" in entry else None
+    played = Played(chunk, duraks, leaders, forfeits, entry["thinking"], [], luck)
     return played.first(len(duraks) // chunk.table.sides)

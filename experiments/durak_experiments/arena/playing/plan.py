@@ -98,7 +98,7 @@ def check_same(folder: Path, earlier: Plan, plan: Plan) -> None:
 
 def _comparable(plan: Plan) -> dict[str, Any]:
     """Not the release, nor how it wrote the rules, nor whether it could play in batches."""
-    parts = ("records", "games", "seeds", "limits", "purpose", "question", "starts")
+    parts = ("records", "games", "seeds", "limits", "purpose", "question", "starts", "critic")
     return {name: plan.get(name) for name in parts} | {
         "agents": [agent["name"] for agent in plan["agents"]],
         "rules": list(map(Rules.from_dict, plan["rules"])),

@@ -8,7 +8,9 @@ import numpy as np
 import durak_agents
 from durak_env import AgentError, Game, ModelError, Player, Positions, Rules
 from durak_experiments.arena.playing.contestant import Clock, Contestant, EntrantError
+from durak_experiments.arena.playing.entrants import Entrant
 from durak_experiments.arena.playing.hosted import HostedAgent
+from durak_experiments.arena.playing.luck import Luck
 from durak_experiments.arena.playing.schedule import (
     DRAW,
     TRUNCATED,
@@ -26,11 +28,25 @@ class Referee:
         self._terms, self._clock = terms, Clock(terms.entrants)
         self._agents: dict[tuple[int, int], Any] = {}  # by entrant and copy
         self._contestants: dict[tuple[int, int, Rules, bool], Contestant] = {}
+        self._judges: dict[Table, Luck] = {}
 
     def admit(self, table: Table) -> bool:
         """Raise if a member cannot play at `table`; return whether all can play in batches."""
         admitted = [self._contestant(entrant, 0, table.rules, True) for entrant in table.seated]
+        if self._terms.critic is not None and table not in self._judges:
+            self._judges[table] = self._judge(table, self._terms.entrants[self._terms.critic])
         return all(contestant.batched for contestant in admitted)
+
+    def _judge(self, table: Table, critic: Entrant) -> Luck:
+        # Users' bots are asked about their own games only, and a search would take too long.
+        ours = (k for k in table.seated if self._terms.entrants[k].is_ours)
+        players = {k: Player(self._agent(k, 0, table.rules), table.rules) for k in ours}
+        try:
+            luck = Luck(critic, {k: player for k, player in players.items() if player.batched})
+            luck.check(Positions.deal(table.rules, 2, 0))
+        except ModelError as error:
+            raise ModelError(f"the critic {critic.name}: {error}") from None
+        return luck
 
     def _contestant(self, entrant: int, copy: int, rules: Rules, batched: bool) -> Contestant:
         if (key := (entrant, copy, rules, batched)) not in self._contestants:
@@ -130,11 +146,14 @@ class Referee:
         forfeits: list[Forfeit],
         games: Iterable[Game],
     ) -> Played:
-        sides = chunk.table.sides
+        sides, luck = chunk.table.sides, None
+        if self._terms.critic is not None:
+            games = list(games)
+            luck = self._judges[chunk.table].of(chunk, games)
         lost = np.where(duraks < 0, duraks, duraks % sides).astype(np.int8)
         lines = self._lines(chunk, games, forfeits) if self._terms.recording else []
         led = (leaders % sides).astype(np.int8)
-        return Played(chunk, lost, led, forfeits, self._clock.totals(), lines)
+        return Played(chunk, lost, led, forfeits, self._clock.totals(), lines, luck)
 
     def _lines(self, chunk: Chunk, games: Iterable[Game], forfeits: list[Forfeit]) -> list[str]:
         table = chunk.table

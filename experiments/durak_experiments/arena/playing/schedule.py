@@ -14,7 +14,7 @@ from durak_experiments.arena.playing.entrants import Entrant
 DRAW, TRUNCATED = -1, -2  # in place of the side that lost
 
 # Chunks do not depend on the number of workers, since BLAS rounds by the size of its batch.
-_DEALS_TOGETHER, _GAMES_IN_TURN = 1024, 8
+_DEALS_TOGETHER, _DEALS_JUDGED, _GAMES_IN_TURN = 1024, 32, 8
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,7 @@ class Terms:
     forfeits: bool  # False: an agent's failure stops the run
     recording: bool
     starts: Positions | None = None  # to draw from, in place of deals
+    critic: int | None = None  # the entrant that plays no game, but judges the luck in all
 
 
 def sides_of(rules: Rules) -> int:
@@ -62,8 +63,9 @@ class Table:
         first = self.members[0] if self.partner is None else self.partner
         return self.members + (first, *self.members[1:]) * (len(self.rules.team(0)) - 1)
 
-    def chunks(self, index: int, batched: bool) -> Iterator["Chunk"]:
-        size = _DEALS_TOGETHER if batched else max(1, _GAMES_IN_TURN // self.sides)
+    def chunks(self, index: int, batched: bool, judged: bool = False) -> Iterator["Chunk"]:
+        together = _DEALS_JUDGED if judged else _DEALS_TOGETHER  # A critic takes its time.
+        size = together if batched else max(1, _GAMES_IN_TURN // self.sides)
         for start in range(0, self.deals, size):
             yield Chunk(index, self, range(start, min(start + size, self.deals)))
 
@@ -121,6 +123,7 @@ class Played:
     forfeits: list[Forfeit]
     thinking: list[tuple[int, int, float]]  # entrant, decisions, seconds
     records: list[str]  # lines
+    luck: NDArray[np.float32] | None = None  # the first member's in each deal, by a critic
 
     def first(self, deals: int) -> "Played":
         """Only the first `deals` deals."""
@@ -134,7 +137,14 @@ class Played:
             [forfeit for forfeit in self.forfeits if forfeit.game // sides in chunk.deals],
             self.thinking,
             self.records[:games],
+            None if self.luck is None else self.luck[:deals],
         )
+
+    def half_points(self) -> NDArray[np.int64]:
+        """For each deal, the first member's 2 for a win and 1 for a game without a durak."""
+        sides = self.chunk.table.sides
+        duraks = self.duraks.reshape(-1, sides)
+        return np.where(duraks < 0, 1, 2 * (duraks != np.arange(sides))).sum(axis=1)
 
     def blame(self, entrant: int) -> NDArray[np.int64]:
         """For each deal, how often `entrant` was the durak, in parts of 1 / sides of a game.

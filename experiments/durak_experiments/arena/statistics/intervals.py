@@ -36,6 +36,25 @@ def share_and_interval(
     return share, _wilson(share, squares, len(whole), int(np.count_nonzero(whole)))
 
 
+class Sums:
+    """The mean of a figure that each deal has, such as a difference, in constant memory."""
+
+    def __init__(self) -> None:
+        self._deals, self._total, self._squares = 0, 0.0, 0.0
+
+    def add(self, by_deal: NDArray[np.float64]) -> "Sums":
+        self._deals += len(by_deal)
+        self._total += float(by_deal.sum())
+        self._squares += float(np.square(by_deal).sum())
+        return self
+
+    def mean_and_interval(self) -> tuple[float, Interval]:
+        """The normal interval, with one imagined deal that lies 1 from the mean."""
+        mean = self._total / self._deals
+        margin = Z * math.sqrt(self._squares - self._total * mean + 1) / self._deals
+        return mean, (mean - margin, mean + margin)
+
+
 def _wilson(mean: float, squares: float, deals: int, telling: int | None = None) -> Interval:
     # One imagined deal of the greatest possible spread keeps a few like deals from seeming sure.
     spread = mean * (1 - mean)

@@ -22,12 +22,17 @@ def expected_score(elo: float, players: int) -> float:
 
 
 class Evidence:
-    """The log likelihood ratios against "the mean is `low` or less" and "is `high` or more"."""
+    """The log likelihood ratios against "the mean is `low` or less" and "is `high` or more".
 
-    def __init__(self, low: float, high: float, alpha: float, beta: float) -> None:
+    Scores lie from 0 to 1, or no more than `beyond` outside that.
+    """
+
+    def __init__(
+        self, low: float, high: float, alpha: float, beta: float, beyond: float = 0
+    ) -> None:
         self._means = np.array([[low], [high]])
         self._gaps = np.array([[high - low], [low - high]])
-        self._max_tilts = _MAX_STAKE / np.array([[low], [1 - high]])
+        self._max_tilts = _MAX_STAKE / (np.array([[low], [1 - high]]) + beyond)
         # The first tilts come from one imagined deal of the greatest spread.
         self._squares, self._deals = self._means * (1 - self._means), 1
         self.bounds = -math.log(alpha), -math.log(beta)
@@ -40,7 +45,7 @@ class Evidence:
         return "not better" if self.ratios[1] >= self.bounds[1] else "undecided"
 
     def add(self, scores: NDArray[np.float64]) -> int | None:
-        """Weigh deals' scores, from 0 to 1, until there is a verdict; then say how many it took."""
+        """Weigh deals' scores until there is a verdict; then say how many it took."""
         errors = scores - self._means
         squares = np.cumsum(np.hstack([self._squares, errors**2]), axis=1)
         variances = squares[:, :-1] / (self._deals + np.arange(len(scores)))
