@@ -207,7 +207,7 @@ class Tally:
         agent, opponent = (self._terms.entrants[k] for k in table.members[:2])
         partners = [] if table.partner is None else [self._terms.entrants[table.partner]]
         critics = [] if self._terms.critic is None else [self._terms.entrants[self._terms.critic]]
-        adjusted = self._adjusted.mean_and_interval() if critics else (None, None)
+        adjusted = self._adjusted.mean_and_interval(0.0) if critics else (None, None)
         return Evaluation(
             agent=agent.name,
             opponent=opponent.name,

@@ -48,11 +48,14 @@ class Sums:
         self._squares += float(np.square(by_deal).sum())
         return self
 
-    def mean_and_interval(self) -> tuple[float, Interval]:
-        """The normal interval, with one imagined deal that lies 1 from the mean."""
+    def mean_and_interval(self, least: float = -1.0) -> tuple[float, Interval]:
+        """The normal interval, with one imagined deal that lies 1 from the mean.
+
+        The truth is known to lie from `least` to 1, so the interval is cut there.
+        """
         mean = self._total / self._deals
         margin = Z * math.sqrt(self._squares - self._total * mean + 1) / self._deals
-        return mean, (mean - margin, mean + margin)
+        return mean, (min(mean, max(least, mean - margin)), max(mean, min(1.0, mean + margin)))
 
 
 def _wilson(mean: float, squares: float, deals: int, telling: int | None = None) -> Interval:
