@@ -47,6 +47,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help="a new folder for the runs")
     parser.add_argument("--seconds", type=float, default=180, help="of CPU time, for training")
     parser.add_argument("--games", type=int, default=400, help="of the search against the file")
+    parser.add_argument("--worlds", type=int, default=72, help="for each move of the search")
     args = parser.parse_args()
     run, file = args.folder / "run", args.folder / "transformer.onnx"
     settings = TrainSettings(
@@ -61,7 +62,8 @@ def main() -> None:
     print(evaluate(file, "greedy", games=2000), flush=True)
     print("{:,} moves differ in {:,} views".format(*differing_moves(file, run)), flush=True)
     started = time.process_time()
-    print(evaluate(f"champion:model={file}", file, games=args.games), "(target 60%)")
+    searcher = f"champion:model={file},worlds={args.worlds}"
+    print(evaluate(searcher, file, games=args.games), "(target 60%)")
     print(f"{(time.process_time() - started) / args.games:.1f} CPU seconds a game")
 
 
