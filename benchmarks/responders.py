@@ -6,13 +6,14 @@ Every deal and every move of the agent is walked, so the figures have no luck of
 
 import functools
 import itertools
+from typing import Any
 
 from durak_agents import load
-from durak_env import Positions, preset
+from durak_env import Game, Move, Positions, Rules, View, preset
 from durak_experiments import exploitability, search_exploiter
 
 
-def deals(rules):
+def deals(rules: Rules) -> list[Game]:
     """Each deal once, whatever the order of the cards in a hand."""
     size = rules.hand_size
     decks = [
@@ -25,17 +26,18 @@ def deals(rules):
     return [dealt.game(i) for i in range(len(dealt))]
 
 
-def gain(name, rules):
+def gain(name: str, rules: Rules) -> float:
     """The responder's mean reward against the agent, summed over the seats."""
-    agent, responder = load(name), search_exploiter(name, rules, games=2).responder
+    agent: Any = load(name)
+    responder: Any = search_exploiter(name, rules, games=2).responder
     seeds = itertools.count()
 
     @functools.cache
-    def response(view):
+    def response(view: View) -> Move | str:
         responder.reset(next(seeds))
         return responder.act(view)
 
-    def value(game, seat):
+    def value(game: Game, seat: int) -> float:
         if game.is_over:
             return game.rewards[seat]
         view, total = game.view(game.to_play), 0.0
