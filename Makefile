@@ -10,7 +10,7 @@ demo: $(VENV)/.train
 	$(BIN)/durak train --config experiments/configs/demo.toml
 
 test: $(VENV)/.dev
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 # RLlib, TorchRL and Tianshou have their own environment, since they hold other packages back.
 test-libraries: $(LIBRARIES)/.installed

@@ -77,15 +77,20 @@ class _Inner:
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         plain = [int(value) if isinstance(value, np.integer) else value for value in arguments]
+        if any(isinstance(value, np.ndarray) for value in arguments):
+            raise self._refusal(arguments)
         try:
             return self._for_python(*plain, **keywords)
         except (TypingError, OverflowError) as error:
-            code = self._function.__code__
-            raise SettingError(
-                f"{code.co_name}({', '.join(code.co_varnames[: code.co_argcount])}) cannot take "
-                f"({', '.join(type(value).__name__ for value in arguments)}); a position is one "
-                "item of to_core(), as in game.to_core()[0], and the rest are 64-bit integers"
-            ) from error
+            raise self._refusal(arguments) from error
+
+    def _refusal(self, arguments: tuple[Any, ...]) -> SettingError:
+        code = self._function.__code__
+        return SettingError(
+            f"{code.co_name}({', '.join(code.co_varnames[: code.co_argcount])}) cannot take "
+            f"({', '.join(type(value).__name__ for value in arguments)}); a position is one "
+            "item of to_core(), as in game.to_core()[0], and the rest are 64-bit integers"
+        )
 
     def __reduce__(self) -> str:
         return self._function.__qualname__

@@ -102,6 +102,8 @@ def test_a_game_in_place_of_a_position_is_told_how_to_become_one():
     for wrong in (Game(seed=0), Game(seed=0).to_core()):
         with pytest.raises(SettingError, match=r"to_core\(\)\[0\]"):
             core.is_over(wrong)
+        with pytest.raises(SettingError, match=r"to_core\(\)\[0\]"):
+            core.play(wrong, 19)
 
 
 def test_a_blank_position_has_no_moves():

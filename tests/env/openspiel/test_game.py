@@ -76,7 +76,7 @@ def test_a_state_shows_what_the_game_and_its_views_show(rules):
         assert state.is_terminal()
         assert opening(state.to_game()) == opening(game)
         assert [reward == -1 for reward in state.returns()] == [
-            seat == game.durak for seat in range(rules.players)
+            seat in game.losers for seat in range(rules.players)
         ]
 
 
