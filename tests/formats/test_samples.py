@@ -186,3 +186,15 @@ def test_a_finished_match_resumes_to_its_stored_result(command, run, tmp_path, c
     assert main([command, "--resume", str(folder), "--json"]) == 0
     stored = json.loads((SAMPLES / run / "results.json").read_text())
     assert_holds(json.loads(capsys.readouterr().out), stored)
+
+
+def test_a_stored_game_of_version_2_keeps_its_teams_and_its_waiting_seat():
+    stored = json.loads((SAMPLES / "game-2.json").read_text())
+    game = Game.from_dict(stored)
+    assert_holds(game.to_dict(), stored)
+    assert (game.rules.teams, game.hand_sizes[2], game.rewound().known_cards[1]) == (
+        True,
+        0,
+        ("8H",),
+    )
+    assert game.rewound().still_in == (0, 1, 2, 3)
