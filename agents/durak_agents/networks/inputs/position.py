@@ -30,17 +30,6 @@ def secrets_size(cards: int) -> int:
     return 3 * cards + (MAX_PLAYERS + 2) * SUMMARY + 4
 
 
-def unseen_columns(cards: int) -> slice:
-    """Where a position has the cards that the seat cannot locate."""
-    return slice(7 * cards, 8 * cards)
-
-
-def holder_columns(cards: int) -> slice:
-    """Where the secrets have the rival's cards, and then those in the other hands."""
-    start = (MAX_PLAYERS + 2) * SUMMARY
-    return slice(start, start + 2 * cards)
-
-
 @compiled_apart
 def write_position(form: Form, row: Row, sight: Sight, out: Row) -> None:
     """Fill the zeroed `out`."""
