@@ -6,13 +6,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from durak_agents.networks import choice
+from durak_agents.networks import choice, restless
+from durak_agents.networks.cards.evaluator import CardEvaluator
 from durak_agents.networks.evaluator import ModelEvaluator
 from durak_agents.networks.field_evaluator import FieldEvaluator
 from durak_agents.networks.inputs.encoder import Floats, Indices
-from durak_agents.networks.model import FIELDS, Model
+from durak_agents.networks.model import CARDS, FIELDS, Model
 from durak_agents.seeded import SeededAgent, require_turn
 from durak_env import Move, Rules, SettingError, View, ViewBatch, checks
+
+
+def own_evaluator(model: Model) -> type[ModelEvaluator | CardEvaluator]:
+    """What runs a model of one of the built-in networks."""
+    return CardEvaluator if model.encoding == CARDS else ModelEvaluator
 
 
 class NetworkAgent(SeededAgent):
@@ -36,11 +42,11 @@ class NetworkAgent(SeededAgent):
     ) -> None:
         super().__init__()
         self._temperature = checks.number("temperature", temperature, 0, 1000)
-        self.evaluator: ModelEvaluator | FieldEvaluator
+        self.evaluator: ModelEvaluator | CardEvaluator | FieldEvaluator
         if model.encoding == FIELDS:
             self.evaluator = FieldEvaluator(model, features, strict, network)
         elif network is None:
-            self.evaluator = ModelEvaluator(model, features, strict)
+            self.evaluator = own_evaluator(model)(model, features, strict)
         else:
             raise SettingError("the model has a built-in network; leave the setting network out")
         self.needs_history = self.evaluator.needs_history
@@ -52,16 +58,16 @@ class NetworkAgent(SeededAgent):
     def act(self, view: View) -> Move:
         require_turn(view)
         keys = np.array([self._next_key()])
-        return view.rules.move(self._choose(*self.evaluator.logits_of(view), keys)[0])
+        return view.rules.move(self._choose(view, *self.evaluator.logits_of(view), keys)[0])
 
     def act_batch(self, views: ViewBatch) -> Indices:
-        return self._choose(*self.evaluator.logits(views), views.keys)
+        return self._choose(views, *self.evaluator.logits(views), views.keys)
 
     def policy(self, view: View) -> dict[Move, float]:
         """Each legal move's probability at this agent's temperature."""
         require_turn(view)
         logits, rows, actions = self.evaluator.logits_of(view)
-        chances = choice.chances(logits, rows, self._temperature)
+        chances = self._chances(view, logits, rows)
         pairs = sorted(zip(actions.tolist(), chances.tolist(), strict=True))
         return {view.rules.move(action): chance for action, chance in pairs}
 
@@ -69,11 +75,25 @@ class NetworkAgent(SeededAgent):
         """(decisions, actions): `policy` for each of the `views`."""
         logits, rows, actions = self.evaluator.logits(views)
         chances = np.zeros((len(views), views.rules.num_actions))
-        chances[rows, actions] = choice.chances(logits, rows, self._temperature)
+        chances[rows, actions] = self._chances(views, logits, rows)
         return chances
 
-    def _choose(self, logits: Floats, rows: Indices, actions: Indices, keys: Indices) -> Indices:
-        return actions[choice.draw(choice.chances(logits, rows, self._temperature), rows, keys)]
+    def _choose(
+        self,
+        views: View | ViewBatch,
+        logits: Floats,
+        rows: Indices,
+        actions: Indices,
+        keys: Indices,
+    ) -> Indices:
+        return actions[choice.draw(self._chances(views, logits, rows), rows, keys)]
+
+    def _chances(
+        self, views: View | ViewBatch, logits: Floats, rows: Indices
+    ) -> NDArray[np.float64]:
+        if isinstance(self.evaluator, CardEvaluator):
+            return restless.chances(logits, rows, self._temperature, views)
+        return choice.chances(logits, rows, self._temperature)  # Their moves are released.
 
     def __setstate__(self, stored: dict[str, Any]) -> None:
         if "_model" in stored:  # Release 0.1 kept the evaluator's parts in the agent.

@@ -22,6 +22,8 @@ MAX_TOKENS = 10**6
 
 # The encoding of a user's network, which is given the observation's fields.
 FIELDS = "fields"
+# That of the network over cards, which reads any deck at any table.
+CARDS = "cards-1"
 
 # They only choose among deals, or cut a game short, so a model need not have trained on them.
 _HARMLESS = ("first_attacker", "trump", "max_bouts")
@@ -122,7 +124,7 @@ class Model:
         return cls(
             weights={name: tensor.astype(np.float32) for name, tensor in weights.items()},
             rules=tuple(map(Rules.from_dict, about["rules"])),
-            encoding=checks.choice("encoding", about["encoding"], (RAW, STANDARD, FIELDS)),
+            encoding=checks.choice("encoding", about["encoding"], (RAW, STANDARD, FIELDS, CARDS)),
             activation=checks.choice("activation", about["activation"], ("relu", "tanh")),
             history=checks.integer("history", about["history"], 0, Layout.max_history),
             features=None if about["features"] is None else str(about["features"]),
@@ -153,6 +155,8 @@ class Model:
         return any(self._reads_alike(own, rules) for own in self.rules)
 
     def _reads_alike(self, own: Rules, rules: Rules) -> bool:
+        if self.encoding == CARDS:
+            return True
         same_table = self.encoding == STANDARD or own.players == rules.players
         return same_table and (own.deck, own.suits) == (rules.deck, rules.suits)
 
