@@ -12,6 +12,13 @@ def versioned_network(name: str) -> str | None:
     return full_name if full_name.startswith("net-") else None
 
 
+def start_named(name: str, over_cards: bool) -> str:
+    """What training starts from. A bare `net` is the newest that has the trainee's shape."""
+    if name.strip().lower() == "net" and not over_cards:
+        return "net-v2"
+    return versioned_network(name) or name
+
+
 def model_named(name: str) -> Model:
     """The model of a built-in network, such as `net`, or else the one at this path."""
     full_name = versioned_network(name)

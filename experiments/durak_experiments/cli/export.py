@@ -10,7 +10,7 @@ from durak_experiments.training.onnx.export import export_onnx
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("source", metavar="RUN", help="a run folder, one of its snapshots, or net")
+    add("source", metavar="RUN", help="a run folder, one of its snapshots, or net-v2")
     add("--onnx", metavar="FILE", required=True, help="the file to write, ending in .onnx")
     add("--network", metavar="FILE.py:CLASS", help="the run's network, if it has moved")
     add("--features", metavar="FILE.py:NAME", help="the run's features, if they have moved")

@@ -13,7 +13,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from durak_agents.loading.models import model_named
+from durak_agents.loading.models import model_named, start_named
 from durak_agents.loading.names import parse_value
 from durak_env import Positions
 from durak_env.errors import SettingError
@@ -24,7 +24,13 @@ from durak_experiments.config_file import read_config
 from durak_experiments.records import read_records
 from durak_experiments.reports.files import as_json
 from durak_experiments.training.folder import RunFolder
-from durak_experiments.training.settings import BY_ALGO, TrainSettings, overlay, shape_of
+from durak_experiments.training.settings import (
+    BY_ALGO,
+    CARD_NETWORK,
+    TrainSettings,
+    overlay,
+    shape_of,
+)
 from durak_experiments.training.train import train
 
 _SETTINGS = [setting for setting in dataclasses.fields(TrainSettings) if setting.metadata]
@@ -100,7 +106,9 @@ def run(args: argparse.Namespace) -> int:
         flags | given_rules(args),
     ]
     if not args.resume and isinstance(init := overlay(layers).get("init"), str):
-        layers.insert(0, shape_of(model_named(init)))
+        given = overlay(layers)
+        over_cards = given.get("algo") == "lookahead" or given.get("network") == CARD_NETWORK
+        layers.insert(0, shape_of(model_named(start_named(init, over_cards))))
     if not args.resume and isinstance(starts := overlay(layers).get("starts"), str):
         for record in itertools.islice(read_records(starts), 1):
             layers.insert(0, {"rules": record.game.rules.to_dict()})

@@ -45,7 +45,8 @@ def restore(
     path: Path, networks: torch.nn.Module, optimiser: torch.optim.Optimizer, settings: TrainSettings
 ) -> Progress:
     arrays, about = tensor_file.read(path, FORMAT, VERSION)
-    weights, state = {}, optimiser.state_dict()
+    weights: dict[str, torch.Tensor] = {}
+    state: dict[str, Any] = optimiser.state_dict() | {"state": {}}
     own = networks.state_dict().items()
     counters = {f"networks/{name}" for name, tensor in own if not tensor.is_floating_point()}
     try:
@@ -94,10 +95,14 @@ def _table(name: str, value: Any) -> dict[str, Any]:
 
 
 def _fits(moments: dict[int, dict[str, torch.Tensor]], optimiser: torch.optim.Optimizer) -> bool:
-    """Whether Adam's `moments` have the right shapes, which torch loads without checking."""
+    """Whether the `moments` have the right shapes, which torch loads without checking.
+
+    Adam makes its own at its first step, and any other optimiser must have made them already.
+    """
     parameters = (parameter for group in optimiser.param_groups for parameter in group["params"])
     shapes = {
         index: {"step": (), "exp_avg": parameter.shape, "exp_avg_sq": parameter.shape}
+        | {name: tensor.shape for name, tensor in optimiser.state.get(parameter, {}).items()}
         for index, parameter in enumerate(parameters)
     }
     return all(

@@ -14,7 +14,7 @@ import torch
 from filelock import FileLock, Timeout
 from tqdm import tqdm
 
-from durak_agents.networks.model import Model
+from durak_agents.networks.model import FIELDS, Model
 from durak_agents.user_code.code import users_function
 from durak_env import GameBatch
 from durak_env.errors import DurakError, TrainingError
@@ -116,7 +116,7 @@ class Run:
                         saved = time.monotonic()
                 self.processes.follow(None)
                 self._save()
-                if self.settings.network is not None and self.raised is None:
+                if self.trainee.blank.encoding == FIELDS and self.raised is None:
                     self._export()
                 self.interrupted = bool(stops)
 

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from durak_agents.loading.builtin import pinned
-from durak_agents.loading.models import versioned_network
-from durak_agents.networks.model import FIELDS, Model
+from durak_agents.loading.models import start_named
+from durak_agents.networks.model import CARDS, FIELDS, Model
 from durak_agents.user_code.code import function_name
 from durak_env import Layout, Positions, Rules, checks
 from durak_env.errors import SettingError
@@ -18,6 +18,7 @@ from durak_experiments.config_file import rule_fields
 
 FORMAT_VERSION = 1
 STARTS_NAME = "starts.jsonl.gz"  # a run's copy of its starts
+CARD_NETWORK = "cards"  # as the `network`: the one over cards
 
 # What a field left at None comes to.
 BY_ALGO: dict[str, dict[str, Any]] = {
@@ -35,7 +36,18 @@ BY_ALGO: dict[str, dict[str, Any]] = {
         "gae_lambda": 0.7,
         "entropy": 0.12,
     },
+    "lookahead": {
+        "opponents": (),
+        "network": CARD_NETWORK,
+        "replay": 1_000_000,
+        "rollout": 16,
+        "learning_rate": 3e-3,
+        "gae_lambda": 0.8,
+        "entropy": 0.05,
+    },
 }
+_ONLY_PPO = "opponents", "history", "features", "reward", "gamma", "clip"
+_ONLY_LOOKAHEAD = "teacher", "replay"
 DEFAULT_STEPS = 2_000_000
 MAX_ROLLOUT_DECISIONS = 2**21
 
@@ -53,7 +65,7 @@ class TrainSettings:
     16
     """
 
-    algo: str = _setting("sb3", tuple(BY_ALGO), "MaskablePPO against opponents, or self-play PPO")
+    algo: str = _setting("sb3", tuple(BY_ALGO), "against opponents, or self-play in two ways")
     rules: Rules = field(default_factory=Rules)
     # Self-play only: changes to `rules`, each with its `share` of the games, to learn at once.
     tables: Sequence[Mapping[str, Any]] = ()
@@ -68,15 +80,17 @@ class TrainSettings:
     history: int = _setting(0, int, "public moves in the observation", 0, Layout.max_history)
     features: str | Callable[..., Any] | None = _setting(None, Callable, "your own features")
     reward: str | Callable[..., Any] | None = _setting(None, Callable, "your own shaped reward")
-    network: Any = _setting(None, type, "your own network, for self-play")
+    network: Any = _setting(None, type, "for self-play: your own network, or cards")
     # Keyword arguments of the `network`, after the layout.
     network_settings: Mapping[str, Any] | None = field(default=None, hash=False)
     init: str | None = _setting(None, str, "a model whose weights to start from, or net")
+    teacher: str | None = _setting(None, str, "for lookahead: a network to follow at first")
 
     games: int = _setting(512, int, "games played at once", 1, 2**16)
     rollout: int = _setting(None, int, "decisions in each game between updates", 2, 2**12)
     minibatch: int = _setting(1024, int, "decisions in one gradient step", 2, 2**21)
     epochs: int = _setting(1, int, "passes over each rollout", 1, 100)
+    replay: int = _setting(None, int, "for lookahead: decisions kept to learn from", 1, 10**8)
     learning_rate: float = _setting(None, float, "at the start; it falls to 0", 1e-9, 1e3)
     gamma: float = _setting(1.0, float, "the discount for each of a seat's decisions", 0, 1)
     gae_lambda: float = _setting(None, float, "trust in later results over the critic", 0, 1)
@@ -105,7 +119,9 @@ class TrainSettings:
                 object.__setattr__(self, setting.name, _checked(setting, value))
         # A run outlives the meaning of a bare `net`, and must resume against the same opponents.
         object.__setattr__(self, "opponents", tuple(map(pinned, self.opponents)))
-        object.__setattr__(self, "init", self.init and (versioned_network(self.init) or self.init))
+        over_cards = self.network == CARD_NETWORK
+        object.__setattr__(self, "init", self.init and start_named(self.init, over_cards))
+        object.__setattr__(self, "teacher", self.teacher and pinned(self.teacher))
         object.__setattr__(self, "rules", Rules.of(self.rules))
         if not isinstance(self.tables, list | tuple):
             raise SettingError(
@@ -113,8 +129,17 @@ class TrainSettings:
             )
         object.__setattr__(self, "tables", tuple(map(rule_fields, self.tables)))
         object.__setattr__(self, "network_settings", _keywords(self.network_settings))
+        self._check_algo()
         self._check_together()
         self._check_network()
+
+    def _check_algo(self) -> None:
+        for name in _ONLY_PPO if self.algo == "lookahead" else _ONLY_LOOKAHEAD:
+            if getattr(self, name) not in (getattr(TrainSettings, name), ()):
+                other = "selfplay" if self.algo == "lookahead" else "lookahead"
+                raise SettingError(
+                    f"algo {self.algo} has no use for {name}; leave it out, or use algo {other}"
+                )
 
     def _check_together(self) -> None:
         if self.algo == "sb3" and not self.opponents:
@@ -138,13 +163,15 @@ class TrainSettings:
             if decks != {(self.rules.deck, self.rules.suits)}:
                 raise SettingError(
                     "the built-in network plays one deck: set deck and suits under [rules], "
-                    "or give a network of your own that plays any"
+                    "or give a network that plays any, such as cards"
                 )
         elif self.algo == "sb3":
             raise SettingError("algo sb3 takes no network of your own; use algo selfplay")
+        elif self.network == CARD_NETWORK and (self.history or self.features):
+            raise SettingError("the network over cards reads no history and no features of yours")
         elif (self.width, self.depth) != (TrainSettings.width, TrainSettings.depth):
             raise SettingError(
-                "width and depth shape the built-in network; give yours its own as network_settings"
+                "width and depth shape the default network; size any other by network_settings"
             )
         elif self.network_settings and hasattr(self.network, "training"):
             raise SettingError("a network that is built already takes no network_settings")
@@ -192,7 +219,8 @@ def games_by_rules(settings: TrainSettings, games: int | None = None) -> list[tu
 
 def shape_of(model: Model) -> dict[str, Any]:
     """The settings that a run needs if it is to start from `model`."""
-    names = ["algo", *(["network_settings"] if model.encoding == FIELDS else ["width", "depth"])]
+    shape = {FIELDS: ["network_settings"], CARDS: ["network", "network_settings"]}
+    names = ["algo", *shape.get(model.encoding, ["width", "depth"])]
     return {name: model.training[name] for name in names if name in model.training} | {
         "history": model.history
     }

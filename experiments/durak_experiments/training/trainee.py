@@ -10,16 +10,22 @@ import torch
 from durak_agents.loading.models import model_named
 from durak_agents.networks import contract
 from durak_agents.networks.agent import NetworkAgent
-from durak_agents.networks.model import FIELDS, Model
+from durak_agents.networks.model import CARDS, FIELDS, Model
 from durak_agents.networks.observed import Observed, sample
 from durak_agents.networks.torch_network import TorchNetwork, probe_decisions
 from durak_agents.user_code.code import users_function
 from durak_env import Layout, Observer
 from durak_env.errors import ModelError, SettingError
+from durak_experiments.training.cards.network import CardNetwork
 from durak_experiments.training.move_network import MoveNetwork
 from durak_experiments.training.network_check import check_learning, check_outputs
 from durak_experiments.training.processes import Processes
-from durak_experiments.training.settings import TrainSettings, games_by_rules, shape_of
+from durak_experiments.training.settings import (
+    CARD_NETWORK,
+    TrainSettings,
+    games_by_rules,
+    shape_of,
+)
 
 Weights = Mapping[str, torch.Tensor]
 
@@ -45,19 +51,29 @@ class Trainee:
 
         self._saved = Model.read(saved) if saved and (settings.init or settings.network) else None
         self._init = None if settings.init is None else self._saved or model_named(settings.init)
-        if settings.network is not None:
+        if settings.network == CARD_NETWORK:
+            self.blank = dataclasses.replace(self.blank, encoding=CARDS)
+            if self._init is not None and self._init.encoding != CARDS:
+                raise self._unfit(self._init)
+        elif settings.network is not None:
             self.blank = dataclasses.replace(self.blank, encoding=FIELDS)
         elif self._init is not None:
             self.blank = dataclasses.replace(
                 self.blank, encoding=self._init.encoding, activation=self._init.activation
             )
-            if self._init.encoding == FIELDS or self._init.training.get("algo") != settings.algo:
+            is_ours = self._init.encoding not in (FIELDS, CARDS)
+            if not is_ours or self._init.training.get("algo") != settings.algo:
                 raise self._unfit(self._init)
 
     def network(self) -> torch.nn.Module:
         """The user's network, or else ours, with its first weights and on the run's device."""
         settings = self._settings
         self._processes.seed(settings.seed)
+        if self.blank.encoding == CARDS:
+            cards = contract.build(CardNetwork, self._layouts[0], settings.network_settings)
+            cards.load_state_dict(self.initial_weights(cards.state_dict()))
+            self.weights = cards.state_dict
+            return cards.to(self._processes.device)
         if settings.network is not None:
             return self._users_network(settings.network)
         ours = MoveNetwork(self._layouts[0], settings.width, settings.depth, self.typical())
@@ -120,10 +136,11 @@ class Trainee:
                 f"imports code by itself; name it, as in --network {model.training.get('network')}"
             )
         needs = ", ".join(f"{name}={value}" for name, value in shape_of(model).items())
+        is_even = "width" in shape_of(model) or model.encoding == CARDS
         return ModelError(
             f"the model {self._settings.init} has another shape than this run's network: it was "
             f"trained with {needs}, features={model.features} and {model.rules[0]}"
-            + ("" if "width" in shape_of(model) else "; only layers of one width can be continued")
+            + ("" if is_even else "; only layers of one width can be continued")
         )
 
     def model(self, steps: int) -> Model:

@@ -5,21 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from durak_agents.baselines.rule_agent import Position
 from durak_agents.networks.inputs.encoder import Floats
+from durak_agents.search.solver.glance import is_duel
 from durak_agents.search.solver.prover import Prover, UndecidedError
 from durak_env import Positions, View, core
-from durak_env.compiler import compiled, kernel
+from durak_env.compiler import kernel
 
 _GLANCE_NODES = 2000
 _PROOF_SHARE = 0.75  # Opponents err, so of two lost duels the one that looks better is better.
-
-
-@compiled
-def is_duel(position: Position) -> bool:
-    """Whether two players are left, and the talon is gone."""
-    is_late = not core.is_over(position) and not core.talon_size(position)
-    return is_late and core.count(core.still_in(position)) == 2
 
 
 @kernel

@@ -15,8 +15,6 @@ from durak_agents.search.champion.playouts import Playouts
 from durak_env import View
 
 _CONTENDERS = 4
-_LOGIT_MARGIN = 6.0  # A move that the network likes this much less than its best is not tried.
-_WORLDS_IN_A_ROUND = 24
 # A logit is worth this much reward, and more while the playouts are few and noisy.
 _TRUST, _TRUST_IN_NOISE = 0.004, 2.0
 _PROVING_TALON = 4  # Earlier, proofs add little to what the critic says.
@@ -33,6 +31,9 @@ def horizon(view: View) -> int:
 
 class Lookahead:
     """One search of a view, over at most so many `worlds`, which are a function of `key`."""
+
+    _logit_margin = 6.0  # A move that the network likes this much less than its best is not tried.
+    _worlds_in_a_round = 24
 
     def __init__(
         self, playouts: Playouts, view: View, key: int, worlds: int, seconds: float | None
@@ -51,7 +52,7 @@ class Lookahead:
         actions, logits = actions[order], logits[order].round(9)  # Equal moves stay equal.
         ranked = left = np.arange(len(actions))
         if not self._is_open:
-            left = np.flatnonzero(logits >= logits[0] - _LOGIT_MARGIN)[:_CONTENDERS]
+            left = np.flatnonzero(logits >= logits[0] - self._logit_margin)[:_CONTENDERS]
         tally = _Tally(len(left))
         while len(left) > 1 and self._worlds_left:
             tally.add(left, self._round(actions[left]))
@@ -79,18 +80,21 @@ class Lookahead:
 
     def _round(self, actions: Indices) -> Floats:
         """(actions, worlds): what each of `actions` comes to in the next few worlds."""
-        view, count = self._view, min(self._worlds_left, _WORLDS_IN_A_ROUND)
+        view, count = self._view, min(self._worlds_left, self._worlds_in_a_round)
         worlds = view.sample_positions(count, self._sampler)[
             np.tile(np.arange(count), len(actions))
         ]
         self._playouts.play(
             worlds, actions.repeat(count), view.bouts + horizon(view), self._is_open
         )
-        values = self._playouts.judge(worlds, view.seat)
+        values = self._playouts.values(worlds)[:, view.seat]
         if view.talon_size <= _PROVING_TALON and not self._is_open:
             self._proofs.correct(worlds, values)
-        self._worlds_left = 0 if self._deadline.has_passed() else self._worlds_left - count
+        self._spend(count)
         return values.reshape(len(actions), count)
+
+    def _spend(self, worlds: int) -> None:
+        self._worlds_left = 0 if self._deadline.has_passed() else self._worlds_left - worlds
 
 
 class _Tally:

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from durak_agents.evaluator import Evaluator
 from durak_agents.networks.inputs.encoder import Floats, Indices
-from durak_agents.search.champion.duels import is_duel
+from durak_agents.search.solver.glance import is_duel
 from durak_agents.search.tree import PLAYOUT_BOUTS
 from durak_env import AgentError, Positions, View, ViewBatch, core
 from durak_env.compiler import kernel
@@ -73,8 +73,7 @@ class Playouts:
         self, worlds: Positions, actions: Indices, last_bout: int, through_duels: bool
     ) -> None:
         """Make `actions`, and play on to the end, to `last_bout` bouts, or perhaps to a duel."""
-        if not self._has_values:
-            last_bout, through_duels = last_bout + PLAYOUT_BOUTS, True
+        last_bout, through_duels = self._horizon(last_bout, through_duels)
         going, row = np.ones(len(worlds), bool), (worlds.rules.num_actions,)
         while True:
             worlds.step(actions, where=going)
@@ -85,12 +84,31 @@ class Playouts:
             priors = self._ask("priors", views, row)
             self._require(_favourites(positions, going, priors, actions), "priors")
 
-    def judge(self, worlds: Positions, seat: int) -> Floats:
-        """The reward of `seat` in each game: the real one, or else the evaluator's estimate."""
-        values, going = worlds.rewards[:, seat], ~worlds.is_over
+    def going(self, worlds: Positions, last_bout: int, through_duels: bool) -> NDArray[np.bool_]:
+        """Which of the `worlds` `play` would play on."""
+        going = np.empty(len(worlds), bool)
+        _mark_going(worlds.to_core(), *self._horizon(last_bout, through_duels), going)
+        return going
+
+    def _horizon(self, last_bout: int, through_duels: bool) -> tuple[int, bool]:
+        return (last_bout, through_duels) if self._has_values else (last_bout + PLAYOUT_BOUTS, True)
+
+    def priors(self, worlds: Positions, where: NDArray[np.bool_]) -> NDArray[np.float64]:
+        """(worlds, actions), for games that go on; 0 for an illegal action, or one not asked."""
+        priors = np.zeros((len(worlds), worlds.rules.num_actions))
+        if where.any():
+            views = worlds.views(0, where=where, history=self._history)
+            said = np.where(views.action_mask(), self._ask("priors", views, priors.shape[1:]), 0)
+            self._require(said.min() >= 0 and said.max() < np.inf, "priors")
+            priors[where] = said
+        return priors
+
+    def values(self, worlds: Positions) -> Floats:
+        """Each seat's reward in each game: the real one, or else the evaluator's estimate."""
+        values, going = worlds.rewards, ~worlds.is_over
         if self._has_values and going.any():
             asked = worlds if going.all() else worlds[going]
-            values[going] = self._ask("values", asked, (worlds.rules.players,))[:, seat]
+            values[going] = self._ask("values", asked, (worlds.rules.players,))
             self._require(np.isfinite(values).all(), "values")
         return values
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from durak_agents.loading.models import model_named
 from durak_agents.networks import onnx_file
-from durak_agents.networks.model import FIELDS, Model
+from durak_agents.networks.model import CARDS, FIELDS, Model
 from durak_agents.user_code.code import function_name, users_function
 from durak_env import Layout, Rules, checks
 from durak_env.errors import MissingExtraError, ModelError, SettingError
@@ -105,6 +105,11 @@ def _stored(source: Any, history: int | None) -> Model:
     model = model_named(os.fspath(source))
     if model.graph is not None:
         raise ModelError(f"{source} is an ONNX file already; export from its run folder")
+    if model.encoding == CARDS:
+        raise ModelError(
+            f"{source} has the network over cards, which has no ONNX form; its model file plays "
+            "without torch as it is"
+        )
     if history not in (None, model.history):
         raise SettingError(f"{source} was trained with history={model.history}; leave it out")
     return model

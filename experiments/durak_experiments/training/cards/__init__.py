@@ -1,0 +1,1 @@
+"""The network over cards in torch, to be trained. `durak_agents` plays it without."""

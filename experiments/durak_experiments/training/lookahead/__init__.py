@@ -1,0 +1,1 @@
+"""Self-play that tries each likely move and asks the critic or the solver. Start at `loop.py`."""

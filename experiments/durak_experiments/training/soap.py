@@ -1,0 +1,66 @@
+"""SOAP (Vyas et al., arXiv 2409.11321): Adam, in the eigenvectors of each matrix's gradients.
+
+Torch has none. On small matrices it costs little, and learns much more from each decision.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+import torch
+from torch import Tensor
+
+_MOMENTUM, _MEMORY = 0.9, 0.99
+_WARM_UP = 20  # steps; until then the bases are turned at each, and later once in so many
+_LONGEST_SIDE = 512  # A longer side of a matrix is left as it is, as is a vector.
+
+
+class Soap(torch.optim.Optimizer):
+    """A parameter's last two axes are its matrix, so it may be a stack of them."""
+
+    def __init__(self, parameters: Iterable[Tensor], weight_decay: float) -> None:
+        super().__init__(parameters, {"lr": 0.0, "weight_decay": weight_decay})
+        for weights in self.param_groups[0]["params"]:
+            state = self.state[weights]
+            state["step"] = torch.zeros(())
+            state["exp_avg"], state["exp_avg_sq"] = (
+                torch.zeros_like(weights),
+                torch.zeros_like(weights),
+            )
+            sides = zip(("rows", "columns"), weights.shape[-2:], strict=False)
+            for side, size in sides if weights.ndim > 1 else ():
+                if 1 < size <= _LONGEST_SIDE:
+                    basis = torch.eye(size).to(weights).repeat(*weights.shape[:-2], 1, 1)
+                    state[side], state[f"{side}_moment"] = basis, torch.zeros_like(basis)
+
+    @torch.no_grad()
+    def step(self, closure: Any = None) -> None:  # type: ignore[override]
+        group = self.param_groups[0]
+        for weights in group["params"]:
+            if (gradient := weights.grad) is None:
+                continue
+            state = self.state[weights]
+            step = int(state["step"].add_(1))
+            for side, oriented in (
+                ("rows", gradient),
+                ("columns", gradient.transpose(-1, -min(2, gradient.ndim))),
+            ):
+                if side in state:
+                    moment = state[f"{side}_moment"].lerp_(oriented @ oriented.mT, 1 - _MEMORY)
+                    if step < _WARM_UP or step % _WARM_UP == 0:  # one round of power iteration
+                        state[side] = torch.linalg.qr(moment @ state[side]).Q.contiguous()
+
+            state["exp_avg"].lerp_(gradient, 1 - _MOMENTUM)
+            state["exp_avg_sq"].lerp_(_turned(gradient, state).square(), 1 - _MEMORY)
+            spread = (state["exp_avg_sq"] / (1 - _MEMORY**step)).sqrt_().add_(1e-8)
+            change = _turned(_turned(state["exp_avg"], state) / spread, state, back=True)
+            rate = group["lr"] * min(1, step / _WARM_UP)
+            weights.mul_(1 - rate * group["weight_decay"])
+            weights.sub_(change, alpha=rate / (1 - _MOMENTUM**step))
+
+
+def _turned(matrix: Tensor, state: dict[str, Tensor], back: bool = False) -> Tensor:
+    if "rows" in state:
+        matrix = (state["rows"] if back else state["rows"].mT) @ matrix
+    if "columns" in state:
+        matrix = matrix @ (state["columns"].mT if back else state["columns"])
+    return matrix
