@@ -5,12 +5,16 @@ import functools
 import os
 from typing import Any
 
+import numpy as np
+
 from durak_agents.evaluator import Evaluator
 from durak_agents.loading.load import load
-from durak_agents.networks.evaluator import ModelEvaluator
+from durak_agents.networks import choice, restless
+from durak_agents.networks.agent import own_evaluator
 from durak_agents.networks.pretrained import pretrained
 from durak_agents.search.budget import checked_seconds, checked_work
 from durak_agents.search.champion.endgame import Endgame, is_open
+from durak_agents.search.champion.late import LateLookahead
 from durak_agents.search.champion.lookahead import Lookahead
 from durak_agents.search.champion.playouts import Playouts
 from durak_agents.search.ismcts import IsmctsAgent
@@ -23,15 +27,15 @@ from durak_env import AgentError, Card, Move, Rules, SettingError, View, checks
 
 WORLDS = 72
 MAX_WORLDS = 10**8
-_NODES_PER_WORLD = 5000
 _ITERATIONS_PER_WORLD = 10
 _BELIEF_WORLDS = 4000
 
 
 @functools.cache
-def _own_evaluator(name: str) -> ModelEvaluator:
+def _own_evaluator(name: str) -> Evaluator:
     # The search makes up for house rules that the network never met, so they are no news here.
-    return ModelEvaluator(pretrained(name), strict=False, warn=False)
+    model = pretrained(name)
+    return own_evaluator(model)(model, strict=False, warn=False)
 
 
 def _evaluator_of(model: Any, settings: dict[str, Any]) -> Evaluator:
@@ -64,6 +68,8 @@ class ChampionAgent(Searcher[Move]):
     """
 
     _default_model = "net-v1"
+    _lookahead: type[Lookahead] = Lookahead
+    _nodes_per_world = 5000
     _evaluator: Any = None
 
     def __init__(
@@ -146,17 +152,17 @@ class ChampionAgent(Searcher[Move]):
 
     def _ranking(self, view: View, seconds: float | None) -> list[int]:
         if playouts := self._playouts(view.rules):
-            return Lookahead(playouts, view, self._key(view), self._worlds, seconds).ranking()
+            return self._lookahead(playouts, view, self._key(view), self._worlds, seconds).ranking()
         return list(map(view.rules.action, self._stand_in(seconds).ranking(view)))
 
     def _estimates(self, view: View, seconds: float | None) -> dict[Move, float]:
         if playouts := self._playouts(view.rules):
-            found = Lookahead(playouts, view, self._key(view), self._worlds, seconds).values()
+            found = self._lookahead(playouts, view, self._key(view), self._worlds, seconds).values()
             return {view.rules.move(action): value for action, value in found.items()}
         return self._stand_in(seconds).values(view)
 
     def _solver_budget(self) -> tuple[int, float | None]:
-        return self._worlds * _NODES_PER_WORLD, self._seconds and self._seconds / 3
+        return self._worlds * self._nodes_per_world, self._seconds and self._seconds / 3
 
     def _stand_in(self, seconds: float | None) -> IsmctsAgent:
         agent = IsmctsAgent(self._worlds * _ITERATIONS_PER_WORLD, seconds)
@@ -168,3 +174,24 @@ class ChampionAgentV2(ChampionAgent):
     """The same search around `net-v2`."""
 
     _default_model = "net-v2"
+
+
+class ChampionAgentV3(ChampionAgent):
+    """Plays as `net-v3` does early in a game. Late, it searches lines that end in solved duels.
+
+    The settings are those of the earlier versions. It needs no stand-in for any deck or table.
+    """
+
+    _default_model = "net-v3"
+    _lookahead = LateLookahead
+    _nodes_per_world = 10_000
+
+    def _search(self, view: View) -> Move:
+        won, best = self._won, super()._search(view)
+        if view.bouts <= restless.CALM_BOUTS or self._won is not won:  # A proved win has an end.
+            return best
+        playouts: Any = self._playouts(view.rules)
+        actions, logits = playouts.logits(view)
+        rows, keys = np.zeros_like(actions), np.array([self._key(view) >> 1])
+        chances = restless.chances(logits.astype(np.float32), rows, 0.0, view)
+        return view.rules.move(actions[choice.draw(chances, rows, keys)[0]])

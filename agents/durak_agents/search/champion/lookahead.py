@@ -15,24 +15,15 @@ from durak_agents.search.champion.playouts import Playouts
 from durak_env import View
 
 _CONTENDERS = 4
-# A logit is worth this much reward, and more while the playouts are few and noisy.
-_TRUST, _TRUST_IN_NOISE = 0.004, 2.0
+_TRUST = 0.004  # A logit is worth this much reward, and more while the playouts are few and noisy.
 _PROVING_TALON = 4  # Earlier, proofs add little to what the critic says.
-
-
-def horizon(view: View) -> int:
-    """How many bouts a playout may last. The nearer the end, the more the critic overlooks."""
-    if is_open(view):
-        return 12
-    if view.talon_size <= 10 and len(view.still_in) == 2:
-        return 6
-    return 3 if view.talon_size + sum(view.hand_sizes) <= 24 else 1
 
 
 class Lookahead:
     """One search of a view, over at most so many `worlds`, which are a function of `key`."""
 
     _logit_margin = 6.0  # A move that the network likes this much less than its best is not tried.
+    _trust_in_noise = 2.0
     _worlds_in_a_round = 24
 
     def __init__(
@@ -56,7 +47,7 @@ class Lookahead:
         tally = _Tally(len(left))
         while len(left) > 1 and self._worlds_left:
             tally.add(left, self._round(actions[left]))
-            scores, error = tally.scores(left, logits[left])
+            scores, error = tally.scores(left, logits[left], self._trust_in_noise)
             order = np.argsort(-scores, kind="stable")
             ranked = np.concatenate([left[order], ranked[len(left) :]])
             left = left[order][scores[order] >= scores.max() - self._patience * error]
@@ -78,6 +69,15 @@ class Lookahead:
     def _proofs(self) -> QuickProofs:
         return QuickProofs(self._view)
 
+    def _horizon(self) -> int:
+        """How many bouts a playout may last. The nearer the end, the more the critic overlooks."""
+        view = self._view
+        if self._is_open:
+            return 12
+        if view.talon_size <= 10 and len(view.still_in) == 2:
+            return 6
+        return 3 if view.talon_size + sum(view.hand_sizes) <= 24 else 1
+
     def _round(self, actions: Indices) -> Floats:
         """(actions, worlds): what each of `actions` comes to in the next few worlds."""
         view, count = self._view, min(self._worlds_left, self._worlds_in_a_round)
@@ -85,7 +85,7 @@ class Lookahead:
             np.tile(np.arange(count), len(actions))
         ]
         self._playouts.play(
-            worlds, actions.repeat(count), view.bouts + horizon(view), self._is_open
+            worlds, actions.repeat(count), view.bouts + self._horizon(), self._is_open
         )
         values = self._playouts.values(worlds)[:, view.seat]
         if view.talon_size <= _PROVING_TALON and not self._is_open:
@@ -110,10 +110,12 @@ class _Tally:
         self.sums[moves] += exact.sum(axis=1)
         self._products[np.ix_(moves, moves)] += exact @ exact.T
 
-    def scores(self, moves: Indices, logits: Any) -> tuple[NDArray[np.float64], float]:
+    def scores(
+        self, moves: Indices, logits: Any, trust_in_noise: float
+    ) -> tuple[NDArray[np.float64], float]:
         """Each move's mean plus a bonus from the policy's logit, and a difference's error."""
         means = self.sums[moves] / self.worlds
         spread = self._products[np.ix_(moves, moves)] / self.worlds - np.outer(means, means)
         differences = 2 * (np.trace(spread) - spread.sum() / len(moves)) / (len(moves) - 1)
         noise = max(differences, 0.0) / max(self.worlds - 1, 1)
-        return means + (_TRUST + _TRUST_IN_NOISE * noise) * logits, noise**0.5
+        return means + (_TRUST + trust_in_noise * noise) * logits, noise**0.5
