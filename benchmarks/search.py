@@ -67,11 +67,13 @@ def time_searcher(name: str, number: int) -> None:
             game = Game(rules, 0, slot=slot, purpose="evaluation")
             while (seat := game.to_play) is not None:
                 view, start = game.view(seat), time.process_time()
-                game.play((other if seat else agent).act(view))
+                move = (other if seat else agent).act(view)
+                spent = time.process_time() - start
                 if seat == 0 and view.legal_moves()[1:]:
-                    seconds.append(time.process_time() - start)
+                    seconds.append(spent)
+                game.play(move)
         mean, longest = np.mean(seconds) * 1000, max(seconds) * 1000
-        print(f"{name}, {rules}: mean {mean:.1f} ms a choice, longest {longest:.1f} ms")
+        print(f"{name}, {rules}: mean {mean:.2f} ms a choice, longest {longest:.1f} ms")
 
 
 if __name__ == "__main__":
@@ -81,5 +83,5 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     time_expert()
     time_solver(arguments.endgames)
-    for searcher in ("ismcts", "champion"):
+    for searcher in ("ismcts", "net", "champion"):
         time_searcher(searcher, arguments.games)

@@ -62,7 +62,7 @@ def main() -> None:
     print(evaluate(file, "greedy", games=2000), flush=True)
     print("{:,} moves differ in {:,} views".format(*differing_moves(file, run)), flush=True)
     started = time.process_time()
-    searcher = f"champion:model={file},worlds={args.worlds}"
+    searcher = f"champion-v2:model={file},worlds={args.worlds}"
     print(evaluate(searcher, file, games=args.games), "(target 60%)")
     print(f"{(time.process_time() - started) / args.games:.1f} CPU seconds a game")
 

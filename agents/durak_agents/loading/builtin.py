@@ -11,9 +11,11 @@ BUILT_IN = {
     "expert-v1": "durak_agents.baselines.expert:ExpertAgent",
     "net-v1": "durak_agents.networks.pretrained:NetAgent",
     "net-v2": "durak_agents.networks.pretrained:NetAgentV2",
+    "net-v3": "durak_agents.networks.pretrained:NetAgentV3",
     "ismcts-v1": "durak_agents.search.ismcts:IsmctsAgent",
     "champion-v1": "durak_agents.search.champion.agent:ChampionAgent",
     "champion-v2": "durak_agents.search.champion.agent:ChampionAgentV2",
+    "champion-v3": "durak_agents.search.champion.agent:ChampionAgentV3",
 }
 
 NEWEST = {name.rpartition("-v")[0]: name for name in BUILT_IN}

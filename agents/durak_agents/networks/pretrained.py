@@ -28,3 +28,9 @@ class NetAgentV2(NetAgent):
     """The same network after longer training."""
 
     _model_name = "net-v2"
+
+
+class NetAgentV3(NetAgent):
+    """The network over cards. It plays every deck at every table, and in teams."""
+
+    _model_name = "net-v3"

@@ -19,6 +19,8 @@ def chances(
 ) -> NDArray[np.float64]:
     """`choice.chances`, at a higher temperature in those `views` whose game drags on."""
     found = choice.chances(logits, rows, temperature)
+    if isinstance(views, View) and views.bouts <= CALM_BOUTS:
+        return found
     bouts = np.array([views.bouts]) if isinstance(views, View) else _bouts(views.to_core())
     if (is_late := bouts[rows] > CALM_BOUTS).any():
         heat = temperature + _WARMING * (bouts[rows[is_late]] - CALM_BOUTS)

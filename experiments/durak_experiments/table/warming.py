@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterable
 
 import durak_agents
+from durak_agents.search.champion.agent import ChampionAgentV3
 from durak_env import AgentLike, Game, Player, Rules
 
 
@@ -17,6 +18,9 @@ def warm_up(opponents: Iterable[AgentLike], rules: Rules) -> None:
     for opponent in opponents:
         # An agent that fails here will fail again at the table, which says so.
         with contextlib.suppress(Exception):
-            Player(opponent, rules).another().act(view)
+            (player := Player(opponent, rules).another()).act(view)
+            if isinstance(player.agent, ChampionAgentV3):  # It searches only later in a game.
+                late = Game.from_position(hands=["7H 7C", "8H 6C"], talon="9C 6S")
+                ChampionAgentV3(worlds=1).values(late.view(0))
     # `champion` and hints reach the solver only in the endgame. So many nodes also grow its table.
     durak_agents.solve(Game(seed=0), nodes=10_000)

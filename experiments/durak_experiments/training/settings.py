@@ -171,7 +171,7 @@ class TrainSettings:
             raise SettingError("the network over cards reads no history and no features of yours")
         elif (self.width, self.depth) != (TrainSettings.width, TrainSettings.depth):
             raise SettingError(
-                "width and depth shape the default network; size any other by network_settings"
+                "width and depth shape the default network; give others theirs as network_settings"
             )
         elif self.network_settings and hasattr(self.network, "training"):
             raise SettingError("a network that is built already takes no network_settings")

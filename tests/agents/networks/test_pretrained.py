@@ -22,22 +22,35 @@ def test_net_is_seldom_the_durak_at_any_table(players, variant):
     assert result.durak_rate < 0.6 * result.par
 
 
-def test_the_newest_version_beats_the_one_before():
-    assert evaluate("net", "net-v1", games=3000, purpose="validation").interval[0] > 0.5
+@pytest.mark.parametrize(
+    "rules",
+    [Rules(deck=24), Rules(deck=52), Rules(deck=52, players=8), Rules(players=4, teams=True)],
+    ids=str,
+)
+@pytest.mark.filterwarnings("error")
+def test_it_knows_every_deck_and_teams(rules):
+    result = evaluate("net", "greedy", rules, games=400, purpose="validation")
+    assert result.durak_rate < 0.7 * result.par
 
 
-def test_it_says_once_that_house_rules_are_new_to_it():
+@pytest.mark.parametrize(("newer", "older"), [("net-v2", "net-v1"), ("net", "net-v2")])
+def test_each_version_beats_the_one_before(newer, older):
+    assert evaluate(newer, older, games=3000, purpose="validation").interval[0] > 0.5
+
+
+@pytest.mark.parametrize(("rule", "value"), [("throwers", "attacker"), ("deck", 20)])
+def test_it_says_once_that_house_rules_are_new_to_it(rule, value):
     with warnings.catch_warnings(record=True) as said:
         warnings.simplefilter("default")
-        result = evaluate("net", "net", Rules(throwers="attacker", players=3), games=30)
+        result = evaluate("net", "net", Rules(players=3, **{rule: value}), games=30)
     assert result.games == 30
-    assert ["throwers='attacker'" in str(warning.message) for warning in said] == [True]
+    assert [f"{rule}={value!r}" in str(warning.message) for warning in said] == [True]
 
 
-def test_it_refuses_another_deck():
+def test_the_second_version_refuses_another_deck():
     game = Game(Rules(deck=52), seed=0)
     with pytest.raises(ModelError, match="deck=36, not deck=52"):
-        load("net").act(game.view(game.to_play))
+        load("net-v2").act(game.view(game.to_play))
 
 
 def test_it_plays_without_torch():
@@ -48,7 +61,7 @@ def test_it_plays_without_torch():
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
 
 
-@pytest.mark.parametrize("name", ["net-v1", "net-v2"])
+@pytest.mark.parametrize("name", ["net-v1", "net-v2", "net-v3"])
 def test_the_weights_are_those_of_the_model_card_and_the_config(name):
     digest = hashlib.sha256((WEIGHTS / f"{name}.safetensors").read_bytes()).hexdigest()
     assert digest in (ROOT / "docs/net.md").read_text(encoding="utf-8")

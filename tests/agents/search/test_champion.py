@@ -124,10 +124,10 @@ def test_with_even_odds_its_worlds_are_the_consistent_ones_evenly():
     assert np.allclose(list(found.values()), list(expected.values()), atol=0.04)
 
 
-def test_with_another_deck_it_plays_as_ismcts_until_the_endgame():
+def test_with_another_deck_the_second_version_plays_as_ismcts_until_the_endgame():
     game = Game(Rules(deck=24), seed=0)
     view = game.view(game.to_play)
-    agent, ismcts = load("champion:worlds=5", 3), load("ismcts:iterations=50", 3)
+    agent, ismcts = load("champion-v2:worlds=5", 3), load("ismcts:iterations=50", 3)
     assert (agent.act(view), agent.values(view)) == (ismcts.act(view), ismcts.values(view))
 
 

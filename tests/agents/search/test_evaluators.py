@@ -97,10 +97,12 @@ def test_what_is_no_model_or_is_for_other_rules_is_refused(tmp_path):
         load("champion", model=path, strict=False).check(TEAMS)
 
 
-def test_its_own_critic_never_judges_teams():
+def test_a_critic_that_never_met_teams_does_not_judge_them():
     game = Game(TEAMS, seed=0)
     view = game.view(game.to_play)
-    assert load("champion:worlds=5", 3).values(view) == load("ismcts:iterations=50", 3).values(view)
+    assert load("champion-v2:worlds=5", 3).values(view) == load("ismcts:iterations=50", 3).values(
+        view
+    )
 
 
 @pytest.mark.parametrize("name", ["ismcts", "champion"])
@@ -133,4 +135,4 @@ def test_results_say_which_model_was_searched_with():
     agents = [load("champion", model=model, worlds=1) for model in models]
     first, second, named = (evaluate(agent, "random", games=2).agents[0] for agent in agents)
     assert None is not first["sha256"] != second["sha256"]
-    assert named["name"] == named["id"] == "champion-v2:model=net-v2,worlds=1"
+    assert named["name"] == named["id"] == "champion-v3:model=net-v3,worlds=1"

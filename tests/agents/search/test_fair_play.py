@@ -23,7 +23,10 @@ TRAINED_ON = [Rules(), Rules(variant="perevodnoy", players=3), Rules(players=6)]
 DEALT = Game(seed=0)
 
 
-@pytest.mark.parametrize("name", ["greedy", "expert", "ismcts:iterations=30", "champion:worlds=4"])
+@pytest.mark.parametrize(
+    "name",
+    ["greedy", "expert", "ismcts:iterations=30", "champion-v2:worlds=4", "champion:worlds=4"],
+)
 @pytest.mark.parametrize("rules", TABLES, ids=str)
 def test_redealing_the_hidden_cards_never_changes_a_move(name, rules):
     redealt = 0
@@ -45,10 +48,12 @@ def test_redealing_the_hidden_cards_never_changes_a_move(name, rules):
         ("ismcts-v1", TABLES[:3], 1, 4012128687),
         ("net-v1", TRAINED_ON, 5, 2970157432),
         ("net-v2", TRAINED_ON, 5, 888745256),
+        ("net-v3", [*TRAINED_ON, Rules(deck=24), Rules(8, deck=52, teams=True)], 5, 751066658),
         ("champion-v1", TRAINED_ON, 1, 2287956909),
         ("champion-v2", TRAINED_ON, 1, 3898699937),
+        ("champion-v3", TRAINED_ON, 1, 1159463362),
     ],
-    ids=["expert", "ismcts", "net-v1", "net-v2", "champion-v1", "champion-v2"],
+    ids=["expert", "ismcts", *(f"{name}-v{n}" for name in ("net", "champion") for n in (1, 2, 3))],
 )
 def test_a_version_keeps_its_moves(name, tables, games, checksum):
     moves = []

@@ -148,7 +148,7 @@ def test_a_users_bot_is_asked_nothing_more_and_may_forfeit():
         ({"critic": "ismcts"}, SettingError, "ismcts cannot be a critic"),
         ({"critic": "exec:true"}, SettingError, "cannot be a critic"),
         ({"critic": True}, SettingError, "cannot be a critic"),
-        ({"critic": "net"}, ModelError, "the critic net: the model was trained with"),
+        ({"critic": "net-v2"}, ModelError, "the critic net-v2: the model was trained with"),
         ({"critic": Answering(lambda p: np.zeros(len(p)))}, AgentError, r"not the shape \(2,\)"),
         ({"critic": Answering(lambda p: p.rewards * np.nan)}, AgentError, "not NaN"),
         ({"critic": Answering(lambda p: 1 / 0)}, AgentError, "failed in values: ZeroDivision"),

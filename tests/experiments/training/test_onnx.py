@@ -153,7 +153,7 @@ def test_a_module_trained_elsewhere_exports_and_is_left_as_it_was(tmp_path):
         agent.check(Rules())
 
 
-@pytest.mark.parametrize("source", ["net", *(SAMPLES / name for name in MODELS)], ids=str)
+@pytest.mark.parametrize("source", ["net-v2", *(SAMPLES / name for name in MODELS)], ids=str)
 def test_a_built_in_network_exports_whole(tmp_path, source):
     original, exported = load(source), load(export_onnx(source, tmp_path / "ours.onnx"))
     np.testing.assert_equal(*(dict(a.evaluator.model.weights) for a in (original, exported)))
@@ -195,8 +195,9 @@ def test_a_run_that_cannot_be_exported_is_saved_and_scored_and_says_how_to_play_
         (Cards(None), "mine.onnx", {}, "give the Rules"),
         (Cards, "mine.onnx", {"rules": Rules()}, "give a torch.nn.Module"),
         (torch.nn.Linear(346, 111), "mine.onnx", {"rules": Rules()}, r"forward\(inputs\) failed"),
-        ("net", "mine.onnx", {"rules": Rules(deck=24)}, "built-in network"),
-        ("net", "mine.onnx", {"history": 3}, "history=0"),
+        ("net", "mine.onnx", {}, "plays without torch as it is"),
+        ("net-v2", "mine.onnx", {"rules": Rules(deck=24)}, "built-in network"),
+        ("net-v2", "mine.onnx", {"history": 3}, "history=0"),
         ("nowhere", "mine.onnx", {}, "no file"),
     ],
 )

@@ -117,7 +117,8 @@ class CardEvaluator:
             items = items_of(rules, observations[first : first + _AT_ONCE])
             (item, kind), rows, actions = moves_of(rules, items, masks[first : first + _AT_ONCE])
             parts.append((tower.outputs(self._policy, items)[item, kind], first + rows, actions))
-        logits, rows, actions = map(np.concatenate, zip(*parts, strict=True))
+        joined = map(np.concatenate, zip(*parts, strict=True))
+        logits, rows, actions = joined if len(parts) > 1 else parts[0]
         if not np.isfinite(logits).all():
             raise ModelError("the network gave NaN or infinity for a legal move; train it again")
         return logits, rows, actions

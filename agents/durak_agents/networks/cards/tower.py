@@ -5,8 +5,10 @@ items, narrows it again and adds it to the vector. The blocks carry the higher c
 the lower ones, the cards of the same rank, the items of the same holder, and all items.
 """
 
+import functools
 import math
 from collections.abc import Mapping
+from threading import get_ident
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -64,17 +66,28 @@ def weights_of(named: Mapping[str, Floats], tower: str) -> Weights:
 
 def outputs(weights: Weights, items: Items) -> Floats:
     """(items, LANES): what the tower says of each item."""
-    return forward(weights, items, keep=False)[0]
+    out = np.empty((len(items.features), LANES), np.float32)
+    _forward(*weights, *items[:3], False, *_kept_room(get_ident(), weights.widen.shape), out)
+    return out
 
 
-def forward(weights: Weights, items: Items, keep: bool) -> tuple[Floats, Floats, Floats]:
-    """The outputs and, with `keep`, every layer's vectors and widened vectors, for a gradient."""
-    (depth, width, wide), count = weights.widen.shape, len(items.features)
-    rows = count if keep else MOST_AT_ONCE
-    vectors, widened = aligned(depth + 1, rows, width), aligned(depth, rows, wide)
-    out, room = np.empty((count, LANES), np.float32), aligned(MOST_AT_ONCE + GROUPS + 1, wide)
-    _forward(*weights, items.features, items.links, items.starts, keep, vectors, widened, room, out)
+def forward(weights: Weights, items: Items) -> tuple[Floats, Floats, Floats]:
+    """The outputs, and every layer's vectors and widened vectors, which a gradient needs."""
+    out = np.empty((len(items.features), LANES), np.float32)
+    vectors, widened, room = _room(len(out), *weights.widen.shape)
+    _forward(*weights, *items[:3], True, vectors, widened, room, out)
     return out, vectors, widened
+
+
+def _room(rows: int, depth: int, width: int, wide: int) -> tuple[Floats, Floats, Floats]:
+    vectors, widened = aligned(depth + 1, rows, width), aligned(depth, rows, wide)
+    return vectors, widened, aligned(MOST_AT_ONCE + GROUPS + 1, wide)
+
+
+@functools.lru_cache(maxsize=16)
+def _kept_room(thread: int, shape: tuple[int, int, int]) -> tuple[Floats, Floats, Floats]:
+    """Making room costs half as much as one decision's pass, so each thread keeps its own."""
+    return _room(MOST_AT_ONCE, *shape)
 
 
 @compiled

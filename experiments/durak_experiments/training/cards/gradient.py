@@ -18,7 +18,7 @@ class CompiledTower(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, items: Items, *weights: Tensor) -> Tensor:
         arrays = tower.Weights(*(weight.detach().numpy() for weight in weights))
-        out, *context.kept = tower.forward(arrays, items, keep=True)
+        out, *context.kept = tower.forward(arrays, items)
         context.items = items
         context.save_for_backward(*weights)
         return torch.from_numpy(out)

@@ -75,7 +75,8 @@ def learn(run: Run) -> None:
             ).items():
                 layout, size = tables[k].layout, parts * settings.minibatch // _PARTS
                 draw = tables[k].memory.draw
-                losses = policy_losses(network, layout, *draw(POLICY, size, random), entropy_weight)
+                lessons, weights = draw(POLICY, size, random)
+                losses = policy_losses(network, layout, lessons, weights, entropy_weight)
                 losses["value_loss"] = value_loss(network, layout, *draw(CRITIC, size, random))
                 losses["loss"] = (
                     losses["policy_loss"]

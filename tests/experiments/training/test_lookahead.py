@@ -1,0 +1,163 @@
+"""`algo="lookahead"`, and the network over cards as it learns."""
+
+import dataclasses
+
+import numpy as np
+import pytest
+import torch
+
+from durak_agents import load
+from durak_agents.networks.cards import tower
+from durak_agents.networks.cards.items import items_of
+from durak_agents.networks.model import Model
+from durak_agents.networks.observed import sample
+from durak_agents.networks.pretrained import pretrained
+from durak_env import DurakError, Layout, Positions, Rules, SettingError
+from durak_experiments import TrainSettings, evaluate, train
+from durak_experiments.cli.main import main
+from durak_experiments.training.cards.network import CardNetwork, Tower
+from durak_experiments.training.cards.plain import plain_tower
+from durak_experiments.training.lookahead import asking
+from durak_experiments.training.lookahead.memory import POLICY, Lessons, Memory
+from durak_experiments.training.soap import Soap
+from tests.experiments.training.networks import Flat
+from tests.experiments.training.runs import tiny, weights
+
+TABLES = [Rules(deck=24), Rules(3, "perevodnoy"), Rules(deck=52, players=8, teams=True)]
+
+
+class Judged(Flat):
+    def __init__(self, layout):
+        super().__init__(layout)
+        self.judge = torch.nn.Linear(layout.rules.deck, layout.rules.players)
+
+    def critic(self, inputs, hidden):
+        return self.judge(inputs["hand"])
+
+
+def small(algo="lookahead", **changes):
+    shape = {"width": 128, "depth": 2, "network_settings": {"width": 16, "depth": 1}}
+    return tiny(algo, **(shape | {"minibatch": 64} | changes))
+
+
+@pytest.mark.parametrize("rules", TABLES, ids=str)
+def test_the_compiled_tower_and_its_gradient_are_those_of_plain_torch(rules):
+    torch.manual_seed(0)
+    module, seen = Tower(32, 2), sample(Layout(rules), None, 0, 2, 60)
+    items = items_of(rules, seen.state, sees_all=True)
+    own = tower.Weights(*(getattr(module, name) for name in tower.Weights._fields))
+    found, expected = module(items), plain_tower(items, own)
+    torch.testing.assert_close(found, expected, rtol=1e-4, atol=1e-4)
+    pull = torch.randn(found.shape)
+    gradients = (torch.autograd.grad(said, own, pull) for said in (found, expected))
+    for one, other in zip(*gradients, strict=True):
+        assert (one - other).norm() < 1e-3 * other.norm()
+
+
+@pytest.mark.parametrize("rules", TABLES, ids=str)
+def test_it_plays_without_torch_as_it_does_with(rules):
+    layout, evaluator = Layout(rules), load("net-v3").evaluator
+    network = CardNetwork(layout)
+    network.load_state_dict({k: torch.tensor(w) for k, w in pretrained("net-v3").weights.items()})
+    positions = Positions.deal(rules, 8, seed=0)
+    for _ in range(15):
+        positions.step(positions.action_mask().argmax(axis=1))
+    seen = asking.observed(layout, positions.state(), positions.action_mask())
+    logits = asking.policy(network, seen)["logits"].detach()
+    priors = logits.masked_fill(torch.tensor(seen.action_mask == 0), -torch.inf).softmax(1)
+    np.testing.assert_allclose(evaluator.priors(positions.views()), priors, atol=1e-4)
+    values = asking.values(network, layout, positions)
+    np.testing.assert_allclose(evaluator.values(positions), values, atol=1e-4)
+
+
+def test_a_short_run_learns_two_decks_at_once(tmp_path):
+    tables = [{"deck": 24}, {"deck": 36, "players": 3}]
+    train(small(steps=12_000, tables=tables, teacher="net-v2"), tmp_path)
+    for table in tables:
+        result = evaluate(tmp_path, "random", Rules(**table), games=300)
+        assert result.durak_rate < 0.4 * result.par
+
+
+def test_a_run_resumes_with_its_optimiser_and_the_seed_decides_it(tmp_path):
+    for name in ("one", "two"):
+        train(small(), tmp_path / name)
+        before = weights(tmp_path / name)
+        assert train(small(steps=1200), tmp_path / name, resume=True).steps >= 1200
+        assert 0 < abs(weights(tmp_path / name) - before).max() < 0.2
+    np.testing.assert_array_equal(weights(tmp_path / "one"), weights(tmp_path / "two"))
+
+
+def test_a_users_network_learns_by_lookahead_and_the_one_over_cards_by_ppo(tmp_path):
+    train(small(network=Judged, network_settings=None), tmp_path / "hers")
+    train(small("selfplay", network="cards"), tmp_path / "ours")
+    assert evaluate(tmp_path / "hers", tmp_path / "ours", games=4).games == 4
+
+
+@pytest.mark.parametrize(("flags", "start"), [("", "net-v2"), ("--algo lookahead", "net-v3")])
+def test_a_bare_net_is_the_newest_start_of_the_right_shape(tmp_path, flags, start):
+    budget = "--steps 1 --games 8 --learning-rate 1e-9 --eval-games 2 --curve-games 2"
+    assert (
+        main(["train", "--init", "net", "--out", str(tmp_path), *f"{flags} {budget}".split()]) == 0
+    )
+    model = Model.read(tmp_path)
+    assert model.training["init"] == start
+    for name, array in pretrained(start).weights.items():
+        np.testing.assert_allclose(model.weights[name], array, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        ({"opponents": ["greedy"]}, "no use for opponents"),
+        ({"gamma": 0.9}, "no use for gamma"),
+        ({"algo": "selfplay", "teacher": "net"}, "no use for teacher"),
+        ({"algo": "selfplay", "network": "cards", "history": 2}, "reads no history"),
+        ({"width": 64}, "network_settings"),
+    ],
+)
+def test_a_setting_that_would_do_nothing_is_refused(changes, words):
+    with pytest.raises(SettingError, match=words):
+        TrainSettings(**({"algo": "lookahead"} | changes))
+
+
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        ({"teacher": "greedy"}, "teacher must be a network"),
+        ({"teacher": "net-v2", "rules": Rules(deck=24)}, "none of this run's tables"),
+        ({"network_settings": {"width": 20}}, "multiple of 16"),
+        ({"network": Flat, "network_settings": None}, "critic"),
+        ({"init": "net-v2"}, "algo=selfplay, width=192"),
+        ({"init": "net-v3"}, "network=cards"),
+    ],
+)
+def test_a_run_that_cannot_start_leaves_no_folder(tmp_path, changes, words):
+    with pytest.raises(DurakError, match=words):
+        train(dataclasses.replace(small(), **changes), tmp_path / "run")
+    assert not (tmp_path / "run").exists()
+
+
+def test_the_memory_keeps_the_newest_and_its_weights_undo_its_favours():
+    memory = Memory(100)
+    for first in (0, 60, 120):
+        numbers = np.arange(first, first + 60, dtype=np.float32)
+        interest = np.outer(numbers >= 170, [1, 1]).astype(np.float32)
+        memory.add(Lessons(*[numbers] * 7, interest))
+    lessons, amends = memory.draw(POLICY, 50_000, np.random.default_rng(0))
+    assert set(lessons.state) == set(range(80, 180)) and (lessons.state >= 170).mean() > 0.8
+    assert np.average(lessons.state, weights=amends) == pytest.approx(129.5, abs=1.5)
+
+
+def test_soap_fits_badly_scaled_inputs_sooner_than_adam():
+    torch.manual_seed(0)
+    inputs = torch.randn(256, 12) * torch.logspace(0, -2, 12) @ torch.randn(12, 12)
+    wanted, errors = inputs @ torch.randn(12, 6), []
+    for make in (lambda fit: Soap([fit], 0.0), lambda fit: torch.optim.Adam([fit])):
+        optimiser = make(fit := torch.zeros(12, 6, requires_grad=True))
+        for step in range(200):
+            optimiser.param_groups[0]["lr"] = 0.1 * (1 - step / 200)
+            optimiser.zero_grad()
+            (error := (inputs @ fit - wanted).square().mean()).backward()
+            optimiser.step()
+        errors.append(error.item())
+    assert errors[0] < errors[1] / 10
