@@ -28,6 +28,7 @@ MODULES = [
     "durak_agents",
     "durak_agents.openspiel",
     "durak_experiments",
+    "durak_experiments.algorithms",
     "durak_experiments.analysis",
     "durak_experiments.records",
     "durak_experiments.table",
@@ -44,6 +45,10 @@ ONLY_READ = {
         "Verdict",
         "TrainResult",
         "Speeds",
+        "Study",
+        "Games",
+        "Network",
+        "Trainer",
     ),
     *(
         "Benchmark",

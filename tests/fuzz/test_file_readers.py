@@ -180,10 +180,15 @@ def test_checkpoints(tmp_path):
 
     settings, source = TrainSettings(), tmp_path / "whole"
     step(*(trained := fresh()))
-    checkpoint.save(source, *trained, checkpoint.Progress(1, 1.0, [{"steps": 0}]), settings)
+    checkpoint.save(
+        source,
+        checkpoint.State(*trained, {}),
+        checkpoint.Progress(1, 1.0, [{"steps": 0}]),
+        settings,
+    )
 
     def read(path):
-        progress = checkpoint.restore(path, *(restored := fresh()), settings)
+        progress = checkpoint.restore(path, checkpoint.State(*(restored := fresh()), {}), settings)
         assert progress.steps + progress.seconds >= 0
         step(*restored)
 

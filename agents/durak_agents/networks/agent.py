@@ -24,6 +24,7 @@ def own_evaluator(model: Model) -> type[ModelEvaluator | CardEvaluator]:
 class NetworkAgent(SeededAgent):
     """Plays the move that its model likes best or, above `temperature` 0, draws one.
 
+    The default is 0, except for an algorithm whose result is a mixed policy, where it is 1.
     A model trained with the user's own features needs them again: `features` is the function, or
     `file.py:name`. With `strict=False` it also plays by rules that it was not trained on.
     A user's network plays from its ONNX graph or else, with torch, as `network`: its class,
@@ -35,12 +36,14 @@ class NetworkAgent(SeededAgent):
     def __init__(
         self,
         model: Model,
-        temperature: float = 0.0,
+        temperature: float | None = None,
         features: Callable[..., Any] | str | None = None,
         strict: bool = True,
         network: Any = None,
     ) -> None:
         super().__init__()
+        if temperature is None:
+            temperature = model.training.get("temperature", 0.0)
         self._temperature = checks.number("temperature", temperature, 0, 1000)
         self.evaluator: ModelEvaluator | CardEvaluator | FieldEvaluator
         if model.encoding == FIELDS:

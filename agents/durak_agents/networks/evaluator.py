@@ -82,11 +82,11 @@ class ModelEvaluator:
 
     @property
     def values(self) -> Any:
-        return self._values if self.network.has("critic") else None
+        return self._values if self.network.has("critic") and self.model.guides_search else None
 
     @property
     def belief(self) -> Any:
-        return self._belief if self.network.has("belief") else None
+        return self._belief if self.network.has("belief") and self.model.guides_search else None
 
     def _values(self, positions: Positions) -> Floats:
         rules, players = positions.rules, positions.rules.players

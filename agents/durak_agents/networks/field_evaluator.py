@@ -60,11 +60,14 @@ class FieldEvaluator:
 
     @property
     def values(self) -> Any:
-        return self._values if "values" in self._network.outputs else None
+        return self._values if self._offers("values") else None
 
     @property
     def belief(self) -> Any:
-        return self._belief if "belief" in self._network.outputs else None
+        return self._belief if self._offers("belief") else None
+
+    def _offers(self, output: str) -> bool:
+        return output in self._network.outputs and self.model.guides_search
 
     def _logits(self, observed: Observed) -> tuple[Floats, Indices, Indices]:
         rows, actions = legal_moves(observed.action_mask)

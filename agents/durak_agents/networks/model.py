@@ -46,6 +46,11 @@ class Model:
     probe: tuple[float, ...] = ()  # its logits in some fixed positions, to know its code by
     graph: bytes | None = field(default=None, repr=False)  # an ONNX file
 
+    @property
+    def guides_search(self) -> bool:
+        """Whether any critic and belief that it has were trained to be asked by a search."""
+        return not self.training.get("policy_only")
+
     def about(self) -> dict[str, Any]:
         """Its description, as a file holds it."""
         names = ["encoding", "activation", "history", "features", "feature_width", "training"]

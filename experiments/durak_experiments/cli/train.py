@@ -10,6 +10,7 @@ import itertools
 import json
 import os
 import sys
+from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
@@ -34,6 +35,10 @@ from durak_experiments.training.settings import (
 from durak_experiments.training.train import train
 
 _SETTINGS = [setting for setting in dataclasses.fields(TrainSettings) if setting.metadata]
+_KEYWORDS = {
+    "network_settings": "keyword arguments of your network",
+    "algo_settings": "those that only this algorithm has; docs/algorithms.md lists them",
+}
 _FORMS: dict[Any, dict[str, Any]] = {
     int: {"type": parse_value, "metavar": "N"},
     float: {"type": parse_value, "metavar": "X"},
@@ -61,13 +66,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             help=setting.metadata["help"] + _default_text(setting),
             **_FORMS.get(kind) or {"metavar": "|".join(kind)},
         )
-    group.add_argument(
-        "--network-settings",
-        nargs="+",
-        type=_keyword,
-        metavar="NAME=VALUE",
-        help="keyword arguments of your network",
-    )
+    for name, text in _KEYWORDS.items():
+        flag = "--" + name.replace("_", "-")
+        group.add_argument(flag, nargs="+", type=_keyword, metavar="NAME=VALUE", help=text)
     add_rule_flags(parser)
 
 
@@ -87,9 +88,11 @@ def _default_text(setting: dataclasses.Field[Any]) -> str:
 
     if setting.default is not None:
         return f" (default: {words(setting.default)})"
-    each = [
-        f"{algo} {words(d[setting.name])}" for algo, d in BY_ALGO.items() if d.get(setting.name)
-    ]
+    by_value = defaultdict(list)
+    for algo, defaults in BY_ALGO.items():
+        if defaults.get(setting.name):
+            by_value[words(defaults[setting.name])].append(algo)
+    each = [f"{'/'.join(algos)} {value}" for value, algos in by_value.items()]
     return f" (default: {', '.join(each)})" if each else ""
 
 
@@ -98,8 +101,7 @@ def run(args: argparse.Namespace) -> int:
     if args.out not in (None, out):
         raise SettingError("a run continues in its own folder; give --resume FOLDER alone")
     flags = {s.name: getattr(args, s.name) for s in _SETTINGS if hasattr(args, s.name)}
-    if args.network_settings:
-        flags["network_settings"] = dict(args.network_settings)
+    flags |= {name: dict(pairs) for name in _KEYWORDS if (pairs := getattr(args, name))}
     layers = [
         RunFolder(out).saved_settings() if args.resume and out else {},
         read_config(args.config) if args.config else {},
@@ -109,9 +111,10 @@ def run(args: argparse.Namespace) -> int:
         given = overlay(layers)
         over_cards = given.get("algo") == "lookahead" or given.get("network") == CARD_NETWORK
         layers.insert(0, shape_of(model_named(start_named(init, over_cards))))
-    if not args.resume and isinstance(starts := overlay(layers).get("starts"), str):
-        for record in itertools.islice(read_records(starts), 1):
-            layers.insert(0, {"rules": record.game.rules.to_dict()})
+    for name in () if args.resume else ("starts", "records"):
+        if isinstance(path := overlay(layers).get(name), str):
+            for record in itertools.islice(read_records(path), 1):
+                layers.insert(0, {"rules": record.game.rules.to_dict()})
     settings = TrainSettings.from_dict(overlay(layers))
     result = train(settings, out, resume=bool(args.resume), progress=True)
 
@@ -126,6 +129,8 @@ def run(args: argparse.Namespace) -> int:
     if args.json:
         return 0
     print(f"Trained on {result.steps:,} decisions in {result.seconds:.0f} s.")
+    if (agreement := result.figures.get("held_out_agreement")) is not None:
+        print(f"It makes {agreement:.1%} of its teacher's choices on held-out deals.")
     for score in result.scores.values():
         print(score)
     print(f"Model: {RunFolder(result.folder).model}")

@@ -1,10 +1,12 @@
 """Checkpoints: networks, optimiser and progress in one file, which holds no code."""
 
 import dataclasses
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 
 from durak_agents.networks import tensor_file
@@ -26,25 +28,31 @@ class Progress:
     curve: list[dict[str, Any]] = field(default_factory=list)
 
 
-def save(
-    path: Path,
-    networks: torch.nn.Module,
-    optimiser: torch.optim.Optimizer,
-    progress: Progress,
-    settings: TrainSettings,
-) -> None:
+class State(NamedTuple):
+    """What a trainer needs back if it is to go on."""
+
+    networks: torch.nn.Module
+    optimiser: torch.optim.Optimizer
+    kept: Mapping[str, Any]  # each a dict of arrays, or an object whose `state_dict` is one
+
+
+def save(path: Path, held: State, progress: Progress, settings: TrainSettings) -> None:
+    networks, optimiser, kept = held
     tensors = {f"networks/{name}": tensor for name, tensor in networks.state_dict().items()}
     for index, moments in optimiser.state_dict()["state"].items():
         tensors |= {f"optimiser/{index}/{name}": tensor for name, tensor in moments.items()}
     arrays = {name: tensor.detach().cpu().numpy() for name, tensor in tensors.items()}
+    for owner, thing in kept.items():
+        own = thing if isinstance(thing, dict) else thing.state_dict()
+        arrays |= {f"kept/{owner}/{name}": np.asarray(array) for name, array in own.items()}
     about = {"progress": dataclasses.asdict(progress), "settings": settings.to_dict()}
     tensor_file.write(path, FORMAT, VERSION, arrays, about)
 
 
-def restore(
-    path: Path, networks: torch.nn.Module, optimiser: torch.optim.Optimizer, settings: TrainSettings
-) -> Progress:
+def restore(path: Path, held: State, settings: TrainSettings) -> Progress:
+    networks, optimiser, kept = held
     arrays, about = tensor_file.read(path, FORMAT, VERSION)
+    parts = {owner: _taken(arrays, f"kept/{owner}/") for owner in kept}
     weights: dict[str, torch.Tensor] = {}
     state: dict[str, Any] = optimiser.state_dict() | {"state": {}}
     own = networks.state_dict().items()
@@ -75,7 +83,17 @@ def restore(
     if not _fits(state["state"], optimiser):
         raise ModelError(f"the optimiser's state in {path} does not fit this run's networks")
     optimiser.load_state_dict(state)
+    for owner, thing in kept.items():
+        try:
+            (thing.update if isinstance(thing, dict) else thing.load_state_dict)(parts[owner])
+        except (KeyError, TypeError, ValueError):
+            raise ModelError(f"the {owner} in {path} does not fit this run's") from None
     return progress
+
+
+def _taken(arrays: dict[str, Any], prefix: str) -> dict[str, Any]:
+    names = [name for name in arrays if name.startswith(prefix)]
+    return {name.removeprefix(prefix): arrays.pop(name) for name in names}
 
 
 def _progress(stored: Any) -> Progress:
@@ -97,9 +115,17 @@ def _table(name: str, value: Any) -> dict[str, Any]:
 def _fits(moments: dict[int, dict[str, torch.Tensor]], optimiser: torch.optim.Optimizer) -> bool:
     """Whether the `moments` have the right shapes, which torch loads without checking.
 
-    Adam makes its own at its first step, and any other optimiser must have made them already.
+    Adam's are known, and so are those that are made before the first step. Any other optimiser's
+    may be single numbers, or shaped like their parameter.
     """
-    parameters = (parameter for group in optimiser.param_groups for parameter in group["params"])
+    parameters = [parameter for group in optimiser.param_groups for parameter in group["params"]]
+    is_adam = isinstance(optimiser, torch.optim.Adam) and not optimiser.defaults["amsgrad"]
+    if not (is_adam or optimiser.state):
+        return all(
+            index < len(parameters) and tensor.shape in ((), parameters[index].shape)
+            for index, own in moments.items()
+            for tensor in own.values()
+        )
     shapes = {
         index: {"step": (), "exp_avg": parameter.shape, "exp_avg_sq": parameter.shape}
         | {name: tensor.shape for name, tensor in optimiser.state.get(parameter, {}).items()}

@@ -5,7 +5,7 @@ import math
 import sys
 import time
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from filelock import FileLock, Timeout
 from tqdm import tqdm
 
 from durak_agents.networks.model import FIELDS, Model
-from durak_agents.user_code.code import users_function
+from durak_agents.user_code.code import function_name, users_function
 from durak_env import GameBatch
 from durak_env.errors import DurakError, TrainingError
 from durak_env.files import write_atomically
@@ -57,7 +57,7 @@ class Run:
         self.stopped = False  # by the callback
         self.raised: BaseException | None = None  # by the callback
         self._callback = callback
-        self._figures: dict[str, float] = {}  # of the last round
+        self.figures: dict[str, float] = {}  # of the last round
         self._validated: dict[str, Any] = {}  # the last point of the curve that this process made
         self._out, self._resume, self._show_bar = out, resume, bar and processes.leads
         self._checkpoint = out.checkpoint if out and resume and out.checkpoint.exists() else None
@@ -75,22 +75,27 @@ class Run:
         for _ in range(4):
             step = trial.step(step.action_mask.argmax(axis=1))
 
-    def begin(self, networks: torch.nn.Module, optimiser: torch.optim.Optimizer) -> int:
+    def begin(
+        self,
+        networks: torch.nn.Module,
+        optimiser: torch.optim.Optimizer,
+        kept: Mapping[str, Any] | None = None,
+    ) -> int:
         """Name what to save, and restore it if resuming. Returns the seed to go on with."""
-        self._networks, self._optimiser = networks, optimiser
+        self._state = checkpoint.State(networks, optimiser, kept or {})
         if self._checkpoint:
-            self.progress = checkpoint.restore(self._checkpoint, networks, optimiser, self.settings)
+            self.progress = checkpoint.restore(self._checkpoint, self._state, self.settings)
         # A resumed run must not play its first deals again, nor two processes the same ones.
         entropy = [self.settings.seed, self.processes.rank, self.progress.steps]
         seed = int(np.random.SeedSequence(entropy).generate_state(1)[0])
         self.processes.seed(seed)
         return seed
 
-    def rounds(self) -> Iterator[float]:
+    def rounds(self) -> Generator[float, None, None]:
         """Yields the share of the budget that is spent, until all is or the user ends the run."""
         out: Any = self._out
         if out is None and self.processes.leads:
-            out = RunFolder.create_numbered(self.settings.algo)
+            out = RunFolder.create_numbered(function_name(self.settings.algo).rpartition(":")[2])
         self.folder: RunFolder = self.processes.follow(out)
         # torchrun repeats to its workers a signal that they have also had from the terminal.
         with stop_requests(only_the_first=self.processes.size == 1) as stops:
@@ -106,7 +111,7 @@ class Run:
                 while (spent := self._spent()) < 1 and not (stops or self.stopped):
                     yield self.processes.follow(spent)
                     self.progress.seconds = time.monotonic() - started
-                    self._publish("update", self._figures)
+                    self._publish("update", self.figures)
                     points = self.settings.curve_points
                     due = self.stopped or int(self._spent() * points) > int(spent * points)
                     if due and self.raised is None:
@@ -122,8 +127,8 @@ class Run:
 
     def report(self, steps: int, figures: Mapping[str, float]) -> None:
         """Count a round's decisions in this process, and log its figures."""
-        self.require_finite(figures["loss"])
-        self._figures = {name: float(value) for name, value in figures.items()}
+        self.require_finite(figures.get("loss", 0.0))
+        self.figures = {name: float(value) for name, value in figures.items()}
         earlier = self.progress.steps  # `seconds` does not count this round yet
         self.progress.steps += steps * self.processes.size
         if self.processes.leads:
@@ -149,7 +154,8 @@ class Run:
 
     def require_finite(self, loss: float = 0.0) -> None:
         """Stop the run, before anything more is saved, if the loss or a weight is not a number."""
-        if math.isfinite(loss) and all(p.isfinite().all() for p in self._networks.parameters()):
+        weights = self._state.networks.parameters()
+        if math.isfinite(loss) and all(tensor.isfinite().all() for tensor in weights):
             return
         raise TrainingError(
             f"the loss became NaN or infinite after {self.progress.steps:,} steps, so the run "
@@ -201,9 +207,7 @@ class Run:
         self._publish("curve", figures)
 
     def _save(self) -> None:
-        checkpoint.save(
-            self.folder.checkpoint, self._networks, self._optimiser, self.progress, self.settings
-        )
+        checkpoint.save(self.folder.checkpoint, self._state, self.progress, self.settings)
         self.folder.graph.unlink(missing_ok=True)  # It would play an earlier player.
         self.model().write(self.folder.model)
 
@@ -250,3 +254,15 @@ class Run:
             mininterval=0.5 if sys.stderr.isatty() else 10,  # A log file needs few updates.
             disable=not self._show_bar,
         )
+
+
+class RehearsalOverError(DurakError):
+    """A `Rehearsal` has reached its first round."""
+
+
+class Rehearsal(Run):
+    """A run that ends where a real one would first write."""
+
+    def rounds(self) -> Generator[float, None, None]:
+        yield from ()
+        raise RehearsalOverError

@@ -15,14 +15,20 @@ from durak_agents.user_code.code import function_name
 from durak_env import Layout, Positions, Rules, checks
 from durak_env.errors import SettingError
 from durak_experiments.config_file import rule_fields
+from durak_experiments.training import algorithm
 
 FORMAT_VERSION = 1
 STARTS_NAME = "starts.jsonl.gz"  # a run's copy of its starts
 CARD_NETWORK = "cards"  # as the `network`: the one over cards
 
-# What a field left at None comes to.
+_SIZES = {"games": 512, "minibatch": 1024, "epochs": 1}
+_PPO = {**_SIZES, "gamma": 1.0, "clip": 0.2, "reward": None, "starts": None}
+
+# The settings that each of these uses, of those that not all do, and what None comes to. Any other
+# algorithm says so by the keywords of its function.
 BY_ALGO: dict[str, dict[str, Any]] = {
     "sb3": {
+        **_PPO,
         "opponents": ("greedy",),
         "rollout": 32,
         "learning_rate": 1e-3,
@@ -30,6 +36,7 @@ BY_ALGO: dict[str, dict[str, Any]] = {
         "entropy": 0.02,
     },
     "selfplay": {
+        **_PPO,
         "opponents": (),
         "rollout": 16,
         "learning_rate": 2e-3,
@@ -37,7 +44,9 @@ BY_ALGO: dict[str, dict[str, Any]] = {
         "entropy": 0.12,
     },
     "lookahead": {
-        "opponents": (),
+        **_SIZES,
+        "starts": None,
+        "teacher": None,
         "network": CARD_NETWORK,
         "replay": 1_000_000,
         "rollout": 16,
@@ -46,8 +55,13 @@ BY_ALGO: dict[str, dict[str, Any]] = {
         "entropy": 0.05,
     },
 }
-_ONLY_PPO = "opponents", "history", "features", "reward", "gamma", "clip"
-_ONLY_LOOKAHEAD = "teacher", "replay"
+_NOT_FOR_ALL = (
+    *_PPO,
+    *("opponents", "teacher", "records", "replay"),
+    *("rollout", "learning_rate", "gae_lambda", "entropy"),
+)
+ALGOS = (*BY_ALGO, *algorithm.BUILT_IN)
+_KEYWORDS = ("algo_settings", "network_settings")
 DEFAULT_STEPS = 2_000_000
 MAX_ROLLOUT_DECISIONS = 2**21
 
@@ -65,7 +79,9 @@ class TrainSettings:
     16
     """
 
-    algo: str = _setting("sb3", tuple(BY_ALGO), "against opponents, or self-play in two ways")
+    algo: Any = _setting("sb3", Callable, f"{', '.join(ALGOS)}, or your own")
+    # Settings that only this algorithm has: the keywords of its function that are not fields here.
+    algo_settings: Mapping[str, Any] | None = field(default=None, hash=False)
     rules: Rules = field(default_factory=Rules)
     # Self-play only: changes to `rules`, each with its `share` of the games, to learn at once.
     tables: Sequence[Mapping[str, Any]] = ()
@@ -80,21 +96,22 @@ class TrainSettings:
     history: int = _setting(0, int, "public moves in the observation", 0, Layout.max_history)
     features: str | Callable[..., Any] | None = _setting(None, Callable, "your own features")
     reward: str | Callable[..., Any] | None = _setting(None, Callable, "your own shaped reward")
-    network: Any = _setting(None, type, "for self-play: your own network, or cards")
+    network: Any = _setting(None, type, "your own network, or cards; not for sb3")
     # Keyword arguments of the `network`, after the layout.
     network_settings: Mapping[str, Any] | None = field(default=None, hash=False)
     init: str | None = _setting(None, str, "a model whose weights to start from, or net")
-    teacher: str | None = _setting(None, str, "for lookahead: a network to follow at first")
+    teacher: str | None = _setting(None, str, "whom to imitate, or in lookahead to follow")
+    records: str | None = _setting(None, str, "for imitate: a record file to learn from")
 
-    games: int = _setting(512, int, "games played at once", 1, 2**16)
+    games: int = _setting(None, int, "games played at once", 1, 2**16)
     rollout: int = _setting(None, int, "decisions in each game between updates", 2, 2**12)
-    minibatch: int = _setting(1024, int, "decisions in one gradient step", 2, 2**21)
-    epochs: int = _setting(1, int, "passes over each rollout", 1, 100)
-    replay: int = _setting(None, int, "for lookahead: decisions kept to learn from", 1, 10**8)
+    minibatch: int = _setting(None, int, "decisions in one gradient step", 2, 2**21)
+    epochs: int = _setting(None, int, "passes over each rollout", 1, 100)
+    replay: int = _setting(None, int, "decisions kept to learn from again", 1, 10**8)
     learning_rate: float = _setting(None, float, "at the start; it falls to 0", 1e-9, 1e3)
-    gamma: float = _setting(1.0, float, "the discount for each of a seat's decisions", 0, 1)
+    gamma: float = _setting(None, float, "the discount for each of a seat's decisions", 0, 1)
     gae_lambda: float = _setting(None, float, "trust in later results over the critic", 0, 1)
-    clip: float = _setting(0.2, float, "PPO's limit on a change of probability", 1e-3, 10)
+    clip: float = _setting(None, float, "PPO's limit on a change of probability", 1e-3, 10)
     entropy: float = _setting(None, float, "weight of exploring; it falls to a fifth", 0, 10)
     width: int = _setting(128, int, "units in a layer", 1, 4096)
     depth: int = _setting(2, int, "hidden layers", 1, 16)
@@ -108,7 +125,12 @@ class TrainSettings:
     curve_games: int = _setting(1000, int, "games against each, at such a point", 1, 10**7)
 
     def __post_init__(self) -> None:
-        defaults = BY_ALGO[checks.choice("algo", self.algo, BY_ALGO)]
+        object.__setattr__(self, "algo_settings", _keywords("algo_settings", self.algo_settings))
+        if not algorithm.is_users(self.algo):
+            object.__setattr__(self, "algo", checks.choice("algo", self.algo, ALGOS))
+        # A user's function is not imported before it is to train: see `completed`.
+        defaults = {} if algorithm.is_users(self.algo) else _defaults(self)
+        object.__setattr__(self, "algo_settings", defaults.get("algo_settings", self.algo_settings))
         if self.steps is None and self.minutes is None:
             defaults = defaults | {"steps": DEFAULT_STEPS}
         for setting in dataclasses.fields(self):
@@ -118,7 +140,7 @@ class TrainSettings:
             if setting.metadata and not (value is None and setting.default is None):
                 object.__setattr__(self, setting.name, _checked(setting, value))
         # A run outlives the meaning of a bare `net`, and must resume against the same opponents.
-        object.__setattr__(self, "opponents", tuple(map(pinned, self.opponents)))
+        object.__setattr__(self, "opponents", tuple(map(pinned, self.opponents or ())))
         over_cards = self.network == CARD_NETWORK
         object.__setattr__(self, "init", self.init and start_named(self.init, over_cards))
         object.__setattr__(self, "teacher", self.teacher and pinned(self.teacher))
@@ -128,18 +150,10 @@ class TrainSettings:
                 f"tables must be a list, each headed [[tables]], not {self.tables!r}"
             )
         object.__setattr__(self, "tables", tuple(map(rule_fields, self.tables)))
-        object.__setattr__(self, "network_settings", _keywords(self.network_settings))
-        self._check_algo()
+        keywords = _keywords("network_settings", self.network_settings)
+        object.__setattr__(self, "network_settings", keywords)
         self._check_together()
         self._check_network()
-
-    def _check_algo(self) -> None:
-        for name in _ONLY_PPO if self.algo == "lookahead" else _ONLY_LOOKAHEAD:
-            if getattr(self, name) not in (getattr(TrainSettings, name), ()):
-                other = "selfplay" if self.algo == "lookahead" else "lookahead"
-                raise SettingError(
-                    f"algo {self.algo} has no use for {name}; leave it out, or use algo {other}"
-                )
 
     def _check_together(self) -> None:
         if self.algo == "sb3" and not self.opponents:
@@ -152,7 +166,7 @@ class TrainSettings:
             raise SettingError("starts are played by one set of rules; leave out the tables")
         if self.algo == "selfplay" and self.minibatch < self.games:
             raise SettingError(f"in self-play, minibatch must be at least games ({self.games})")
-        if self.games * self.rollout > MAX_ROLLOUT_DECISIONS:
+        if (self.games or 1) * (self.rollout or 1) > MAX_ROLLOUT_DECISIONS:
             raise SettingError(f"games times rollout may be at most {MAX_ROLLOUT_DECISIONS:,}")
 
     def _check_network(self) -> None:
@@ -197,8 +211,7 @@ class TrainSettings:
                 value = STARTS_NAME if isinstance(value, Positions) else value
                 value = function_name(value) if callable(value) else value
                 table[setting.name] = list(value) if isinstance(value, tuple) else value
-        if self.network_settings:
-            table["network_settings"] = dict(self.network_settings)
+        table |= {name: dict(own) for name in _KEYWORDS if (own := getattr(self, name))}
         table["rules"] = _without_null(self.rules.to_dict())
         tables = list(map(_without_null, self.tables))
         if not self.rules.teams:  # Then a run without teams stays readable by earlier releases.
@@ -206,9 +219,39 @@ class TrainSettings:
         return table | ({"tables": tables} if tables else {})
 
 
+def _defaults(settings: TrainSettings) -> dict[str, Any]:
+    """What the algorithm's settings come to. Any that it has no use for is refused."""
+    given, name = settings.algo_settings or {}, function_name(settings.algo)
+    fields = [setting.name for setting in dataclasses.fields(settings)]
+    for key in given.keys() & fields:
+        raise SettingError(f"{key} is a setting by itsettings; move it out of algo_settings")
+    if settings.algo in BY_ALGO:
+        defaults, unused = BY_ALGO[settings.algo], [*given]
+    else:
+        function = algorithm.named(settings.algo)
+        defaults, own = algorithm.defaults(function, name, given, fields, _NOT_FOR_ALL)
+        defaults["algo_settings"] = _keywords("algo_settings", own)
+        unused = ["tables"] if settings.tables else []
+    refused = [key for key in _NOT_FOR_ALL if key not in defaults]
+    unused += [key for key in refused if not _is_unset(getattr(settings, key))]
+    if settings.algo == "lookahead":
+        unused += [key for key in ("history", "features") if getattr(settings, key)]
+    for key in unused:
+        raise SettingError(f"algo {name} has no use for {key}; leave it out")
+    return defaults
+
+
+def completed(settings: TrainSettings) -> TrainSettings:
+    """The settings with the defaults of a user's algorithm, whose file this runs."""
+    defaults = _defaults(settings)
+    unset = {key: own for key, own in defaults.items() if _is_unset(getattr(settings, key))}
+    unset["algo_settings"] = defaults.get("algo_settings")
+    return dataclasses.replace(settings, **unset)
+
+
 def games_by_rules(settings: TrainSettings, games: int | None = None) -> list[tuple[Rules, int]]:
     """Each set of rules to train on, and how many of the `games` it gets."""
-    games = games or settings.games
+    games = games or settings.games or 1
     tables = [dict(table) for table in settings.tables] or [{}]
     shares = [checks.number("share", table.pop("share", 1), 1e-6, 1e6) for table in tables]
     return [
@@ -221,9 +264,11 @@ def shape_of(model: Model) -> dict[str, Any]:
     """The settings that a run needs if it is to start from `model`."""
     shape = {FIELDS: ["network_settings"], CARDS: ["network", "network_settings"]}
     names = ["algo", *shape.get(model.encoding, ["width", "depth"])]
-    return {name: model.training[name] for name in names if name in model.training} | {
-        "history": model.history
-    }
+    found = {name: model.training[name] for name in names if name in model.training}
+    # A clone is made to go on by self-play, and a model never imports code by itself.
+    if found.get("algo") == "imitate" or algorithm.is_users(found.get("algo")):
+        found["algo"] = "selfplay"
+    return found | {"history": model.history}
 
 
 def overlay(layers: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
@@ -244,9 +289,9 @@ def overlay(layers: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
             rules |= rule_fields({name: given.pop(name)})
         if given.keys() & {"steps", "minutes"}:
             merged |= {"steps": None, "minutes": None}
-        own = [table.get("network_settings") for table in (merged, given)]
-        if isinstance(own[0], dict) and isinstance(own[1], dict):
-            given["network_settings"] = own[0] | own[1]
+        for name in _KEYWORDS:
+            if isinstance(merged.get(name), dict) and isinstance(given.get(name), dict):
+                given[name] = merged[name] | given[name]
         merged |= given | {"rules": merged["rules"] | rules}
     return merged
 
@@ -268,30 +313,33 @@ def _checked(setting: dataclasses.Field[Any], value: Any) -> Any:
     return value if kind in (Callable, type) and callable(value) else _text(name, value)
 
 
-def _keywords(table: Any) -> dict[str, Any] | None:
-    """`network_settings` as they will come back from the run's settings.toml."""
+def _is_unset(value: Any) -> bool:
+    return value is None or (isinstance(value, tuple | list) and not value)
+
+
+def _keywords(setting: str, table: Any) -> dict[str, Any] | None:
+    """A table of keywords as they will come back from the run's settings.toml."""
     if table is not None and not isinstance(table, Mapping):
         raise SettingError(
-            "network_settings must be a table, headed [network_settings], "
-            f"not {checks.quoted(table)}"
+            f"{setting} must be a table, headed [{setting}], not {checks.quoted(table)}"
         )
-    return _storable(table) if table else None
+    return _storable(setting, table) if table else None
 
 
-def _storable(value: Any) -> Any:
+def _storable(setting: str, value: Any) -> Any:
     if isinstance(value, Mapping):
         for name in value:
             if not (isinstance(name, str) and name.isidentifier() and name == name.lower()):
                 raise SettingError(
-                    f"network_settings are named in lower case, unlike {checks.quoted(name)}"
+                    f"{setting} are named in lower case, unlike {checks.quoted(name)}"
                 )
-        return {name: _storable(item) for name, item in value.items()}
+        return {name: _storable(setting, item) for name, item in value.items()}
     if isinstance(value, list | tuple):
-        return list(map(_storable, value))
+        return [_storable(setting, item) for item in value]
     value = value.item() if isinstance(value, np.generic) else value
     if not isinstance(value, str | int | float) or value != value:
         raise SettingError(
-            "network_settings are saved with the run, so they can be numbers, text, true, false "
+            f"{setting} are saved with the run, so they can be numbers, text, true, false "
             f"and lists of those, but not {checks.quoted(value)}"
         )
     return value

@@ -1,6 +1,8 @@
 """`train`: from settings to a scored player in a run folder."""
 
+import contextlib
 import dataclasses
+import functools
 import importlib
 import inspect
 import json
@@ -15,8 +17,9 @@ from durak_env import Game, Player, Positions
 from durak_env.errors import MissingExtraError, SettingError, TrainingError
 from durak_env.files import write_atomically
 from durak_experiments.arena.evaluation import Evaluation
+from durak_experiments.training import algorithm
 from durak_experiments.training.folder import RunFolder, require_same_run
-from durak_experiments.training.settings import TrainSettings, games_by_rules
+from durak_experiments.training.settings import BY_ALGO, TrainSettings, completed, games_by_rules
 
 RESULTS_VERSION = 1
 _FAR_SHORT = 0.5  # of the steps that were asked for
@@ -34,10 +37,13 @@ class TrainResult:
     # The mean score against the same opponents on validation deals: the figure to rank runs by.
     validation_score: float | None = None
     stopped: bool = False  # by the callback: the run is saved and scored, and can be resumed
+    # What the last round logged, such as its `loss`. figures.jsonl has every round's.
+    figures: Mapping[str, float] = dataclasses.field(default_factory=dict)
 
     def to_dict(self) -> dict[str, Any]:
         """The result, ready for JSON."""
         table = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
+        del table["figures"]
         scores = {name: score.to_dict() for name, score in self.scores.items()}
         return {"version": RESULTS_VERSION, **table, "folder": str(self.folder), "scores": scores}
 
@@ -71,27 +77,21 @@ def train(
             raise SettingError("name the folder of the run to resume")
         saved = folder.saved_settings()
         settings = dataclasses.replace(settings or TrainSettings.from_dict(saved), **changes)
+        settings = completed(settings)
         require_same_run(saved, settings, folder.settings)
     else:
-        settings = dataclasses.replace(settings or TrainSettings(), **changes)
+        settings = completed(dataclasses.replace(settings or TrainSettings(), **changes))
         if folder is not None:
             folder.require_unused()
-    for opponent in settings.eval_against:
-        Player(opponent, games_by_rules(settings)[0][0])
-
-    try:
-        from durak_experiments.training.processes import Processes
-        from durak_experiments.training.run import Run
-
-        trainer = importlib.import_module(f"{__package__}.{settings.algo}.loop")
-    except ImportError as error:
-        raise MissingExtraError.naming("train", "training") from error
+    learn = _learner(settings)
+    from durak_experiments.training.processes import Processes
+    from durak_experiments.training.run import Run
 
     processes = Processes(settings.device)
     try:
         with processes.working(settings.threads or 1):
             run = Run(settings, folder, processes, resume, progress, callback)
-            trainer.learn(run)
+            learn(run)
     except OSError as error:
         raise TrainingError(
             f"the run cannot write {error.filename or 'its files'}: {error.strerror or error}; "
@@ -116,12 +116,42 @@ def train(
         score = run.score(name, settings.eval_games, "evaluation")
         scores[name] = dataclasses.replace(score, agent=str(run.folder.path))
     result = dataclasses.replace(
-        result, scores=scores, validation_score=run.validation_score(), stopped=run.stopped
+        result,
+        scores=scores,
+        validation_score=run.validation_score(),
+        stopped=run.stopped,
+        figures=run.figures,
     )
     results = result.to_dict() | {"curve": done.curve}
     del results["folder"]  # It may be moved.
     write_atomically(run.folder.results, json.dumps(results, indent=2) + "\n")
     return result
+
+
+def rehearse(settings: TrainSettings) -> None:
+    """Raise whatever a run would raise before its first round. Nothing is written."""
+    learn = _learner(settings := completed(settings))
+    from durak_experiments.training.processes import Processes
+    from durak_experiments.training.run import Rehearsal, RehearsalOverError
+
+    processes = Processes("cpu")  # Its own device may be on another machine.
+    with contextlib.suppress(RehearsalOverError), processes.working(1):
+        learn(Rehearsal(settings, None, processes, resume=False, bar=False))
+
+
+def _learner(settings: TrainSettings) -> Callable[[Any], None]:
+    for opponent in settings.eval_against:
+        Player(opponent, games_by_rules(settings)[0][0])
+    try:
+        if settings.algo in BY_ALGO:
+            return importlib.import_module(f"{__package__}.{settings.algo}.loop").learn
+        from durak_experiments.training.kit.trainer import drive
+    except ImportError as error:
+        raise MissingExtraError.naming("train", "training") from error
+    function = algorithm.named(settings.algo)
+    return functools.partial(
+        drive, function=function, keywords=algorithm.keywords(function, settings)
+    )
 
 
 def _check_watchers(progress: Any, callback: Any) -> None:

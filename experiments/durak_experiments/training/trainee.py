@@ -46,6 +46,7 @@ class Trainee:
         # The model without its weights. One that is continued keeps its way of reading the game.
         self.blank = blank_model(self._layouts, self.features, settings.to_dict().get("features"))
         self.outputs = frozenset(["logits", "values"])
+        self.notes: dict[str, Any] = {}  # for the model, on how it is to be played
         # A user's network as it was built. Agents play copies of it, with the weights of a model.
         self._spare: Any = None
 
@@ -62,7 +63,8 @@ class Trainee:
                 self.blank, encoding=self._init.encoding, activation=self._init.activation
             )
             is_ours = self._init.encoding not in (FIELDS, CARDS)
-            if not is_ours or self._init.training.get("algo") != settings.algo:
+            trained_by = self._init.training.get("algo")
+            if not is_ours or not trained_by or (trained_by == "sb3") != (settings.algo == "sb3"):
                 raise self._unfit(self._init)
 
     def network(self) -> torch.nn.Module:
@@ -146,7 +148,7 @@ class Trainee:
     def model(self, steps: int) -> Model:
         """The player as it is now, after `steps` decisions."""
         weights = {name: t.detach().cpu().numpy().copy() for name, t in self.weights().items()}
-        training = self._settings.to_dict() | {"steps_done": steps}
+        training = self._settings.to_dict() | {"steps_done": steps} | self.notes
         model = dataclasses.replace(self.blank, weights=weights, training=training)
         if self._spare is None:
             return model

@@ -53,6 +53,8 @@ class CardEvaluator:
             raise ModelError(
                 "the model is damaged: its weights do not fit its inputs; train again"
             ) from None
+        if not model.guides_search:
+            vars(self).update(values=None, belief=None)
 
     def check(self, rules: Rules) -> None:
         """Raise a `ModelError` if the model was made for other rules."""

@@ -42,7 +42,7 @@ class Memory:
             )
         count = min(len(lessons.state), self._size)
         for ring, new in zip(self._ring, lessons, strict=True):
-            ring[(self.added + np.arange(count)) % self._size] = new[:count]
+            ring[(self.added + np.arange(count)) % self._size] = np.asarray(new)[:count]
         self.added += count
         window = min(max(self.added // 3, _LEAST_WINDOW), self.added, self._size)
         self._rows = np.arange(self.added - window, self.added) % self._size

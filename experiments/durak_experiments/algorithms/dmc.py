@@ -1,0 +1,46 @@
+"""Deep Monte Carlo, as in DouZero (Zha and others, 2021; arXiv 2106.06135).
+
+The network's logits are Q-values. It plays itself, and each move that it made is regressed on what
+its seat went on to earn. The saved player takes the highest value.
+
+Departures: one network plays every seat, where DouZero has one for each role; and it explores more
+than DouZero's 1%, as its runs last minutes and not days.
+"""
+
+from typing import Annotated, Any
+
+import torch
+from torch import Tensor
+
+from durak_experiments.algorithms import Trainer, epsilon_greedy, summed_back
+
+
+def learn(
+    trainer: Trainer,
+    *,
+    games: int = 256,
+    rollout: int = 32,
+    minibatch: int = 512,
+    learning_rate: float = 1e-3,
+    epsilon: Annotated[float, 0, 1] = 0.05,
+    starts: Any = None,
+    reward: Any = None,
+) -> None:
+    network, tensor = trainer.network, trainer.tensor
+    trainer.begin(torch.optim.RMSprop(network.parameters(), learning_rate, eps=1e-5))
+    table = trainer.games(games, starts=starts, reward=reward)
+
+    for _ in trainer.rounds():
+        played = table.play(
+            lambda seen: epsilon_greedy(network.logits(seen), epsilon), games * rollout
+        )
+        returns = summed_back(played.reward, 1.0, played.following)
+        lessons = played.seen().having(action=played.action, returns=returns)
+        for batch in lessons.batches(minibatch, trainer.random):
+            loss = regression(network.logits(batch), tensor(batch.action), tensor(batch.returns))
+            trainer.update(loss, max_norm=40)
+        trainer.report(len(played))
+
+
+def regression(q_values: Tensor, actions: Tensor, returns: Tensor) -> Tensor:
+    return (q_values.gather(1, actions[:, None])[:, 0] - returns).square().mean()

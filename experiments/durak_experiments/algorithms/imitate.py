@@ -1,0 +1,79 @@
+"""Behavioural cloning: the policy learns to predict a teacher's moves.
+
+The moves are those in `records`, of every seat or of the one agent that `teacher` names. Without
+records, the `teacher` plays itself as the run goes. A share of the deals is held out, with every
+game that was played from them, and `held_out_agreement` is measured there.
+"""
+
+from collections.abc import Callable
+from typing import Annotated, Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from durak_env import Player, SettingError
+from durak_experiments.algorithms import Decisions, Memory, Trainer
+
+_TESTED = 4096  # held-out decisions in each round
+
+
+def learn(
+    trainer: Trainer,
+    *,
+    teacher: str | None = None,
+    records: str | None = None,
+    minibatch: int = 512,
+    learning_rate: float = 3e-3,
+    held_out: Annotated[float, 0.001, 0.9] = 0.1,
+) -> None:
+    network, tensor = trainer.network, trainer.tensor
+    trainer.begin(torch.optim.Adam(network.parameters(), learning_rate, fused=True))
+    random, tests = trainer.random, Memory(_TESTED)
+    if records is not None:
+        source = _from_records(trainer, trainer.recorded(records, teacher), held_out)
+    elif teacher is not None:
+        source = _from_agent(trainer, Player(teacher, trainer.rules))
+    else:
+        raise SettingError("algo imitate needs a --teacher, such as expert, or --records FILE")
+
+    for _ in trainer.rounds():
+        moves = source(32 * minibatch)
+        is_test = is_held_out(moves.deal, held_out)
+        moves = moves.seen().having(action=moves.action)
+        tests.add(moves[is_test], random)
+        for batch in moves[~is_test].batches(minibatch, random):
+            trainer.update(
+                torch.nn.functional.cross_entropy(network.logits(batch), tensor(batch.action))
+            )
+
+        figures = {}
+        if len(tests):
+            batch = tests.sample(_TESTED, random)
+            with torch.no_grad():
+                agrees = network.logits(batch).argmax(1) == tensor(batch.action)
+            figures["held_out_agreement"] = agrees.float().mean()
+        trainer.report(len(moves), **figures)
+
+
+def is_held_out(deals: NDArray[np.int64], share: float) -> NDArray[np.bool_]:
+    return deals % 10_000 < share * 10_000
+
+
+def _from_records(trainer: Trainer, moves: Decisions, share: float) -> Callable[[int], Decisions]:
+    if len(set(is_held_out(moves.deal, share))) < 2:
+        raise SettingError(
+            f"the records have moves from {len(set(moves.deal))} deals, too few to hold out "
+            f"{share:.0%} and learn from the rest; record more games"
+        )
+    return lambda count: moves[trainer.random.permutation(len(moves))[:count]]
+
+
+def _from_agent(trainer: Trainer, teacher: Player) -> Callable[[int], Decisions]:
+    table = trainer.games(256)
+
+    def policy(seen: Decisions) -> NDArray[Any]:
+        actions = table.positions().choose(teacher, int(trainer.random.integers(2**62)))
+        return actions[:, None] == np.arange(trainer.rules.num_actions)
+
+    return lambda count: table.play(policy, count)

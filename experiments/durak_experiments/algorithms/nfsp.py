@@ -1,0 +1,93 @@
+"""Neural fictitious self-play (Heinrich and Silver, 2016; arXiv 1603.01121).
+
+One network learns a best response by Q-learning, and another the average of all the responses so
+far, from a reservoir of their moves. In each game a seat plays the response with the chance
+`anticipation`, and otherwise the average. The saved player draws from the average.
+
+Departures: the seats share both networks; the optimiser is Adam, and takes one step for both; and
+exploration falls in a straight line.
+"""
+
+import copy
+from typing import Annotated, Any
+
+import torch
+from torch import Tensor
+
+from durak_experiments.algorithms import Decisions, Memory, Trainer, epsilon_greedy
+
+
+def learn(
+    trainer: Trainer,
+    *,
+    games: int = 512,
+    rollout: int = 8,
+    minibatch: int = 512,
+    learning_rate: float = 1e-3,
+    replay: int = 100_000,
+    reservoir: Annotated[int, 1, 10**8] = 200_000,
+    anticipation: Annotated[float, 1e-3, 1] = 0.1,
+    epsilon: Annotated[float, 0, 1] = 0.06,
+    starts: Any = None,
+    reward: Any = None,
+) -> None:
+    average, tensor = trainer.network, trainer.tensor
+    response, target = copy.deepcopy(average), copy.deepcopy(average)
+    parameters = [*average.parameters(), *response.parameters()]
+    transitions, responses = Memory(replay), Memory(reservoir, reservoir=True)
+    # The average is only as old as the reservoir, so that must outlast a restart.
+    kept = {"response": response, "responses": responses}
+    trainer.begin(torch.optim.Adam(parameters, learning_rate, fused=True), temperature=1, **kept)
+    table, random, exploring = (
+        trainer.games(games, starts=starts, reward=reward),
+        trainer.random,
+        0.0,
+    )
+
+    def policy(seen: Decisions) -> Tensor:
+        chances = average.logits(seen).softmax(1)
+        if (responds := seen.lot < anticipation).any():
+            chances[tensor(responds)] = epsilon_greedy(response.logits(seen[responds]), exploring)
+        return chances
+
+    for spent in trainer.rounds():
+        exploring = epsilon * (1 - spent)
+        played = table.play(policy, games * rollout)
+        moves = played.seen().having(action=played.action)
+        responses.add(moves[played.lot < anticipation], random)
+        after = {
+            f"then_{name}": rows for name, rows in played.seen()[played.following].columns.items()
+        }
+        transitions.add(
+            moves.having(reward=played.reward, goes_on=played.following >= 0, **after), random
+        )
+
+        target.load_state_dict(response.state_dict())
+        for _ in range(max(1, len(played) // minibatch)):
+            batch = transitions.sample(minibatch, random)
+            then = Decisions(**{name.removeprefix("then_"): batch.columns[name] for name in after})
+            with torch.no_grad():
+                later = target.logits(then)
+            q_loss = q_learning_loss(
+                response.logits(batch),
+                later,
+                *map(tensor, (batch.action, batch.reward, batch.goes_on)),
+            )
+            average_loss = torch.zeros_like(q_loss)
+            if len(responses):
+                batch = responses.sample(minibatch, random)
+                average_loss = torch.nn.functional.cross_entropy(
+                    average.logits(batch), tensor(batch.action)
+                )
+            trainer.update(
+                q_loss + average_loss, max_norm=10, q_loss=q_loss, average_loss=average_loss
+            )
+        trainer.report(len(played))
+
+
+def q_learning_loss(
+    q_values: Tensor, later: Tensor, actions: Tensor, rewards: Tensor, goes_on: Tensor
+) -> Tensor:
+    """`later` holds the target network's Q-values at the same seat's next decision."""
+    targets = rewards + goes_on * later.amax(1)
+    return (q_values.gather(1, actions[:, None])[:, 0] - targets).square().mean()

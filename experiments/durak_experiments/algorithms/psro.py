@@ -1,0 +1,133 @@
+"""Policy-space response oracles (Lanctot and others, 2017; arXiv 1711.00832).
+
+A population starts with one player. An oracle learns a best response to a mixture of them for
+`period` decisions, and joins them. The next mixture is the Nash equilibrium of their mean results
+against each other. The saved player draws its moves as the last mixture does.
+
+Departures: both seats share one population; the oracle learns Q-values from whole games' returns,
+and goes on from its last weights; and the mixture is saved as one network, which learns from the
+members' moves how likely the mixture is to make each. That is exact only as far as the network
+fits them, which `mixture_loss` shows. The members themselves are in the checkpoint.
+"""
+
+import copy
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from scipy.optimize import linprog
+from torch import Tensor
+
+from durak_env import Positions, SettingError
+from durak_experiments.algorithms import Decisions, Network, Trainer, epsilon_greedy, summed_back
+
+
+def learn(
+    trainer: Trainer,
+    *,
+    games: int = 512,
+    rollout: int = 16,
+    minibatch: int = 512,
+    learning_rate: float = 1e-3,
+    period: Annotated[int, 1, 10**15] = 200_000,
+    deals: Annotated[int, 1, 10**6] = 256,
+    epsilon: Annotated[float, 0, 1] = 0.1,
+) -> None:
+    if trainer.rules.players != 2:
+        raise SettingError("algo psro is for two players; for more, use nfsp or selfplay")
+    mixture, tensor = trainer.network, trainer.tensor
+    oracle = copy.deepcopy(mixture)
+    optimiser = torch.optim.Adam(
+        [*mixture.parameters(), *oracle.parameters()], learning_rate, fused=True
+    )
+    league = {"payoffs": np.zeros((1, 1)), "decisions": np.array(0), **_weights(oracle, 0)}
+    trainer.begin(optimiser, temperature=1, oracle=oracle, league=league)
+    members = [_member(oracle, league, k) for k in range(len(league["payoffs"]))]
+    table, shares = trainer.games(games), equilibrium(league["payoffs"])
+
+    def policy(seen: Decisions) -> Tensor:
+        """The oracle has one seat, and a member that is drawn for the whole game has the other."""
+        drawn = shares.cumsum()[:-1].searchsorted(seen.lot, "right")
+        who = np.where(seen.seat == seen.game % 2, len(members), drawn)
+        logits = _logits([*members, oracle], who, seen, trainer)
+        return epsilon_greedy(logits, epsilon).where(
+            tensor(who == len(members))[:, None], epsilon_greedy(logits, 0)
+        )
+
+    for _ in trainer.rounds():
+        tried = 0
+        if league["decisions"] >= period:
+            league |= _weights(oracle, len(members))
+            members.append(_member(oracle, league, len(members)))
+            results, tried = _results(members, deals, trainer)
+            league["payoffs"] = np.pad(league["payoffs"], (0, 1))
+            league["payoffs"][-1, :-1], league["payoffs"][:-1, -1] = results, -results
+            league["decisions"] = np.array(0)
+            table, shares = trainer.games(games), equilibrium(league["payoffs"])
+
+        played = table.play(policy, games * rollout)
+        returns = summed_back(played.reward, 1.0, played.following)
+        lessons = played.seen().having(
+            action=played.action, returns=returns, is_own=played.seat == played.game % 2
+        )
+        for batch in lessons.batches(2 * minibatch, trainer.random):
+            own, others = batch[batch.is_own], batch[~batch.is_own]
+            if len(own) and len(others):
+                q_values = oracle.logits(own).gather(1, tensor(own.action)[:, None])[:, 0]
+                q_loss = (q_values - tensor(own.returns)).square().mean()
+                fit = torch.nn.functional.cross_entropy(
+                    mixture.logits(others), tensor(others.action)
+                )
+                trainer.update(q_loss + fit, max_norm=10, q_loss=q_loss, mixture_loss=fit)
+        league["decisions"] += len(played)
+        trainer.report(len(played) + tried, members=len(members), in_mixture=(shares > 0).sum())
+
+
+def equilibrium(payoffs: NDArray[np.float64]) -> NDArray[np.float64]:
+    """A mixture of the rows that no column beats. The game is symmetric, so its value is 0."""
+    size = len(payoffs)
+    found = linprog(np.zeros(size), -payoffs.T, np.zeros(size), np.ones((1, size)), [1])
+    return found.x.clip(0) / found.x.clip(0).sum()
+
+
+@torch.no_grad()
+def _results(members: Sequence[Network], deals: int, trainer: Trainer) -> tuple[NDArray[Any], int]:
+    """The newest member's mean reward against each other, from both seats of the same deals; and
+    how many decisions that took.
+    """
+    newest, seed = len(members) - 1, int(trainer.random.integers(2**62))
+    positions = Positions.deal(trainer.rules, deals, seed).repeat(2 * newest)
+    rivals, seats = np.divmod(np.arange(len(positions)) % (2 * newest), 2)
+    decisions = 0
+    while len(live := np.flatnonzero(~positions.is_over)):
+        seen, actions = trainer.decisions(positions[live]), np.zeros(len(positions), int)
+        who = np.where(seen.seat == seats[live], newest, rivals[live])
+        actions[live] = _logits(members, who, seen, trainer).argmax(1).cpu().numpy()
+        positions.step(actions)
+        decisions += len(live)
+    rewards = positions.rewards[np.arange(len(positions)), seats]
+    return np.bincount(rivals, rewards) / (2 * deals), decisions
+
+
+def _logits(
+    networks: Sequence[Network], who: NDArray[Any], seen: Decisions, trainer: Trainer
+) -> Tensor:
+    """Each decision's logits, from the network that `who` names."""
+    logits, seen = trainer.tensor(np.empty(seen.action_mask.shape, np.float32)), seen.seen()
+    for k in np.unique(who):
+        logits[who == k] = networks[k].logits(seen[who == k])
+    return logits
+
+
+def _weights(network: Network, k: int) -> dict[str, NDArray[Any]]:
+    return {f"{k}.{name}": t.cpu().numpy().copy() for name, t in network.state_dict().items()}
+
+
+def _member(like: Network, league: dict[str, NDArray[Any]], k: int) -> Network:
+    member = copy.deepcopy(like)
+    member.load_state_dict(
+        {name: torch.tensor(league[f"{k}.{name}"]) for name in like.state_dict()}
+    )
+    return member

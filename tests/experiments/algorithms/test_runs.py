@@ -1,0 +1,205 @@
+"""The algorithms under the harness, the user's own among them."""
+
+import dataclasses
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+import durak_agents
+from durak_agents.networks import tensor_file
+from durak_env import Game, Rules, SettingError, TrainingError, preset
+from durak_experiments import TrainSettings, algorithms, evaluate, exploitability, train
+from durak_experiments.cli.main import main
+from tests.experiments.training import networks
+from tests.experiments.training.runs import weights
+
+OWN = {
+    "mmd": {},
+    "rnad": {"algo_settings": {"period": 3000}},
+    "nfsp": {"algo_settings": {"anticipation": 0.3}},
+    "psro": {"algo_settings": {"period": 3000, "deals": 32}},
+    "dmc": {},
+    "imitate": {"teacher": "greedy"},
+}
+each = pytest.mark.parametrize("algo", OWN)
+QUICK = ["--width=16", "--curve-points=1", "--curve-games=2", "--eval-games=2"]
+
+
+def short(algo, **changes):
+    settings = {"rules": preset("small"), "steps": 3000, "minibatch": 64, "eval_against": ()}
+    settings |= {"curve_points": 1, "curve_games": 1} | OWN.get(algo, {})
+    settings |= {} if algo == "imitate" else {"games": 64, "rollout": 8}
+    settings |= {} if "network" in changes else {"width": 32}
+    return TrainSettings(algo=algo, **settings | changes)
+
+
+def kept(folder):
+    arrays, _ = tensor_file.read(folder / "checkpoint.safetensors", "durak-checkpoint", 1)
+    return arrays
+
+
+@each
+def test_it_learns_and_resumes_and_plays_the_policy_of_its_theory(algo, tmp_path):
+    train(short(algo, steps=20_000), tmp_path, callback=lambda figures: figures["steps"] < 9000)
+    assert train(out=tmp_path, resume=True).steps >= 20_000
+    assert exploitability(str(tmp_path), "small").exploitability < 0.48  # `random` has 0.52.
+    agent, game = durak_agents.load(tmp_path), Game(preset("small"), seed=1)
+    is_mixed = max(agent.policy(game.view(0)).values()) < 1
+    assert is_mixed == (algo not in ("dmc", "imitate"))
+    assert (agent.evaluator.values, agent.evaluator.belief) == (None, None)
+
+
+@each
+def test_it_trains_a_network_that_reads_tokens_the_same_from_the_same_seed(
+    algo, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("durak_experiments.training.run.Run._export", lambda run: None)
+    for name in "ab":
+        train(short(algo, network=networks.Everything, steps=4000), tmp_path / name)
+    assert np.array_equal(weights(tmp_path / "a"), weights(tmp_path / "b"))
+    assert not np.array_equal(
+        weights(tmp_path / "a"), weights(tmp_path / "a/snapshots/step-0.safetensors")
+    )
+
+
+@pytest.mark.parametrize(
+    ("algo", "name"), [("nfsp", "kept/responses/added"), ("psro", "kept/league/payoffs")]
+)
+def test_the_reservoir_and_the_population_outlast_a_restart(algo, name, tmp_path):
+    settings = short(algo, steps=12_000)
+    train(settings, tmp_path, callback=lambda figures: figures["steps"] < 8000)
+    before = kept(tmp_path)[name]
+    assert before.any()
+    train(settings, tmp_path, resume=True, callback=lambda figures: False)
+    after = kept(tmp_path)[name]
+    if algo == "nfsp":
+        assert before < after < 1.5 * before
+    else:
+        assert np.array_equal(after[: len(before), : len(before)], before)
+
+
+@pytest.mark.parametrize(
+    ("algo", "changes", "words"),
+    [
+        ("dmc", {"clip": 0.2}, "no use for clip"),
+        ("dmc", {"opponents": ["greedy"]}, "no use for opponents"),
+        ("mmd", {"tables": [{"players": 3}]}, "no use for tables"),
+        ("mmd", {"algo_settings": {"eta": 1}}, "no use for eta; its algo_settings are kl"),
+        ("selfplay", {"algo_settings": {"eta": 1}}, "no use for eta"),
+        ("selfplay", {"records": "games.jsonl"}, "no use for records"),
+        ("imitate", {"games": 512}, "no use for games"),
+        ("mmd", {"algo_settings": {"entropy": 1}}, "move it out"),
+        ("dmc", {"algo_settings": {"epsilon": 2}}, "epsilon"),
+        ("psro", {"algo_settings": {"period": 0.5}}, "period"),
+        ("mdm", {}, "mmd"),
+    ],
+)
+def test_a_setting_that_it_would_not_use_is_refused(algo, changes, words):
+    with pytest.raises(SettingError, match=words):
+        TrainSettings(algo=algo, **changes)
+
+
+@pytest.mark.parametrize(
+    ("algo", "changes", "words"),
+    [
+        ("rnad", {"rules": Rules(players=3)}, "two players"),
+        ("psro", {"rules": Rules(players=3)}, "two players"),
+        ("imitate", {"teacher": None}, "--teacher"),
+    ],
+)
+def test_a_run_that_cannot_start_leaves_no_folder(algo, changes, words, tmp_path):
+    with pytest.raises(SettingError, match=words):
+        train(short(algo, **changes), tmp_path / "run")
+    assert not (tmp_path / "run").exists()
+
+
+def test_a_copy_of_a_built_in_file_trains_the_same_player(tmp_path):
+    copy = shutil.copy(Path(algorithms.__file__).with_name("dmc.py"), tmp_path / "mine.py")
+    for name, algo in (("ours", "dmc"), ("hers", f"{copy}:learn")):
+        flags = ["--algo", algo, "--steps=900", "--games=8", "--algo-settings", "epsilon=0.5"]
+        assert main(["train", *flags, *QUICK, "--out", str(tmp_path / name)]) == 0
+    assert np.array_equal(weights(tmp_path / "ours"), weights(tmp_path / "hers"))
+    moved = Path(copy).rename(tmp_path / "moved.py")
+    again = ["train", "--resume", str(tmp_path / "hers"), "--steps=3000"]
+    assert main([*again, "--algo", f"{moved}:learn"]) == 0
+    assert main([*again, "--algo-settings", "epsilon=0.1"]) == 2
+
+
+def begun(trainer):
+    trainer.begin(torch.optim.SGD(trainer.network.parameters(), 0.1, momentum=0.9))
+    return trainer.rounds()
+
+
+def test_an_algorithm_that_leaves_its_loop_is_saved_as_stopped(tmp_path):
+    def learn(trainer, *, learning_rate=0.5, times=2):
+        assert (learning_rate, times) == (0.5, 3)
+        for _ in begun(trainer):
+            trainer.report(7, mine=1.5)
+            break
+
+    settings = TrainSettings(algo=learn, algo_settings={"times": 3}, eval_against=(), curve_games=1)
+    result = train(settings, tmp_path)
+    assert (result.steps, result.stopped, result.figures) == (7, True, {"mine": 1.5})
+    assert json.loads((tmp_path / "results.json").read_text())["steps"] == 7
+
+
+def raises(trainer):
+    for _ in begun(trainer):
+        raise KeyError("mine")
+
+
+def loses_a_module(trainer):
+    trainer.begin(torch.optim.Adam(torch.nn.Linear(1, 1).parameters()))
+
+
+@pytest.mark.parametrize(
+    ("learn", "words"),
+    [
+        (raises, r"failed: KeyError: 'mine' \(test_runs.py, line"),
+        (loses_a_module, "a checkpoint would lose"),
+        (lambda trainer: None, "never trained"),
+        (lambda trainer: list(trainer.rounds()), "call trainer.begin"),
+        (lambda trainer: list(begun(trainer)), "must call trainer.report"),
+        (lambda trainer, rate: None, "rate a default"),
+        (lambda trainer, seed=1: None, "the run itself uses seed"),
+        (lambda: None, r"like learn\(trainer"),
+    ],
+)
+def test_a_mistake_in_an_algorithm_is_named(learn, words, tmp_path):
+    with pytest.raises((SettingError, TrainingError), match=words):
+        train(TrainSettings(algo=learn, width=8, eval_against=(), curve_games=1), tmp_path)
+
+
+@pytest.fixture(scope="module")
+def records(tmp_path_factory):
+    """Each deal twice, and in both the same moves, which nothing but memory could predict."""
+    path = tmp_path_factory.mktemp("records") / "games.jsonl"
+    evaluate("random", "greedy", Rules(deck=24), games=60, purpose="training", records=path)
+    path.write_text(path.read_text() * 2)
+    return path
+
+
+def test_a_clone_is_tested_on_no_deal_that_it_learned(records, tmp_path):
+    settings = short("imitate", rules=Rules(deck=24), records=records, teacher="random", width=128)
+    settings = dataclasses.replace(settings, steps=60_000, algo_settings={"held_out": 0.3})
+    figures = train(settings, tmp_path).figures
+    assert figures["loss"] < 0.3
+    assert figures["held_out_agreement"] < 0.6
+
+
+def test_a_clone_takes_the_rules_of_its_records_and_starts_self_play(records, tmp_path, capsys):
+    clone = ["--algo=imitate", f"--records={records}", "--teacher=greedy", "--steps=2000"]
+    clone += ["--algo-settings", "held_out=0.3"]
+    assert main(["train", *clone, *QUICK, "--out", str(tmp_path / "clone")]) == 0
+    assert "of its teacher's choices on held-out deals" in capsys.readouterr().out
+    onward = ["--init", str(tmp_path / "clone"), "--deck=24", "--steps=1", "--games=8"]
+    assert main(["train", *onward, *QUICK, "--out", str(tmp_path / "on")]) == 0
+    first = weights(tmp_path / "on/snapshots/step-0.safetensors")
+    assert first == pytest.approx(weights(tmp_path / "clone"), abs=1e-5)
+    assert durak_agents.load(tmp_path / "on").evaluator.values is not None
+    assert main(["train", *clone, "--deck=36", "--out", str(tmp_path / "other")]) == 2
+    assert "the rules of the records" in capsys.readouterr().err
