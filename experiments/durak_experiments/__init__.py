@@ -1,5 +1,5 @@
 """The harness: all that the `durak` command does, as functions. The names in `__all__` are public,
-as are those of `records`, `table` and `analysis`.
+as are those of `algorithms`, `records`, `table` and `analysis`.
 
 Each is imported on first use, so that `durak --help` is quick and torch stays optional.
 """
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from durak_experiments.exploit.searched import SearchExploiter, search_exploiter
     from durak_experiments.exploit.trained import Exploiter, train_exploiter
     from durak_experiments.speed.report import Speeds, bench
+    from durak_experiments.studies.study import Study, study
     from durak_experiments.training.onnx.export import export_onnx
     from durak_experiments.training.sb3.export import export_sb3
     from durak_experiments.training.settings import TrainSettings
@@ -46,6 +47,8 @@ _HOMES = {
     "RunOptions": "arena.arena",
     "Speeds": "speed.report",
     "bench": "speed.report",
+    "Study": "studies.study",
+    "study": "studies.study",
     "export_onnx": "training.onnx.export",
     "export_sb3": "training.sb3.export",
     "TrainSettings": "training.settings",
@@ -64,6 +67,7 @@ __all__ = [
     "SearchExploiter",
     "Speeds",
     "SprtResult",
+    "Study",
     "Tournament",
     "TrainResult",
     "TrainSettings",
@@ -77,6 +81,7 @@ __all__ = [
     "export_sb3",
     "search_exploiter",
     "sprt",
+    "study",
     "tournament",
     "train",
     "train_exploiter",

@@ -16,6 +16,7 @@ from typing import Any, NoReturn
 # for is imported, since importing the game takes longer than `durak --help` may.
 COMMANDS = {
     "train": ("train", "train a player"),
+    "study": ("study", "compare training methods over several seeds"),
     "export": ("export", "write a trained player as one ONNX file"),
     "eval": ("evaluate", "score one agent against another"),
     "compare": ("compare", "score two agents against a third, on the same deals"),

@@ -94,6 +94,17 @@ def test_a_cluster_gives_the_same_result_even_if_a_worker_is_lost(cluster, tmp_p
 
 
 @needs_ray
+def test_a_study_runs_on_a_cluster(cluster, tmp_path):
+    address, environment = cluster
+    (file := tmp_path / "study.toml").write_text(
+        'seeds = 1\npreset = "tiny"\nsteps = 100\ncurve_points = 1\n[[methods]]\nalgo = "dmc"'
+    )
+    there = durak(["study", str(file), f"--out={tmp_path / 'out'}", "--ray", address], environment)
+    assert there.returncode == 0, there.stderr
+    assert (tmp_path / "out/runs/durak/dmc/seed-0/model.safetensors").exists()
+
+
+@needs_ray
 def test_an_address_without_a_cluster_is_refused_at_once(tmp_path):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))

@@ -9,9 +9,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from durak_env import MissingExtraError, SettingError
-from durak_experiments.arena.playing.schedule import Chunk, Played
-from durak_experiments.arena.workers.pool import WorkerLostError
-from durak_experiments.arena.workers.serving import Servant
+from durak_experiments.arena.workers.pool import Serving, WorkerLostError
 
 _START_ONE = "start one with `ray start --head`, and give the address that it prints"
 
@@ -58,19 +56,19 @@ def _knock(address: str) -> None:
 
 
 class _Actor:
-    def __init__(self, servant: Servant) -> None:
+    def __init__(self, servant: Serving) -> None:
         self._servant = servant
 
-    def play(self, chunk: Chunk) -> Any:
+    def play(self, chunk: Any) -> Any:
         # In a list, since Ray raises some kinds of exception that are returned bare.
         return [self._servant.play(chunk)]
 
 
 class RayWorker:
-    def __init__(self, servant: Servant) -> None:
+    def __init__(self, servant: Serving) -> None:
         self._actor = _ray().remote(num_cpus=1)(_Actor).remote(servant)
 
-    def play(self, chunk: Chunk) -> Played:
+    def play(self, chunk: Any) -> Any:
         ray = _ray()
         try:
             (answer,) = ray.get(self._actor.play.remote(chunk))

@@ -1,20 +1,20 @@
 """`LocalWorker`: a worker process on this machine."""
 
 import pickle
+from typing import Any
 
 from durak_agents.external.tether import Tethered
-from durak_experiments.arena.playing.schedule import Chunk, Played
 from durak_experiments.arena.playing.transport import python_running
-from durak_experiments.arena.workers.pool import WorkerLostError
+from durak_experiments.arena.workers.pool import Serving, WorkerLostError
 from durak_experiments.arena.workers.serving import Servant
 
 
 class LocalWorker:
-    def __init__(self, servant: Servant) -> None:
+    def __init__(self, servant: Serving) -> None:
         self._child = Tethered(python_running(Servant.__module__))
         self._greeting = pickle.dumps(servant)
 
-    def play(self, chunk: Chunk) -> Played:
+    def play(self, chunk: Any) -> Any:
         child, greeting, self._greeting = self._child, self._greeting, b""
         try:
             child.stdin.write(greeting + pickle.dumps(chunk))

@@ -3,12 +3,12 @@
 import contextlib
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor, wait
-from typing import Protocol
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from typing import Any, NoReturn, Protocol
 
 from durak_env import DurakError
-from durak_experiments.arena.playing.schedule import Chunk, Played
+from durak_experiments.arena.playing.schedule import Chunk
 
 _ATTEMPTS = 3
 _WAKE_SECONDS = 0.2
@@ -19,8 +19,25 @@ class WorkerLostError(DurakError, RuntimeError):
     """A worker process ended without an answer."""
 
 
+def _give_up(chunk: Chunk, ending: str) -> NoReturn:
+    raise WorkerLostError(
+        f"{_ATTEMPTS} workers in a row were lost on deals {chunk.deals[0]} to "
+        f"{chunk.deals[-1]} (the last {ending}); memory may have run out, or an agent may "
+        "have crashed, which --time-limit SECONDS would pin down"
+    )
+
+
+class Serving(Protocol):
+    """What is sent to a worker, to do its chunks there: some games, or a study's run."""
+
+    def play(self, chunk: Any) -> Any:
+        """The answer, or an exception for the caller to raise."""
+
+    def close(self) -> None: ...
+
+
 class Worker(Protocol):
-    def play(self, chunk: Chunk) -> Played:
+    def play(self, chunk: Any) -> Any:
         """Block until the chunk is played, or raise `WorkerLostError`."""
 
     def kill(self) -> None:
@@ -31,16 +48,24 @@ class Worker(Protocol):
 
 
 class Pool:
-    """Up to `size` workers, each started when it is needed and waited on by a thread."""
+    """Up to `size` workers, each started when it is needed and waited on by a thread.
 
-    def __init__(self, start_worker: Callable[[], Worker], size: int) -> None:
-        self._start_worker, self._size = start_worker, size
+    `lost` answers for a chunk that has cost several workers, and is told how the last one ended.
+    """
+
+    def __init__(
+        self,
+        start_worker: Callable[[], Worker],
+        size: int,
+        lost: Callable[[Any, str], Any] = _give_up,
+    ) -> None:
+        self._start_worker, self._size, self._lost = start_worker, size, lost
         self._threads = ThreadPoolExecutor(size)
         self._workers: dict[int, Worker] = {}  # by thread
-        self._pending: deque[Future[Played]] = deque()
+        self._pending: deque[Future[Any]] = deque()
         self._lock, self._closed = threading.Lock(), False
 
-    def play(self, chunks: Iterable[Chunk]) -> Iterator[Played]:
+    def play(self, chunks: Iterable[Any]) -> Iterator[Any]:
         for chunk in chunks:
             self._pending.append(self._threads.submit(self._play, chunk))
             if len(self._pending) >= _AHEAD * self._size:
@@ -48,7 +73,16 @@ class Pool:
         while self._pending:
             yield self._oldest()
 
-    def _oldest(self) -> Played:
+    def as_they_end(self, chunks: Mapping[Any, Any]) -> Iterator[tuple[Any, Any]]:
+        """Each chunk's key with its answer, in any order."""
+        keys = {self._threads.submit(self._play, chunk): key for key, chunk in chunks.items()}
+        self._pending.extend(keys)
+        while self._pending:
+            for future in wait(self._pending, _WAKE_SECONDS, FIRST_COMPLETED).done:
+                self._pending.remove(future)
+                yield keys[future], future.result()
+
+    def _oldest(self) -> Any:
         # A Ctrl-C that comes by way of another thread does not wake a wait that has no end.
         while not wait([self._pending[0]], _WAKE_SECONDS).done:
             pass
@@ -56,7 +90,7 @@ class Pool:
         self._pending.popleft()
         return played
 
-    def _play(self, chunk: Chunk) -> Played:
+    def _play(self, chunk: Any) -> Any:
         thread, ending = threading.get_ident(), ""
         for _ in range(_ATTEMPTS):
             with self._lock:
@@ -71,11 +105,7 @@ class Pool:
             with self._lock:
                 lost = self._workers.pop(thread)
             lost.close()
-        raise WorkerLostError(
-            f"{_ATTEMPTS} workers in a row were lost on deals {chunk.deals[0]} to "
-            f"{chunk.deals[-1]} (the last {ending}); memory may have run out, or an agent may "
-            "have crashed, which --time-limit SECONDS would pin down"
-        )
+        return self._lost(chunk, ending)
 
     def close(self) -> None:
         with self._lock:

@@ -1,0 +1,73 @@
+"""`Ledger`: what a study's folder knows of its runs, in one file beside each run's folder."""
+
+import dataclasses
+import json
+import shutil
+from pathlib import Path
+from typing import Any
+
+from durak_env import SettingError
+from durak_env.files import write_atomically
+from durak_experiments.studies.job import Job, Outcome
+
+FORMAT_VERSION = 1
+
+
+class Ledger:
+    def __init__(self, out: Path) -> None:
+        self._out = out
+
+    def finished(self, job: Job) -> Outcome | None:
+        """Its outcome, if it has one. A run that was begun as another job is refused."""
+        stored = self._read(job)
+        if stored is None or "error" in (stored["outcome"] or {}):
+            return None
+        has_begun = stored["outcome"] is not None or (self._out / job.place).exists()
+        if has_begun and (changes := _changes(stored["job"], dataclasses.asdict(job))):
+            raise SettingError(
+                f"the run {self._out / job.place} began with another value of {changes[0]}; put it "
+                f"back, or rename the method, or remove {self._file(job).parent} to run it again"
+            )
+        return stored["outcome"]
+
+    def begin(self, job: Job) -> None:
+        """A run that failed goes on from its checkpoint, unless it has been changed since."""
+        stored = self._read(job)
+        if stored is not None and _changes(stored["job"], dataclasses.asdict(job)):
+            shutil.rmtree(self._out / job.place, ignore_errors=True)
+        self.write(job, None)
+
+    def write(self, job: Job, outcome: Outcome | None) -> None:
+        stored = {"version": FORMAT_VERSION, "job": dataclasses.asdict(job), "outcome": outcome}
+        self._file(job).parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(self._file(job), json.dumps(stored, indent=1) + "\n")
+
+    def _file(self, job: Job) -> Path:
+        return self._out / job.place.with_suffix(".json")
+
+    def _read(self, job: Job) -> dict[str, Any] | None:
+        if not (path := self._file(job)).exists():
+            return None
+        try:
+            stored = json.loads(path.read_bytes())
+            version, was, outcome = stored["version"], stored["job"], stored["outcome"]
+            if version == FORMAT_VERSION and outcome is not None and "error" not in outcome.keys():  # noqa: SIM118
+                for point in [outcome["final"], *outcome["curve"], outcome["curve"][-1]]:
+                    float(point["seconds"] + (point["steps"] or 0))
+                    float(sum(point["figures"][name] for name in Job(**was).measures))
+            stored["job"] = dict(was)
+        except (AttributeError, LookupError, RecursionError, TypeError, ValueError):
+            raise SettingError(f"{path} is damaged; remove it, and resume again") from None
+        if version != FORMAT_VERSION:
+            raise SettingError(f"{path} has format version {version!r}; upgrade durak-env")
+        return stored
+
+
+def _changes(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
+    found = []
+    for key in sorted(old.keys() | new.keys()):
+        if isinstance(old.get(key), dict) and isinstance(new.get(key), dict):
+            found += _changes(old[key], new[key])
+        elif old.get(key) != new.get(key):
+            found.append(key)
+    return found
