@@ -28,10 +28,15 @@ def learn(
     held_out: Annotated[float, 0.001, 0.9] = 0.1,
 ) -> None:
     network, tensor = trainer.network, trainer.tensor
-    trainer.begin(torch.optim.Adam(network.parameters(), learning_rate, fused=True))
+    data: dict[str, Any] = {}  # what tells one record file from another
+    trainer.begin(torch.optim.Adam(network.parameters(), learning_rate, fused=True), data=data)
     random, tests = trainer.random, Memory(_TESTED)
     if records is not None:
-        source = _from_records(trainer, trainer.recorded(records, teacher), held_out)
+        moves = trainer.recorded(records, teacher)
+        checksum = (moves.deal * (1 + moves.action)).sum()
+        if data.setdefault("checksum", checksum) != checksum:
+            raise SettingError(f"{records} has changed since the run began; start a new run")
+        source = _from_records(trainer, moves, held_out)
     elif teacher is not None:
         source = _from_agent(trainer, Player(teacher, trainer.rules))
     else:

@@ -1,7 +1,7 @@
 """Policy-space response oracles (Lanctot and others, 2017; arXiv 1711.00832).
 
-A population starts with one player. An oracle learns a best response to a mixture of them for
-`period` decisions, and joins them. The next mixture is the Nash equilibrium of their mean results
+A population starts with the random player. An oracle learns a best response to a mixture of it for
+`period` decisions, and joins it. The next mixture is the Nash equilibrium of the members' results
 against each other. The saved player draws its moves as the last mixture does.
 
 Departures: both seats share one population; the oracle learns Q-values from whole games' returns,
@@ -11,6 +11,7 @@ fits them, which `mixture_loss` shows. The members themselves are in the checkpo
 """
 
 import copy
+import math
 from collections.abc import Sequence
 from typing import Annotated, Any
 
@@ -23,6 +24,8 @@ from torch import Tensor
 from durak_env import Positions, SettingError
 from durak_experiments.algorithms import Decisions, Network, Trainer, epsilon_greedy, summed_back
 
+_LAST_TO_JOIN = 0.75  # of the budget; in the rest, the saved network learns the last mixture
+
 
 def learn(
     trainer: Trainer,
@@ -32,7 +35,7 @@ def learn(
     minibatch: int = 512,
     learning_rate: float = 1e-3,
     period: Annotated[int, 1, 10**15] = 200_000,
-    deals: Annotated[int, 1, 10**6] = 256,
+    match: Annotated[int, 1, 10**9] = 8000,
     epsilon: Annotated[float, 0, 1] = 0.1,
 ) -> None:
     if trainer.rules.players != 2:
@@ -42,31 +45,20 @@ def learn(
     optimiser = torch.optim.Adam(
         [*mixture.parameters(), *oracle.parameters()], learning_rate, fused=True
     )
-    league = {"payoffs": np.zeros((1, 1)), "decisions": np.array(0), **_weights(oracle, 0)}
+    league = {"payoffs": np.zeros((1, 1)), "decisions": np.array(0)}
     trainer.begin(optimiser, temperature=1, oracle=oracle, league=league)
-    members = [_member(oracle, league, k) for k in range(len(league["payoffs"]))]
-    table, shares = trainer.games(games), equilibrium(league["payoffs"])
+    members = [None, *(_member(oracle, league, k) for k in range(1, len(league["payoffs"])))]
+    table, shares, is_open = trainer.games(games), equilibrium(league["payoffs"]), True
 
     def policy(seen: Decisions) -> Tensor:
         """The oracle has one seat, and a member that is drawn for the whole game has the other."""
-        drawn = shares.cumsum()[:-1].searchsorted(seen.lot, "right")
-        who = np.where(seen.seat == seen.game % 2, len(members), drawn)
+        is_own = seen.seat == seen.game % 2
+        who = np.where(is_own, len(members), shares.cumsum()[:-1].searchsorted(seen.lot, "right"))
         logits = _logits([*members, oracle], who, seen, trainer)
-        return epsilon_greedy(logits, epsilon).where(
-            tensor(who == len(members))[:, None], epsilon_greedy(logits, 0)
-        )
+        exploring = epsilon_greedy(logits, epsilon)
+        return exploring.where(tensor(is_own)[:, None], epsilon_greedy(logits, 0))
 
-    for _ in trainer.rounds():
-        tried = 0
-        if league["decisions"] >= period:
-            league |= _weights(oracle, len(members))
-            members.append(_member(oracle, league, len(members)))
-            results, tried = _results(members, deals, trainer)
-            league["payoffs"] = np.pad(league["payoffs"], (0, 1))
-            league["payoffs"][-1, :-1], league["payoffs"][:-1, -1] = results, -results
-            league["decisions"] = np.array(0)
-            table, shares = trainer.games(games), equilibrium(league["payoffs"])
-
+    for spent in trainer.rounds():
         played = table.play(policy, games * rollout)
         returns = summed_back(played.reward, 1.0, played.following)
         lessons = played.seen().having(
@@ -82,6 +74,17 @@ def learn(
                 )
                 trainer.update(q_loss + fit, max_norm=10, q_loss=q_loss, mixture_loss=fit)
         league["decisions"] += len(played)
+
+        tried = 0
+        if is_open and (league["decisions"] >= period or spent >= _LAST_TO_JOIN):
+            league |= _weights(oracle, len(members))
+            members.append(_member(oracle, league, len(members)))
+            deals = math.ceil(match / 2 * len(set(played.game)) / len(played))
+            results, tried = _results(members, deals, trainer)
+            league["payoffs"] = np.pad(league["payoffs"], (0, 1))
+            league["payoffs"][-1, :-1], league["payoffs"][:-1, -1] = results, -results
+            league["decisions"], is_open = np.array(0), spent < _LAST_TO_JOIN
+            table, shares = trainer.games(games), equilibrium(league["payoffs"])
         trainer.report(len(played) + tried, members=len(members), in_mixture=(shares > 0).sum())
 
 
@@ -93,7 +96,9 @@ def equilibrium(payoffs: NDArray[np.float64]) -> NDArray[np.float64]:
 
 
 @torch.no_grad()
-def _results(members: Sequence[Network], deals: int, trainer: Trainer) -> tuple[NDArray[Any], int]:
+def _results(
+    members: Sequence[Network | None], deals: int, trainer: Trainer
+) -> tuple[NDArray[Any], int]:
     """The newest member's mean reward against each other, from both seats of the same deals; and
     how many decisions that took.
     """
@@ -112,12 +117,17 @@ def _results(members: Sequence[Network], deals: int, trainer: Trainer) -> tuple[
 
 
 def _logits(
-    networks: Sequence[Network], who: NDArray[Any], seen: Decisions, trainer: Trainer
+    networks: Sequence[Network | None], who: NDArray[Any], seen: Decisions, trainer: Trainer
 ) -> Tensor:
-    """Each decision's logits, from the network that `who` names."""
+    """Each decision's logits, from the network that `who` names. None plays at random."""
     logits, seen = trainer.tensor(np.empty(seen.action_mask.shape, np.float32)), seen.seen()
     for k in np.unique(who):
-        logits[who == k] = networks[k].logits(seen[who == k])
+        own, network = seen[who == k], networks[k]
+        if network is None:
+            lots = trainer.random.random(own.action_mask.shape)
+            logits[who == k] = trainer.tensor(np.where(own.action_mask, lots, -np.inf))
+        else:
+            logits[who == k] = network.logits(own)
     return logits
 
 

@@ -5,7 +5,13 @@ from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, FormatStrFormatter, PercentFormatter
+from matplotlib.ticker import (
+    EngFormatter,
+    FormatStrFormatter,
+    LogLocator,
+    NullFormatter,
+    PercentFormatter,
+)
 
 from durak_env.files import replacing
 from durak_experiments.reports.report import Report, Section, percent
@@ -97,6 +103,8 @@ def draw_curves(points: list[dict[str, Any]], path: Path) -> None:
                 axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
             else:
                 axes.set(xscale="log", yscale="log")
+                axes.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
+                axes.xaxis.set_minor_formatter(NullFormatter())
             axes.xaxis.set_major_formatter(
                 EngFormatter() if axis == "steps" else FormatStrFormatter("%g")
             )

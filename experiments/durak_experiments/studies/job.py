@@ -44,12 +44,14 @@ class Job:
     seed: int
     settings: dict[str, Any]
     rules: dict[str, Any]  # that it is measured by
-    exact: bool
-    opponents: list[str]
-    curve_games: int
-    eval_games: int
     purpose: str  # of the deals of its final scores
-    files: dict[str, str | None]  # the checksums of the code and data that it names
+    exact: bool = True
+    opponents: list[str] = dataclasses.field(default_factory=list)
+    curve_games: int = 0
+    eval_games: int = 0
+    temperature: float | None = None  # that it is measured at, if not its model's own
+    # The checksums of the code and data that it names.
+    files: dict[str, str | None] = dataclasses.field(default_factory=dict)
 
     @staticmethod
     def folder_name(name: str) -> str:
@@ -99,7 +101,7 @@ def _trained(job: Job, path: Path) -> Outcome:
     code = {key: name for key, name in code.items() if name not in (None, CARD_NETWORK)}
 
     def measured(point: dict[str, Any], model: Path, games: int, purpose: str) -> dict[str, Any]:
-        agent, rules = load(model, **code), Rules.from_dict(job.rules)
+        agent, rules = load(model, temperature=job.temperature, **code), Rules.from_dict(job.rules)
         figures = [exploitability(agent, rules).exploitability] if job.exact else []
         for name in job.opponents:
             played = evaluate(agent, name, rules, games=games, seed=job.seed, purpose=purpose)

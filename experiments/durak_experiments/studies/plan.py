@@ -147,15 +147,22 @@ def _job(
     given = overlay(layers)
     wanted = given.pop("exact", None)
     is_exact = None if wanted is None else checks.flag("exact", wanted)
+    if (temperature := given.pop("temperature", None)) is not None:
+        temperature = checks.number("temperature", temperature, 0, 1000)
     algo = str(given.get("algo", "")).strip().lower()
     if algo in SOLVERS:
         for key in sorted(layers[-1].keys() - {"algo", "iterations"}):
             raise SettingError(f"{algo} has no use for {key}; its one setting is iterations")
+        if is_exact is False:
+            raise SettingError(f"{algo} is measured only exactly; leave out exact = false")
+        known = [setting.name for setting in dataclasses.fields(TrainSettings)]
+        for key in sorted(given.keys() - {"iterations", *known}):  # The rest is for other methods.
+            raise SettingError(checks.unknown("setting", key, known))
         rules = Rules.from_dict(given["rules"])
         growth.require_small(rules)
         iterations = checks.integer("iterations", given.get("iterations", SOLVERS[algo]), 1, 2**40)
         settings = {"algo": algo, "iterations": iterations, "rules": rules.to_dict()}
-        return Job(task, method, 0, settings, rules.to_dict(), True, [], 0, 0, purpose, {}), None
+        return Job(task, method, 0, settings, rules.to_dict(), purpose), None
 
     if "algo" not in given:
         raise SettingError('it needs an algo, as in algo = "mmd"')
@@ -174,10 +181,21 @@ def _job(
         for name in names
         if re.search(r"[./:\\]", name) and (found := files_named(name))
     }
-    measures = [*dict.fromkeys(map(pinned, opponents))], trained.curve_games, trained.eval_games
-    return Job(
-        task, method, 0, stored, rules.to_dict(), is_exact, *measures, purpose, files
-    ), trained
+    job = Job(
+        task,
+        method,
+        seed=0,
+        settings=stored,
+        rules=rules.to_dict(),
+        purpose=purpose,
+        exact=is_exact,
+        opponents=[*dict.fromkeys(map(pinned, opponents))],
+        curve_games=trained.curve_games,
+        eval_games=trained.eval_games,
+        temperature=temperature,
+        files=files,
+    )
+    return job, trained
 
 
 def _is_small(rules: Rules, must: bool) -> bool:

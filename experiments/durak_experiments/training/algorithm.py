@@ -1,5 +1,6 @@
 """An algorithm as a function `learn(trainer, *, ...)`: finding it, and reading its settings."""
 
+import contextlib
 import importlib
 import inspect
 import typing
@@ -66,7 +67,10 @@ def keywords(function: Callable[..., Any], settings: Any) -> dict[str, Any]:
 
 
 def _parameters(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
-    _, *rest = inspect.signature(function).parameters.values()
+    signature = inspect.signature(function)
+    with contextlib.suppress(NameError):  # An annotation may name what only a type checker imports.
+        signature = inspect.signature(function, eval_str=True)
+    _, *rest = signature.parameters.values()
     return {p.name: p for p in rest if p.kind in (p.KEYWORD_ONLY, p.POSITIONAL_OR_KEYWORD)}
 
 

@@ -93,8 +93,9 @@ def require_same_run(saved: dict[str, Any], settings: TrainSettings, source: Pat
     """Refuse `settings` unless they continue the run that `source` was `saved` from."""
     old, new = _settings_in(source, saved).to_dict(), settings.to_dict()
     old, new = old | old.pop("rules"), new | new.pop("rules")
-    for code in old.keys() & new.keys() & {"network", "algo"}:  # Its file may move.
-        old[code], new[code] = (table[code].rpartition(":")[2] for table in (old, new))
+    if "network" in old and "network" in new:  # Its file may move: the model knows its code.
+        old["network"], new["network"] = (t["network"].rpartition(":")[2] for t in (old, new))
+    old["algo"], new["algo"] = (Path(t["algo"]).name for t in (old, new))  # So may this one.
     if "starts" in old and "starts" in new:  # They are compared with the run's own copy.
         new["starts"] = old["starts"]
     for name in sorted((old.keys() | new.keys()) - {"rules", *RESUMABLE}):

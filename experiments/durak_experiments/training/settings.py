@@ -224,7 +224,7 @@ def _defaults(settings: TrainSettings) -> dict[str, Any]:
     given, name = settings.algo_settings or {}, function_name(settings.algo)
     fields = [setting.name for setting in dataclasses.fields(settings)]
     for key in given.keys() & fields:
-        raise SettingError(f"{key} is a setting by itsettings; move it out of algo_settings")
+        raise SettingError(f"{key} is a setting by itself; move it out of algo_settings")
     if settings.algo in BY_ALGO:
         defaults, unused = BY_ALGO[settings.algo], [*given]
     else:

@@ -21,7 +21,7 @@ OWN = {
     "mmd": {},
     "rnad": {"algo_settings": {"period": 3000}},
     "nfsp": {"algo_settings": {"anticipation": 0.3}},
-    "psro": {"algo_settings": {"period": 3000, "deals": 32}},
+    "psro": {"algo_settings": {"period": 3000, "match": 300}},
     "dmc": {},
     "imitate": {"teacher": "greedy"},
 }
@@ -123,10 +123,28 @@ def test_a_copy_of_a_built_in_file_trains_the_same_player(tmp_path):
         flags = ["--algo", algo, "--steps=900", "--games=8", "--algo-settings", "epsilon=0.5"]
         assert main(["train", *flags, *QUICK, "--out", str(tmp_path / name)]) == 0
     assert np.array_equal(weights(tmp_path / "ours"), weights(tmp_path / "hers"))
-    moved = Path(copy).rename(tmp_path / "moved.py")
+    moved = Path(copy).rename(tmp_path / "ours" / "mine.py")
     again = ["train", "--resume", str(tmp_path / "hers"), "--steps=3000"]
     assert main([*again, "--algo", f"{moved}:learn"]) == 0
+    assert main([*again, "--algo", f"{shutil.copy(moved, tmp_path / 'other.py')}:learn"]) == 2
     assert main([*again, "--algo-settings", "epsilon=0.1"]) == 2
+
+
+def test_postponed_annotations_keep_their_limits(tmp_path):
+    (file := tmp_path / "mine.py").write_text(
+        "from __future__ import annotations\nfrom typing import Annotated\n"
+        "def learn(trainer, share: Annotated[float, 0, 1] = 1): pass"
+    )
+    for share, words in ((5, "share"), (0.5, "never trained")):
+        with pytest.raises((SettingError, TrainingError), match=words):
+            train(
+                TrainSettings(algo=f"{file}:learn", algo_settings={"share": share}), tmp_path / "a"
+            )
+
+
+def test_the_oracle_joins_the_mixture_even_in_a_budget_shorter_than_its_period(tmp_path):
+    figures = train(short("psro", steps=8000, algo_settings={"match": 300}), tmp_path).figures
+    assert figures["members"] == 2
 
 
 def begun(trainer):
@@ -201,5 +219,11 @@ def test_a_clone_takes_the_rules_of_its_records_and_starts_self_play(records, tm
     first = weights(tmp_path / "on/snapshots/step-0.safetensors")
     assert first == pytest.approx(weights(tmp_path / "clone"), abs=1e-5)
     assert durak_agents.load(tmp_path / "on").evaluator.values is not None
+    (fewer := tmp_path / "fewer.jsonl").write_text(records.read_text())
+    again = ["train", *clone, *QUICK, f"--records={fewer}", "--out", str(tmp_path / "again")]
+    assert main(again) == 0
+    fewer.write_text(records.read_text().partition("\n")[2])
+    assert main([*again, "--resume", "--steps=9000"]) == 2
+    assert "has changed" in capsys.readouterr().err
     assert main(["train", *clone, "--deck=36", "--out", str(tmp_path / "other")]) == 2
     assert "the rules of the records" in capsys.readouterr().err

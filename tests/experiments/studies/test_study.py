@@ -22,7 +22,7 @@ SHARED = {"seeds": [3, 5], "steps": 600, "width": 8, "games": 16, "rollout": 8, 
 PLAN = SHARED | {
     "tasks": [{"preset": "tiny", "eval_against": ["random"], "eval_games": 20, "curve_games": 4}],
     "methods": [
-        {"algo": "dmc", "name": "=Q_1 & $2"},
+        {"algo": "dmc", "name": "=Q_1 & $2", "temperature": 9},
         {"algo": "mmd", "vary": {"algo_settings": {"kl": [0.1, 2]}}},
         {"algo": "cfr+", "iterations": 100},
         {"algo": "mccfr", "iterations": 1000},
@@ -61,6 +61,8 @@ def test_it_gives_means_over_seeds_of_what_the_run_folders_score(done):
     own = [exploitability(str(folder), "tiny").exploitability for folder in folders]
     assert own[0] != own[1]
     assert rows["mmd kl=2"]["mean"] == pytest.approx(sum(own) / 2)
+    even = exploitability("random", "tiny").exploitability
+    assert rows["=Q_1 & $2"]["mean"] == pytest.approx(even, abs=0.02)  # at its temperature
     assert rows["cfr+"]["mean"] < 1e-3
     axes = {(point["method"], point["axis"]) for point in done.curves}
     assert {("mmd kl=2", "steps"), ("mmd kl=2", "seconds"), ("cfr+", "seconds")} <= axes
@@ -160,6 +162,8 @@ def test_a_failed_run_is_shown_and_the_others_go_on(tmp_path, capsys):
         ({"tasks": [{"exact": True}]}, "too large"),
         ({"tasks": [{"preset": "tiny", "eval_against": ["gredy"]}]}, "greedy"),
         ({"minuets": 3}, "minutes"),
+        ({"minuets": 3, "methods": [{"algo": "cfr+"}]}, "minutes"),
+        ({"temperature": -1}, "temperature"),
         ({"seed": 3}, "seeds"),
         ({"seeds": [1, 1]}, "different numbers"),
         ({"seeds": 9000}, "10,000 runs"),

@@ -62,7 +62,7 @@ class Trainer:
         for name, thing in kept.items():
             if isinstance(thing, nn.Module) and name not in modules:
                 modules[name] = thing
-            elif isinstance(thing, dict | Memory):
+            elif isinstance(thing, Memory) or _holds_numbers(thing):
                 arrays[name] = thing
             else:
                 raise SettingError(
@@ -160,6 +160,13 @@ def drive(run: Run, function: Callable[..., Any], keywords: dict[str, Any]) -> N
         if state == inspect.GEN_SUSPENDED:  # It has left the loop early.
             run.stopped = True
             next(rounds, None)
+
+
+def _holds_numbers(thing: Any) -> bool:
+    return isinstance(thing, dict) and all(
+        isinstance(name, str) and np.asarray(array).dtype.kind in "biuf"
+        for name, array in thing.items()
+    )
 
 
 def _number(figure: Any) -> float:
