@@ -3,8 +3,8 @@
 The network's logits are Q-values. It plays itself, and each move that it made is regressed on what
 its seat went on to earn. The saved player takes the highest value.
 
-Departures: one network plays every seat, where DouZero has one for each role; and it explores more
-than DouZero's 1%, as its runs last minutes and not days.
+Departures: one network plays every seat, where DouZero has one for each role; and playing and
+learning take turns in one process.
 """
 
 from typing import Annotated, Any
@@ -21,8 +21,8 @@ def learn(
     games: int = 256,
     rollout: int = 32,
     minibatch: int = 512,
-    learning_rate: float = 1e-3,
-    epsilon: Annotated[float, 0, 1] = 0.05,
+    learning_rate: float = 3e-3,
+    epsilon: Annotated[float, 0, 1] = 0.01,
     starts: Any = None,
     reward: Any = None,
 ) -> None:

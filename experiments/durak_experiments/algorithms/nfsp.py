@@ -23,7 +23,7 @@ def learn(
     games: int = 512,
     rollout: int = 8,
     minibatch: int = 512,
-    learning_rate: float = 1e-3,
+    learning_rate: float = 3e-3,
     replay: int = 100_000,
     reservoir: Annotated[int, 1, 10**8] = 200_000,
     anticipation: Annotated[float, 1e-3, 1] = 0.1,

@@ -33,8 +33,8 @@ def learn(
     games: int = 512,
     rollout: int = 16,
     minibatch: int = 512,
-    learning_rate: float = 1e-3,
-    period: Annotated[int, 1, 10**15] = 200_000,
+    learning_rate: float = 3e-3,
+    period: Annotated[int, 1, 10**15] = 100_000,
     match: Annotated[int, 1, 10**9] = 8000,
     epsilon: Annotated[float, 0, 1] = 0.1,
 ) -> None:
