@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 LIBRARIES := .venv-libraries
 
-.PHONY: demo test test-libraries soak lint bench
+.PHONY: demo test test-libraries soak lint docs bench
 
 # Trains a player, scores it against random and greedy, and leaves it in a new folder in runs/.
 demo: $(VENV)/.train
@@ -26,13 +26,18 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# The manual and the API reference, as a site in build/site. A broken link fails the build.
+docs: $(VENV)/.docs
+	$(BIN)/python docs/build.py
+
 bench: $(VENV)/.bench
 	$(BIN)/durak bench
 
 $(VENV)/.train: EXTRAS = train,web
 $(VENV)/.dev: EXTRAS = train,web,render,openspiel,ray,dev
+$(VENV)/.docs: EXTRAS = docs
 $(VENV)/.bench: EXTRAS = bench
-$(VENV)/.train $(VENV)/.dev $(VENV)/.bench: pyproject.toml constraints.txt
+$(VENV)/.train $(VENV)/.dev $(VENV)/.docs $(VENV)/.bench: pyproject.toml constraints.txt
 	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --constraint constraints.txt --editable ".[$(EXTRAS)]"
 	touch $@

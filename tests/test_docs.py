@@ -1,4 +1,7 @@
-"""The Python examples of the README and the manual run, and their links lead somewhere."""
+"""The Python examples of the README and the manual run, and no page is left out.
+
+`make docs` checks their links.
+"""
 
 import doctest
 import re
@@ -37,10 +40,19 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
             exec(compile(example, page.name, "exec"), namespace)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=name)
-def test_the_links_lead_to_files(page):
-    links = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8"))
-    assert [link for link in links if not (page.parent / link).exists()] == []
+@pytest.mark.parametrize("contents", ["README.md", "mkdocs.yml"])
+def test_every_page_is_in_the_table_of_contents(contents):
+    text = (ROOT / contents).read_text(encoding="utf-8")
+    assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in text] == []
+
+
+def test_the_api_reference_has_every_public_module():
+    surface = (ROOT / "tests" / "public_surface.txt").read_text(encoding="utf-8")
+    modules = set(re.findall(r"^(durak_[a-z_.]+)\.\w+(?:[( ]|$)", surface, re.MULTILINE))
+    index = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
+    assert set(re.findall(r"^\| \[`(.+?)`", index, re.MULTILINE)) == modules
+    site = (ROOT / "mkdocs.yml").read_text(encoding="utf-8")
+    assert set(re.findall(r"docs/api/(.+)\.md", site)) == modules
 
 
 def test_the_leaderboard_lists_the_newest_version_of_every_built_in_agent():
