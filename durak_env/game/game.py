@@ -127,17 +127,20 @@ class Game(PublicState):
     def _play_all(self, moves: Iterable[Move | str]) -> None:
         written = numbering(self._rules).actions
         with self._lock:
-            seat, log = self._fields["to_play"], self._log.recent
+            seat = int(self._fields["to_play"])
             for move in moves:
                 # Records hold millions of moves, nearly all spelt as `to_dict` spells them.
                 if not isinstance(move, str) or (action := written.get(move)) is None:
                     action = self._rules.action(move)
-                following = single.step(self._now, action, False)
-                if following == single.ILLEGAL:
-                    raise IllegalMoveError(self._refusal(action))
-                log.append(seat)
-                log.append(action)
-                seat = following
+                seat = self._play_action(seat, action)
+
+    def _play_action(self, seat: int, action: int) -> int:
+        """Make a move of `seat`, which is to play; return the next to play, or `single.OVER`."""
+        following = single.step(self._now, action, False)
+        if following == single.ILLEGAL:
+            raise IllegalMoveError(self._refusal(action))
+        self._log.recent.extend((seat, action))
+        return following
 
     def forfeit(self) -> None:
         """End the game at once, with the seat to play as the durak."""

@@ -161,8 +161,11 @@ class PublicState:
         return tuple(zip(seats, [moves[action] for action in actions], strict=True))
 
     def _legal_moves(self) -> list[Move]:
-        deck = numbering(self._rules)
+        moves = numbering(self._rules).moves
+        return [moves[action] for action in self._legal_actions()]
+
+    def _legal_actions(self) -> list[int]:
         attacks, defences, transfers, words = single.legal(self._now)
-        first = deck.first_actions
+        first = numbering(self._rules).first_actions
         legal = attacks << first[ATTACK] | defences << first[DEFEND] | transfers << first[TRANSFER]
-        return [deck.moves[action] for action in bits(legal | (words >> SHOW << first[SHOW]))]
+        return bits(legal | (words >> SHOW << first[SHOW]))

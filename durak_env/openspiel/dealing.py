@@ -7,41 +7,41 @@ rising order, with chances to match, so that each deal is one history however it
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
+from durak_env.engine import many
 from durak_env.errors import PositionError
 from durak_env.game.game import Game
-from durak_env.game.notation import Card
-from durak_env.game.opening import opening_state
-from durak_env.game.rules import Rules, numbering
+from durak_env.game.rules import Rules, blank_states, numbering
+
+
+def choices(rules: Rules, dealt: Sequence[int]) -> list[int]:
+    """What chance can do after `dealt`. Nothing, once the deal is complete."""
+    if not dealt:
+        return [i for i, card in enumerate(rules.cards) if rules.trump in (None, card.suit)]
+    if len(dealt) >= rules.deck:
+        by_lot = len(dealt) == rules.deck and _needs_lot(rules, dealt)
+        return list(range(rules.deck, rules.deck + rules.players)) if by_lot else []
+    higher, wanted = _next_cards(rules, dealt)
+    return higher[: len(higher) - wanted + 1]
 
 
 def outcomes(rules: Rules, dealt: Sequence[int]) -> list[tuple[int, float]]:
-    """What chance can do after `dealt`, with probabilities. Nothing, once the deal is complete."""
-    if not dealt:
-        return _evenly(
-            [i for i, card in enumerate(rules.cards) if rules.trump in (None, card.suit)]
-        )
-    if len(dealt) >= rules.deck:
-        by_lot = len(dealt) == rules.deck and _leader(rules, dealt) is None
-        return _evenly(range(rules.deck, rules.deck + rules.players) if by_lot else ())
-    left = sorted(set(range(rules.deck)).difference(dealt))
-    seat, held = divmod(len(dealt) - 1, rules.hand_size)
-    if seat >= rules.players:
-        return _evenly(left)
-    # Without a talon the face-up card completes the last hand.
-    wanted = min(rules.hand_size - held, len(left))
-    higher = [card for card in left if not held or card > dealt[-1]]
+    """The `choices`, with their probabilities."""
+    possible = choices(rules, dealt)
+    wanted = _next_cards(rules, dealt)[1] if 0 < len(dealt) < rules.deck else 1
+    cards = len(possible) + wanted - 1
     return [
-        (card, math.comb(len(higher) - 1 - i, wanted - 1) / math.comb(len(higher), wanted))
-        for i, card in enumerate(higher[: len(higher) - wanted + 1])
+        (choice, math.comb(cards - 1 - i, wanted - 1) / math.comb(cards, wanted))
+        for i, choice in enumerate(possible)
     ]
 
 
 def game_from(rules: Rules, dealt: Sequence[int]) -> Game:
     """The game that a complete deal opens."""
-    hands, talon = _cards(rules, dealt)
-    leader = _leader(rules, dealt)
-    attacker = dealt[-1] - rules.deck if leader is None else leader
-    opening = opening_state(rules, hands, talon, None, attacker, dealt=True)
+    opening = blank_states(rules)
+    opening["deck"][0, : rules.deck] = _deck(rules, dealt)
+    many.open_decks(opening, np.array([max(dealt[-1] - rules.deck, 0)], np.int64))
     return Game._of(rules, opening)
 
 
@@ -55,7 +55,7 @@ def deal_of(game: Game) -> list[int]:
         card for cards in (*opening.hands, opening.talon) for card in cards if card != face_up
     ]
     dealt = [numbering(rules).indices[card] for card in (face_up, *hidden) if card]
-    return [*dealt, rules.deck + (opening.attacker or 0)] if outcomes(rules, dealt) else dealt
+    return [*dealt, rules.deck + (opening.attacker or 0)] if choices(rules, dealt) else dealt
 
 
 def describe(rules: Rules, outcome: int) -> str:
@@ -64,20 +64,21 @@ def describe(rules: Rules, outcome: int) -> str:
     return f"deal {rules.cards[outcome]}" if 0 <= outcome < rules.deck else f"outcome {outcome}"
 
 
-def _evenly(choices: Sequence[int]) -> list[tuple[int, float]]:
-    return [(choice, 1 / len(choices)) for choice in choices]
+def _next_cards(rules: Rules, dealt: Sequence[int]) -> tuple[list[int], int]:
+    """Some cards, and how many of them are to be dealt. The lowest of those comes next."""
+    seat, held = divmod(len(dealt) - 1, rules.hand_size)
+    if seat >= rules.players:
+        return sorted(set(range(rules.deck)).difference(dealt)), 1
+    higher = sorted(set(range(dealt[-1] + 1 if held else 0, rules.deck)).difference(dealt))
+    # Without a talon the face-up card completes the last hand.
+    return higher, min(rules.hand_size - held, rules.deck - len(dealt))
 
 
-def _cards(rules: Rules, dealt: Sequence[int]) -> tuple[list[list[Card]], list[Card]]:
-    deck, size = [rules.cards[i] for i in (*dealt[1 : rules.deck], dealt[0])], rules.hand_size
-    hands = [deck[seat * size : (seat + 1) * size] for seat in range(rules.players)]
-    return hands, deck[rules.players * size :]
+def _deck(rules: Rules, dealt: Sequence[int]) -> tuple[int, ...]:
+    return *dealt[1 : rules.deck], dealt[0]
 
 
-def _leader(rules: Rules, dealt: Sequence[int]) -> int | None:
-    """Who leads, or None if a lot decides. `opening_state` checks it against the rules."""
-    if rules.first_attacker is not None:
-        return rules.first_attacker
-    trump, (hands, _) = rules.cards[dealt[0]].suit, _cards(rules, dealt)
-    trumps = [(c.rank, seat) for seat, hand in enumerate(hands) for c in hand if c.suit == trump]
-    return min(trumps)[1] if trumps else None
+def _needs_lot(rules: Rules, dealt: Sequence[int]) -> bool:
+    """Whether the lowest trump should lead, and nobody holds one."""
+    held, trump = _deck(rules, dealt)[: rules.players * rules.hand_size], dealt[0] // rules.ranks
+    return rules.first_attacker is None and all(card // rules.ranks != trump for card in held)

@@ -8,6 +8,7 @@ import numpy as np
 import pyspiel
 from numpy.typing import NDArray
 
+from durak_env import checks
 from durak_env.errors import RulesError, SettingError
 from durak_env.game.layout import Layout
 from durak_env.game.rules import Rules
@@ -50,16 +51,18 @@ class Observer:
             )
         self.tensor[:] = 0
         if course.game is not None:
-            self.dict["observation"][:] = course.game.view(player).observation()
+            self.dict["observation"][:] = course.observation(
+                checks.integer("seat", player, 0, course.rules.players - 1)
+            )
             if self._perfect_recall:
-                recall.write(self.dict, course.rules, course.dealt[0], course.recalled[player])
+                recall.write(self.dict, course.rules, course.dealt[0], course.recall(player))
 
     def string_from(self, state: DurakState, player: int) -> str:
         course = state._course
         if course.game is None:
             return f"seat {player}, {len(course.dealt)} cards dealt"
         if self._perfect_recall:
-            return course.recalled[player]
+            return course.recall(player)
         view = course.game.view(player)
         # The picture leaves out the discards' names and who has passed; the numbers do not.
         return f"seat {player} sees\n{view}\n{' '.join(map(str, view.observation().tolist()))}"

@@ -1,60 +1,16 @@
-"""`DurakState`: a deal in progress, and then a `Game`."""
+"""`DurakState`: OpenSpiel's interface to a game in progress."""
 
 from collections.abc import Callable
 from typing import Any
 
 import pyspiel
 
-from durak_env.errors import IllegalMoveError, PositionError
+from durak_env.errors import PositionError
 from durak_env.game.game import Game
-from durak_env.game.notation import write_cards
-from durak_env.game.rules import Rules
 from durak_env.openspiel import dealing
+from durak_env.openspiel.course import CHANCE, TERMINAL, Course
 
-_CHANCE, _TERMINAL = int(pyspiel.PlayerId.CHANCE), int(pyspiel.PlayerId.TERMINAL)
-
-
-class _Course:
-    """All of a state. OpenSpiel clones by `deepcopy`, and only the `game` needs copying."""
-
-    def __init__(self, rules: Rules) -> None:
-        self.rules = rules
-        self.dealt: tuple[int, ...] = ()
-        self.game: Game | None = None
-        self.player = _CHANCE
-        # Each seat's `View.information_state`, extended move by move: a view replays the game.
-        self.recalled: tuple[str, ...] = ()
-
-    def deal(self, outcome: int) -> None:
-        possible = dict(dealing.outcomes(self.rules, self.dealt))
-        if outcome not in possible:
-            raise IllegalMoveError(
-                f"chance cannot {dealing.describe(self.rules, outcome)} now; "
-                f"its outcomes are {', '.join(map(str, possible))}"
-            )
-        self.dealt += (outcome,)
-        if not dealing.outcomes(self.rules, self.dealt):
-            game = self.game = dealing.game_from(self.rules, self.dealt)
-            seats = range(self.rules.players)
-            self.recalled = tuple(game.view(seat).information_state() for seat in seats)
-            self.player = game.to_play or 0
-
-    def play(self, game: Game, action: int) -> None:
-        move, drawn = self.rules.move(action), game._fields["drawn"]
-        game.play(move)
-        recalled = [f"{text}; {self.player} {move}" for text in self.recalled]
-        if len(cards := game._fields["deck"][drawn : game._fields["drawn"]]):
-            drawn_cards = {self.rules.cards[card] for card in cards}
-            for seat, hand in enumerate(game.hands):
-                if own := [card for card in hand if card in drawn_cards]:
-                    recalled[seat] += f"; draws {write_cards(own)}"
-        self.recalled, seat_to_play = tuple(recalled), game.to_play
-        self.player = _TERMINAL if seat_to_play is None else seat_to_play
-
-    def __deepcopy__(self, memo: object) -> "_Course":
-        twin = _Course(self.rules)
-        vars(twin).update(vars(self), game=self.game and self.game.copy())
-        return twin
+_Course = Course  # as the pickles of release 0.1 name it
 
 
 class DurakState(pyspiel.State):
@@ -62,7 +18,7 @@ class DurakState(pyspiel.State):
 
     def __init__(self, game: Any) -> None:
         super().__init__(game)
-        self._course = _Course(game.rules)
+        self._course = Course(game.rules)
 
     def to_game(self) -> Game:
         """A copy of this state as a `Game`, whose `view(seat)` our agents act on."""
@@ -74,7 +30,33 @@ class DurakState(pyspiel.State):
         return self._course.player
 
     def is_terminal(self) -> bool:
-        return self._course.player == _TERMINAL
+        return self._course.player == TERMINAL
+
+    # OpenSpiel's own forms of the next four go to C++, which calls back here several times. These
+    # spare a caller in Python that journey in the usual case.
+
+    def is_chance_node(self) -> bool:
+        return self._course.player == CHANCE
+
+    def legal_actions(self, *player: int, **named: int) -> list[int]:
+        if named or player not in ((), (self._course.player,)):
+            return super().legal_actions(*player, **named)
+        return self._course.legal().copy()
+
+    def legal_actions_mask(self, *player: int, **named: int) -> list[int]:
+        course = self._course
+        if named or course.player < 0 or player not in ((), (course.player,)):
+            return super().legal_actions_mask(*player, **named)
+        mask = [0] * course.rules.num_actions
+        for action in course.legal():
+            mask[action] = 1
+        return mask
+
+    def observation_tensor(self, *player: int, **named: int) -> list[float]:
+        course = self._course
+        if named or course.player < 0 or player not in ((), (course.player,)):
+            return super().observation_tensor(*player, **named)
+        return course.observation(course.player).astype(float).tolist()
 
     def chance_outcomes(self) -> list[tuple[int, float]]:
         return dealing.outcomes(self._course.rules, self._course.dealt)
@@ -94,8 +76,7 @@ class DurakState(pyspiel.State):
         return self
 
     def _legal_actions(self, player: int) -> list[int]:
-        course = self._course
-        return list(map(course.rules.action, course.game.legal_moves() if course.game else ()))
+        return self._course.legal().copy() if self._course.game else []
 
     def _apply_action(self, action: int) -> None:
         if self._course.game is None:
@@ -105,7 +86,7 @@ class DurakState(pyspiel.State):
 
     def _action_to_string(self, player: int, action: int) -> str:
         rules = self._course.rules
-        return dealing.describe(rules, action) if player == _CHANCE else str(rules.move(action))
+        return dealing.describe(rules, action) if player == CHANCE else str(rules.move(action))
 
     def __str__(self) -> str:
         # Some of OpenSpiel's algorithms tell histories apart by this text.

@@ -148,6 +148,31 @@ def test_parameters_change_a_preset_even_to_the_full_games_values(name):
     assert pyspiel.load_game("durak", {"preset": name} | full).rules == Rules()
 
 
+@pytest.mark.parametrize("rules", [Rules(), BY_LOT, TABLES[-1]], ids=str)
+def test_python_callers_get_what_openspiels_own_methods_give(rules):
+    random, state = np.random.default_rng(0), load_game(rules).new_initial_state()
+    while True:
+        seats = [(seat,) for seat in range(rules.players)]
+        assert state.is_chance_node() == pyspiel.State.is_chance_node(state)
+        for name in ("legal_actions", "legal_actions_mask", "observation_tensor"):
+            needs_a_seat = name == "observation_tensor" and state.current_player() < 0
+            for given in seats if needs_a_seat else [(), *seats]:
+                assert getattr(state, name)(*given) == getattr(pyspiel.State, name)(state, *given)
+        if state.is_terminal():
+            break
+        state.legal_actions().clear()  # The list is the caller's own.
+        state.apply_action(random.choice(state.legal_actions()))
+
+
+def test_an_information_state_is_the_same_however_late_it_is_asked_for():
+    for state, game in random_states(Rules(players=3, deck=24), 0):
+        if game.moves_made % 17 == 16 or game.is_over:
+            for seat in range(3):
+                expected = game.view(seat).information_state()
+                assert state.clone().information_state_string(seat) == expected
+                assert state.information_state_string(seat) == expected
+
+
 def test_a_pickled_state_plays_on():
     state = state_of(Game(seed=1))
     state.apply_action(state.legal_actions()[0])
