@@ -15,13 +15,18 @@ class _Lock(_thread.RLock):  # type: ignore[misc, unused-ignore]
         return _Lock, ()
 
 
+def lock_of(owner: object) -> Any:
+    """The lock of the `exclusive` methods of `owner`. Taking it by hand is quicker."""
+    own = owner.__dict__
+    return own.get("_exclusive") or own.setdefault("_exclusive", _Lock())
+
+
 def exclusive(method: Method) -> Method:
     """One thread at a time runs the methods of an object that are marked so."""
 
     @functools.wraps(method)
     def locked(self: Any, *arguments: Any, **keywords: Any) -> Any:
-        own = self.__dict__
-        with own.get("_exclusive") or own.setdefault("_exclusive", _Lock()):
+        with lock_of(self):
             return method(self, *arguments, **keywords)
 
     return cast(Method, locked)

@@ -11,8 +11,8 @@ from durak_env import checks
 from durak_env.batch.features import FeatureFunction, Observer
 from durak_env.batch.shaping import RewardFunction, Shaper
 from durak_env.batch.slots import Slots, forfeits
-from durak_env.engine import seating
-from durak_env.engine.randomness import as_key
+from durak_env.engine import turns
+from durak_env.engine.actions import FORFEIT, NO_ACTION
 from durak_env.engine.state import NOBODY, copy_states
 from durak_env.errors import IllegalMoveError, ResetNeededError
 from durak_env.game.actions import Indices
@@ -20,13 +20,15 @@ from durak_env.game.array import GameArray, full_states
 from durak_env.game.chronicle import Tokens
 from durak_env.game.game import Game
 from durak_env.game.lineup import Lineup
-from durak_env.game.players import AgentLike, Player
+from durak_env.game.players import AgentLike
 from durak_env.game.positions import Starts
 from durak_env.game.rules import Rules, resolve_rules
 from durak_env.game.view import View
-from durak_env.locking import exclusive
+from durak_env.locking import exclusive, lock_of
 
 MAX_OPPONENTS = 1000
+_NO_ACTIONS = np.empty(0, np.int64)
+_LONE_ACTIONS = [np.array([action], np.int64) for action in range(FORFEIT)]
 
 
 class Outcome(NamedTuple):
@@ -66,7 +68,7 @@ class LearnerBatch:
         )
         listed = isinstance(opponents, Sequence) and not isinstance(opponents, str | os.PathLike)
         agents: Any = opponents if listed else [opponents]
-        self._opponents = checks.integer("the number of opponents", len(agents), 1, MAX_OPPONENTS)
+        checks.integer("the number of opponents", len(agents), 1, MAX_OPPONENTS)
         self._lineup = Lineup(self.slots, agents, at_once=self.slots.size)
         self._shaper = None if reward is None else Shaper(reward, self.observer.layout, size, 1)
 
@@ -77,9 +79,16 @@ class LearnerBatch:
         self._formalities: dict[int, Game] = {}
         self._ready = False
 
-    def observations(self, which: Indices) -> NDArray[Any]:
-        """What the learner sees in these games, as a new array."""
-        return self.observer.extend(self._observations[which])
+    def observations(self, which: Indices | None = None) -> NDArray[Any]:
+        """What the learner sees in these games, or in all, as a new array."""
+        rows = self._observations
+        return self.observer.extend(rows.copy() if which is None else rows[which])
+
+    def observation_alone(self) -> NDArray[Any]:
+        """The same for a batch of one game, as a flat array."""
+        if self.observer.features is None:
+            return self._observations.flatten()
+        return self.observations()[0]
 
     @exclusive
     def states(self) -> NDArray[np.int8]:
@@ -126,29 +135,20 @@ class LearnerBatch:
 
     @exclusive
     def restart(self, which: Indices, given: Mapping[int, Game] | None = None) -> None:
-        games, given = self.slots, given or {}
+        games, seats = self.slots, self.seats
         self._ready = False
         # In a game that is under way the learner takes the seat to play, unless it is pinned.
-        pinned = np.full(len(which), NOBODY)
-        movers = games.deal(which)
-        if games.starts:
-            pinned[:] = movers
-        for i, game in given.items():
+        movers, is_free = games.deal(which), self._pinned == NOBODY
+        seats[which] = movers if is_free and movers is not None else self._pinned
+        for i, game in given.items() if given else ():
             games.place(i, game)
-            pinned[np.searchsorted(which, i)] = game.to_play
-        if self._pinned != NOBODY:
-            pinned[:] = self._pinned
-        seated = np.empty((len(which), self.rules.players), np.int64)
-        seed = as_key(games.seed)
-        seating.seat_learner(seed, which, games.episodes, pinned, self._opponents, seated)
-        self.seats[which] = (seated == seating.CALLER).argmax(axis=1)
-        seeds = Player.seeds(games.seed, which, self.rules.players, games.episodes[which])
-        self._lineup.seat(which, seated, seeds)
-        self._lineup.play_on(which)
-        self._look(which)
+            seats[i] = game._fields["to_play"] if is_free else self._pinned
+        self._lineup.seat_learner(which, games.seed, games.episodes, seats)
+        any_ended = self._take_turns(which, _NO_ACTIONS)
 
-        self._formalities = {i: g for i, g in self._formalities.items() if i not in which}
-        for i in which[games.to_play(which) == NOBODY].tolist():
+        if self._formalities:
+            self._formalities = {i: g for i, g in self._formalities.items() if i not in which}
+        for i in which[games.to_play(which) == NOBODY].tolist() if any_ended else ():
             self._hold_back(i, int(games.given[i]))
         if self._shaper:
             self._shaper.forget(which)
@@ -186,10 +186,8 @@ class LearnerBatch:
 
         self._ready = False
         self._formalities = {}
-        live = np.flatnonzero(active & (games.to_play(everyone) != NOBODY))
-        games.play(live, checked[live])
-        self._lineup.play_on(live)
-        self._look(everyone)
+        checked[~active] = NO_ACTION
+        self._take_turns(everyone, checked)
         rewards = results = np.where(active, games.rewards(everyone)[everyone, self.seats], 0)
         if self._shaper:
             self._shaper.forget(np.flatnonzero(~active))
@@ -198,10 +196,45 @@ class LearnerBatch:
         self._ready = True
         return Outcome(rewards, results, active & games.terminated(), active & games.truncated())
 
-    def _look(self, which: Indices) -> None:
-        history = self.observer.history
-        self._observations[which] = self.slots.observe(which, self.seats[which], history)
-        self.masks[which] = self.slots.masks(which)
+    def step_alone(self, action: int) -> tuple[float, float, bool, bool]:
+        """`step` for a batch of one game and an action in range, without arrays to fill."""
+        with lock_of(self):
+            if self._formalities or self._shaper or not (self._ready and self.masks.item(action)):
+                reward, result, terminated, truncated = self.step([action])
+                return reward.item(), result.item(), terminated.item(), truncated.item()
+            games = self.slots
+            self._ready = False
+            is_over = self._take_turns(games.all, _LONE_ACTIONS[action])
+            self._ready = True
+            if not is_over:
+                return 0.0, 0.0, False, False
+            paid = games.rewards(games.all).item(self.seats.item())
+            is_cut_off = games.truncated().item()
+            return paid, paid, not is_cut_off, is_cut_off
+
+    def _take_turns(self, which: Indices, actions: Indices) -> bool:
+        """Play `actions` and the replies, and look at these games; return whether any is over."""
+        games, (seated, addresses) = self.slots, self._lineup.compiled()
+        while True:
+            met = turns.take_turns(
+                games.states,
+                games.logs,
+                games.lengths,
+                games.skip_forced,
+                seated,
+                addresses,
+                which,
+                actions,
+                self.seats,
+                self.observer.history,
+                self._observations,
+                self.masks,
+            )
+            if not met & turns.UNSETTLED:
+                return met == turns.ENDED
+            games.make_room(int(games.lengths.max()))
+            self._lineup.play_on(which)
+            actions = _NO_ACTIONS
 
     def _refusal(self, i: int, action: int) -> str:
         game = self.game(i)

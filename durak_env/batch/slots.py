@@ -6,7 +6,7 @@ import numpy as np
 
 from durak_env import checks
 from durak_env.engine import many
-from durak_env.engine.randomness import PURPOSES
+from durak_env.engine.randomness import PURPOSES, as_key
 from durak_env.engine.state import OPENING
 from durak_env.game import actions, dealing
 from durak_env.game.actions import Indices
@@ -39,22 +39,33 @@ class Slots(GameArray):
         self.purpose = checks.choice("purpose", purpose, PURPOSES)
         self.starts = checked_starts(starts, rules)
         super().__init__(rules, size, 32, checks.flag("skip_forced", skip_forced))
-        self.episodes = np.full(size, -1)
         # Until its first deal a slot holds a game all the same, so that every state is sound.
-        dealing.begin(self, self.all, (self.purpose, 0, self.all, self.episodes), None)
+        self.episodes = np.full(size, -2)
+        self._deal_next(self.all, 0, False)
 
     def reseed(self, seed: int) -> None:
         """Make the next deal of every game the first of `seed`."""
         self.seed = checks.seed(seed)
         self.episodes[:] = -1
 
-    def deal(self, which: Indices) -> Indices:
-        """Start the next episode of these games; return who is to play before any forced move."""
+    def deal(self, which: Indices) -> Indices | None:
+        """Start the next episode of these games.
+
+        With `starts`, returns who is to play in each before any forced move.
+        """
+        if self.starts is None:
+            self._deal_next(which, self.seed, self.skip_forced)
+            return None
         self.episodes[which] += 1
         dealing.begin(self, which, (self.purpose, self.seed, self.all, self.episodes), self.starts)
         movers = self.to_play(which)
         many.open_games(self.states, which, self.skip_forced)
         return movers
+
+    def _deal_next(self, which: Indices, seed: int, skip_forced: bool) -> None:
+        arrays = self.states, self.lengths, self.given, self.episodes
+        many.deal_next(*arrays, which, PURPOSES[self.purpose], as_key(seed), skip_forced)
+        self.forget(which)
 
     def place(self, i: int, game: Game) -> None:
         """Put a copy of `game` in place of game i."""

@@ -11,12 +11,12 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from durak_env.compiler import kernel
+from durak_env.compiler import compiled, kernel
 from durak_env.engine.knowledge import redact
 from durak_env.engine.legal import is_legal
 from durak_env.engine.many import Array, log_and_play
 from durak_env.engine.seating import CALLER
-from durak_env.engine.state import STATE, States, copy_state, is_over, snapshot
+from durak_env.engine.state import STATE, State, States, is_over, snapshot
 from durak_env.errors import AgentError
 
 
@@ -44,24 +44,34 @@ def call(typing: Any, address: Any, state: Any) -> Any:
     return types.int64(types.int64, state), generate
 
 
+@compiled
+def play_while_compiled(
+    state: State, skip_forced: bool, log: Array, length: int, seated: Array, addresses: Array
+) -> int:
+    """Play on while an agent with an address is to play, showing it only its seat's view.
+
+    A full log or an illegal action stops the game, and is left to the caller's usual way.
+    Returns the log's new length.
+    """
+    while not is_over(state) and length + 1 < len(log):
+        agent = seated[state.to_play]
+        if agent == CALLER or not len(addresses) or not addresses[agent]:
+            break
+        view = snapshot(state)
+        redact(view, view.to_play)
+        action = call(addresses[agent], view)
+        if not is_legal(state, action):
+            break
+        length = log_and_play(state, action, skip_forced, log, length)
+    return length
+
+
 @kernel
 def play_compiled(
     games: tuple[States, Array, Array, bool], which: Array, seated: Array, addresses: Array
 ) -> None:
-    """Play on while an agent with an address is to play, showing it only its seat's view.
-
-    A full log or an illegal action stops that game, and is left to the caller's usual way.
-    """
     states, logs, lengths, skip_forced = games
     for i in which:
-        state, view = states[i], snapshot(states[i])
-        while not is_over(state) and lengths[i] + 1 < logs.shape[1]:
-            agent = seated[i, state.to_play]
-            if agent == CALLER or not addresses[agent]:
-                break
-            copy_state(state, view)
-            redact(view, view.to_play)
-            action = call(addresses[agent], view)
-            if not is_legal(state, action):
-                break
-            lengths[i] = log_and_play(state, action, skip_forced, logs[i], lengths[i])
+        lengths[i] = play_while_compiled(
+            states[i], skip_forced, logs[i], lengths[i], seated[i], addresses
+        )

@@ -40,6 +40,25 @@ def start(
 
 
 @kernel
+def deal_next(
+    states: States,
+    lengths: Array,
+    given: Array,
+    episodes: Array,
+    which: Array,
+    purpose: int,
+    seed: int,
+    skip_forced: bool,
+) -> None:
+    """Begin the next episode in each of the slots `which`, with an empty log."""
+    for i in which:
+        episodes[i] += 1
+        lengths[i] = given[i] = 0
+        deal(states[i], game_key(purpose, seed, i, episodes[i]))
+        skip_opening(states[i], skip_forced)
+
+
+@kernel
 def open_games(states: States, which: Array, skip_forced: bool) -> None:
     for i in which:
         skip_opening(states[i], skip_forced)

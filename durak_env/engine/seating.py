@@ -2,43 +2,54 @@
 
 from typing import Any
 
-from durak_env.compiler import kernel
+from durak_env.compiler import compiled, kernel
 from durak_env.engine.randomness import AGENT, SEATING, below, derive, game_key
-from durak_env.engine.state import States, is_over
+from durak_env.engine.state import NOBODY, States, is_over
 
 Array = Any
 
 CALLER = -1  # A seat that no agent plays.
 
 
+@compiled
+def agent_seed(seed: int, number: int, episode: int, seat: int) -> int:
+    """The seed of one seat of one game. 31 bits suit any generator and give no deal away."""
+    return derive(game_key(AGENT, seed, number, episode), seat) & (2**31 - 1)
+
+
 @kernel
 def agent_seeds(seed: int, numbers: Array, episodes: Array, seeds: Array) -> None:
-    """A seed for each seat of each game. 31 bits suit any generator and give no deal away."""
     for k in range(len(numbers)):
         for seat in range(seeds.shape[1]):
-            seeds[k, seat] = (
-                derive(game_key(AGENT, seed, numbers[k], episodes[k]), seat) & 2**31 - 1
-            )
+            seeds[k, seat] = agent_seed(seed, numbers[k], episodes[k], seat)
 
 
 @kernel
 def seat_learner(
-    seed: int, which: Array, episodes: Array, pinned: Array, opponents: int, seated: Array
+    seed: int,
+    which: Array,
+    episodes: Array,
+    seats: Array,
+    opponents: int,
+    seated: Array,
+    seeds: Array,
+    decisions: Array,
 ) -> None:
-    """Seat the caller where `pinned`, or one place further each episode, and then the opponents.
+    """Seat the caller at `seats[i]`, and the opponents with their seeds. Where that is NOBODY, it
+    becomes the seat one further each episode.
 
     The list of opponents is dealt round from a random multiple of the number of other seats,
     so a list with one for each seat keeps its order and a longer one is a pool.
     """
     players = seated.shape[1]
-    for k in range(len(which)):
-        slot, episode = which[k], episodes[which[k]]
-        first_seat = below(game_key(SEATING, seed, slot, -1), players)
-        learner = pinned[k] if pinned[k] >= 0 else (first_seat + episode) % players
-        start = below(game_key(SEATING, seed, slot, episode), opponents) * (players - 1)
-        seated[k, learner] = CALLER
-        for other in range(players - 1):
-            seated[k, (learner + 1 + other) % players] = (start + other) % opponents
+    for i in which:
+        if seats[i] == NOBODY:
+            seats[i] = (below(game_key(SEATING, seed, i, -1), players) + episodes[i]) % players
+        start = below(game_key(SEATING, seed, i, episodes[i]), opponents) * (players - 1)
+        for steps in range(players):
+            seat = (seats[i] + steps) % players
+            seated[i, seat] = (start + steps - 1) % opponents if steps else CALLER
+            seeds[i, seat], decisions[i, seat] = agent_seed(seed, i, episodes[i], seat), 0
 
 
 @kernel

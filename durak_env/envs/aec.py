@@ -31,6 +31,7 @@ from durak_env.locking import exclusive
 
 Observation = dict[str, NDArray[Any]]
 
+_BYTE = np.dtype(np.int8)  # NumPy would look this up again for every array.
 _NO_GAME = "no game is in progress; call reset() to start one"
 
 
@@ -152,8 +153,7 @@ class DurakAECEnv(AECEnv[str, Observation, Any]):
         if self._over:
             self._retire(action)
             return
-        if type(action) is not int or not 0 <= action < self._sizes[1]:
-            action = conventions.as_action(self.rules, action)
+        action = conventions.as_action(self.rules, action)
         seat = single.step(self._now, action, self._skip_forced)
         if seat != single.ILLEGAL:
             self._choices.append(action)
@@ -229,8 +229,8 @@ class DurakAECEnv(AECEnv[str, Observation, Any]):
 
     def observe(self, agent: str) -> Observation:
         """What `agent` sees, and its mask: all 0 unless it is to play. The arrays are new."""
-        observation = np.empty(self._sizes[0], np.int8)
-        mask = np.zeros(self._sizes[1], np.int8)
+        observation = np.empty(self._sizes[0], _BYTE)
+        mask = np.zeros(self._sizes[1], _BYTE)
         single.observe(self._now, self._seat(agent), self._observer.history, observation, mask)
         if self._observer.features is not None:
             observation = self._observer.extend(observation[None])[0]

@@ -3,6 +3,7 @@
 import difflib
 import warnings
 from collections.abc import Mapping, Sequence
+from operator import index
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ from durak_env.game.rules import Rules
 RENDER_MODES = ["human", "ansi", "rgb_array"]
 RENDER_VIEWS = ("open", "own")
 RENDER_FPS = 2
+_PLAIN_INTEGERS = frozenset({int, np.int64, np.int32})  # what `sample()` and `argmax()` give
 
 
 def observation_box(observer: Observer) -> spaces.Box:
@@ -36,6 +38,8 @@ def observation_box(observer: Observer) -> spaces.Box:
 
 def as_action(rules: Rules, action: Any) -> int:
     """One action in range, from an integer, a scalar of NumPy, torch or JAX, or a `Move`."""
+    if type(action) in _PLAIN_INTEGERS and 0 <= (number := index(action)) < rules.num_actions:
+        return number
     if isinstance(action, Move):
         return rules.action(action)
     return checks.integer("an action", action, 0, rules.num_actions - 1, IllegalMoveError)
@@ -85,7 +89,7 @@ def close_window(mode: str | None) -> None:
 
 def starting_game(options: Mapping[str, Any] | None, rules: Rules) -> Game | None:
     """The game in `options={"game": game}`, if there is one."""
-    return _checked_start(_game_option(options), rules)
+    return None if options is None else _checked_start(_game_option(options), rules)
 
 
 def starting_games(options: Mapping[str, Any] | None, rules: Rules, size: int) -> dict[int, Game]:

@@ -1,7 +1,7 @@
 """The native Stable-Baselines3 `VecEnv`."""
 
 import copy
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -60,9 +60,9 @@ class DurakVecEnv(VecEnv):
         self._reset_options()
         return observations
 
-    def _note_starts(self, started: Iterable[int], info: dict[str, Any]) -> None:
-        for i in started:
-            mask, seat = info["action_mask"][i].copy(), int(info["seat"][i])
+    def _note_starts(self, started: Sequence[int], info: dict[str, Any]) -> None:
+        masks, seats = info["action_mask"][started], info["seat"][started].tolist()
+        for i, mask, seat in zip(started, masks, seats, strict=True):
             self.reset_infos[i] = {"action_mask": mask, "seat": seat, "result": 0.0}
 
     def step_async(self, actions: NDArray[Any]) -> None:
@@ -79,8 +79,8 @@ class DurakVecEnv(VecEnv):
         for i in ended:
             infos[i] = {
                 "terminal_observation": info["final_obs"][i],
-                "TimeLimit.truncated": bool(truncated[i] and not terminated[i]),
-                "result": float(info["final_info"]["result"][i]),
+                "TimeLimit.truncated": truncated.item(i) and not terminated.item(i),
+                "result": info["final_info"]["result"].item(i),
             }
         self._note_starts(ended, info)
         return observations, rewards, dones, infos

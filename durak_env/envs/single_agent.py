@@ -63,17 +63,18 @@ class DurakEnv(gymnasium.Env[NDArray[Any], Any]):
         """Play an action, or a `Move`, and then the opponents' replies."""
         if self._over:
             raise ResetNeededError("the game is over; call reset() to start another")
-        outcome = self._batch.step([conventions.as_action(self.rules, action)])
-        terminated, truncated = bool(outcome.terminated[0]), bool(outcome.truncated[0])
+        action = conventions.as_action(self.rules, action)
+        reward, result, terminated, truncated = self._batch.step_alone(action)
         self._over = terminated or truncated
-        observation, info = self._report(float(outcome.results[0]))
-        return observation, float(outcome.rewards[0]), terminated, truncated, info
+        observation, info = self._report(result)
+        return observation, reward, terminated, truncated, info
 
     def _report(self, result: float) -> tuple[NDArray[Any], dict[str, Any]]:
         if self.render_mode == "human":
             self.render()
-        info = {"action_mask": self.action_masks(), "seat": self.seat, "result": result}
-        return self._batch.observations(self._batch.slots.all)[0], info
+        batch = self._batch
+        info = {"action_mask": batch.masks.flatten(), "seat": batch.seats.item(), "result": result}
+        return batch.observation_alone(), info
 
     def action_masks(self) -> NDArray[np.int8]:
         """1 for each legal action. MaskablePPO looks for this name."""

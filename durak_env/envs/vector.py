@@ -119,7 +119,7 @@ class DurakVectorEnv(VectorEnv[Any, Any, Any]):
         info = _with_presence(
             everywhere, action_mask=self.action_masks(), seat=self._batch.seats.copy()
         )
-        return self._batch.observations(self._batch.slots.all), info
+        return self._batch.observations(), info
 
     def action_masks(self) -> NDArray[np.int8]:
         """(games, actions): 1 for each legal action. A game that is over offers only `pass`."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from durak_env.engine import seating
 from durak_env.engine.compiled_agents import play_compiled
+from durak_env.engine.randomness import as_key
 from durak_env.engine.seating import CALLER
 from durak_env.errors import AgentError
 from durak_env.game.actions import Indices
@@ -62,6 +63,16 @@ class Lineup:
     def seat(self, which: Indices, seated: Indices, seeds: Indices) -> None:
         """Start these games with `seated[k, seat]`, an index of the agents or CALLER."""
         self._seated[which], self._seeds[which], self._decisions[which] = seated, seeds, 0
+        self._bring_players(which)
+
+    def seat_learner(self, which: Indices, seed: int, episodes: Indices, seats: Indices) -> None:
+        """Start these games with the caller at `seats[i]`, which is filled in if it is NOBODY."""
+        arrays = self._seated, self._seeds, self._decisions
+        seating.seat_learner(as_key(seed), which, episodes, seats, len(self._players), *arrays)
+        self._bring_players(which)
+
+    def _bring_players(self, which: Indices) -> None:
+        """Give each seat of an agent that acts one view at a time its own copy."""
         for i in () if self.is_batched else which.tolist():
             self.vacate(i)
             for seat, index in enumerate(self._seated[i].tolist()):
@@ -82,7 +93,7 @@ class Lineup:
         """Let the agents move until each of these games is over or at the caller's seat."""
         games = self._games
         while True:
-            if self._addresses is not None:
+            if len(self._addresses):
                 arrays = games.states, games.logs, games.lengths, games.skip_forced
                 play_compiled(arrays, which, self._seated, self._addresses)
             found = np.empty((3, len(which)), np.int64)
@@ -99,10 +110,15 @@ class Lineup:
                 if (theirs := movers == index).any():
                     self._move(player, which[theirs], keys[theirs])
 
+    def compiled(self) -> tuple[Indices, Indices]:
+        """For a kernel that plays compiled agents itself: who sits where, and their addresses."""
+        return self._seated, self._addresses
+
     @functools.cached_property
-    def _addresses(self) -> Indices | None:
+    def _addresses(self) -> Indices:
+        """Of each agent's `act_compiled`, or 0. It is empty if none has one."""
         addresses = np.array([player._address() for player in self._players], np.int64)
-        return addresses if addresses.any() else None
+        return addresses if addresses.any() else addresses[:0]
 
     def _move(self, player: Player, which: Indices, keys: Indices) -> None:
         games = self._games

@@ -99,6 +99,21 @@ def test_the_seat_follows_from_the_seed_and_moves_on_with_each_game():
     assert [gym.reset()[1]["seat"] for _ in range(4)] == [(firsts[-1] + k) % 3 for k in range(1, 5)]
 
 
+def test_a_game_that_outgrows_its_log_keeps_its_whole_history():
+    gym = DurakEnv(opponents="greedy", players=8, deck=52, skip_forced=False)
+    longest = 0
+    for seed in range(5):
+        observation, _ = gym.reset(seed=seed)
+        over = False
+        while not over:
+            observation, _, terminated, truncated, _ = gym.step(gym.action_masks().nonzero()[0][-1])
+            over = terminated or truncated
+        game = Game.from_dict(gym.game.to_dict())
+        assert game.is_over and np.array_equal(game.view(gym.seat).observation(), observation)
+        longest = max(longest, gym._batch.slots.lengths[0])
+    assert longest > 128
+
+
 def test_a_pinned_seat_stays():
     gym = started(players=3, seat=2)
     assert {gym.reset()[1]["seat"] for _ in range(10)} == {2}

@@ -1,0 +1,46 @@
+"""A learner's turn in one call: its move, the replies of compiled agents, and what it then sees."""
+
+from durak_env.compiler import kernel
+from durak_env.engine.actions import NO_ACTION
+from durak_env.engine.compiled_agents import play_while_compiled
+from durak_env.engine.many import Array, log_and_play
+from durak_env.engine.observation import write_mask, write_observation
+from durak_env.engine.state import States, is_over
+
+# What `take_turns` met, as bits: a game is over; a game needs another agent, or a longer log.
+ENDED, UNSETTLED = 1, 2
+
+
+@kernel
+def take_turns(
+    states: States,
+    logs: Array,
+    lengths: Array,
+    skip_forced: bool,
+    seated: Array,
+    addresses: Array,
+    which: Array,
+    actions: Array,
+    seats: Array,
+    history: int,
+    observations: Array,
+    masks: Array,
+) -> int:
+    """Play `actions[i]` and the replies in each game i of `which`, and show it to `seats[i]`.
+
+    A game that is over, or has NO_ACTION, gets only the replies; so do all if `actions` is empty.
+    An UNSETTLED game is not shown.
+    """
+    met = 0
+    for i in which:
+        state, log, length = states[i], logs[i], lengths[i]
+        if len(actions) and actions[i] != NO_ACTION and not is_over(state):
+            length = log_and_play(state, actions[i], skip_forced, log, length)
+        lengths[i] = play_while_compiled(state, skip_forced, log, length, seated[i], addresses)
+        if lengths[i] == len(log) or not (is_over(state) or state.to_play == seats[i]):
+            met |= UNSETTLED
+            continue
+        met |= ENDED if is_over(state) else 0
+        write_observation(state, seats[i], history, observations[i])
+        write_mask(state, masks[i])
+    return met
