@@ -7,12 +7,16 @@ import random
 from collections.abc import Callable
 from typing import Any
 
+import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
 from durak_env import GameBatch, Positions, Rules, core
 from durak_env.compiler import kernel
 from durak_env.core import below, derive
+
+_ID = "durak_env/Durak-v0"
+_SETTLING_STEPS = 150  # Until then all the games of a batch are at the same stage.
 
 Loop = Callable[[], int]
 
@@ -30,7 +34,7 @@ def aec_loop(env: Any) -> Loop:
             if terminated or truncated:
                 env.step(None)
             else:
-                legal = observation["action_mask"].nonzero()[0].tolist()
+                legal = observation["action_mask"].nonzero()[0]
                 env.step(legal[int(chance() * len(legal))])
                 steps += 1
         return steps
@@ -44,11 +48,45 @@ def holdem_loop() -> Loop:
     return aec_loop(texas_holdem.env())
 
 
-def openspiel_loop() -> Loop:
-    """One game of Leduc poker. Chance moves are the environment's work, and are not counted."""
+def gymnasium_loop() -> Loop:
+    """One game against `greedy`, with the wrappers that `make` adds."""
+    env, chance = gymnasium.make(_ID, opponents="greedy"), random.Random(0).random
+    env.reset(seed=0)
+
+    def loop() -> int:
+        (_, info), steps, terminated, truncated = env.reset(), 0, False, False
+        while not (terminated or truncated):
+            legal = info["action_mask"].nonzero()[0]
+            _, _, terminated, truncated, info = env.step(legal[int(chance() * len(legal))])
+            steps += 1
+        return steps
+
+    return loop
+
+
+def cartpole_loop() -> Loop:
+    """One episode of CartPole, which has no mask to read."""
+    env, chance, legal = gymnasium.make("CartPole-v1"), random.Random(0).random, np.arange(2)
+    env.reset(seed=0)
+
+    def loop() -> int:
+        env.reset()
+        steps, terminated, truncated = 0, False, False
+        while not (terminated or truncated):
+            _, _, terminated, truncated, _ = env.step(legal[int(chance() * len(legal))])
+            steps += 1
+        return steps
+
+    return loop
+
+
+def openspiel_loop(name: str) -> Loop:
+    """One game of OpenSpiel's. Chance moves are the environment's work, and are not counted."""
     import pyspiel
 
-    game, chance = pyspiel.load_game("leduc_poker"), random.Random(0).random
+    import durak_env.openspiel  # noqa: F401 - it registers "durak"
+
+    game, chance = pyspiel.load_game(name), random.Random(0).random
 
     def loop() -> int:
         steps, state = 0, game.new_initial_state()
@@ -100,7 +138,38 @@ def batch_loop(rules: Rules, size: int, threads: int = 1) -> Loop:
         batch.step(pick(out.action_mask), out=out)
         return size
 
-    for _ in range(150):  # Until then all the games are at the same stage.
+    return _settled(loop)
+
+
+def vector_loop(size: int) -> Loop:
+    """Gymnasium's vector environment against `greedy`, whose moves are not counted."""
+    games, pick = gymnasium.make_vec(_ID, size, opponents="greedy"), Picker()
+    _, info = games.reset(seed=0)
+
+    def loop() -> int:
+        nonlocal info
+        *_, info = games.step(pick(info["action_mask"]))
+        return size
+
+    return _settled(loop)
+
+
+def sb3_loop(size: int) -> Loop:
+    """The same for Stable-Baselines3, which needs the `[train]` extra."""
+    from durak_env import DurakVecEnv
+
+    games, pick = DurakVecEnv(size, seed=0, opponents="greedy"), Picker()
+    games.reset()
+
+    def loop() -> int:
+        games.step(pick(games.action_masks()))
+        return size
+
+    return _settled(loop)
+
+
+def _settled(loop: Loop) -> Loop:
+    for _ in range(_SETTLING_STEPS):
         loop()
     return loop
 

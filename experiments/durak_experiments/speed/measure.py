@@ -19,7 +19,7 @@ SMALL, LARGE = 1024, 100_000
 _ROUNDS = 10
 _SIX = Rules(players=6, variant="perevodnoy")
 
-_OURS: dict[str, Callable[[], Loop]] = {
+_ALWAYS: dict[str, Callable[[], Loop]] = {
     "aec": lambda: loops.aec_loop(env()),
     "aec_six_players": lambda: loops.aec_loop(env(_SIX)),
     "batch": lambda: loops.batch_loop(Rules(), SMALL),
@@ -28,10 +28,15 @@ _OURS: dict[str, Callable[[], Loop]] = {
     "writing": lambda: loops.writing_loop(SMALL),
     "writing_large": lambda: loops.writing_loop(LARGE),
     "playouts": loops.playout_loop,
+    "gymnasium": loops.gymnasium_loop,
+    "cartpole": loops.cartpole_loop,
+    "vector": lambda: loops.vector_loop(SMALL),
 }
-_PEERS: dict[str, Callable[[], Loop]] = {
+_WITH_EXTRAS: dict[str, Callable[[], Loop]] = {
+    "sb3": lambda: loops.sb3_loop(SMALL),
+    "openspiel": lambda: loops.openspiel_loop("durak"),
     "pettingzoo_holdem": loops.holdem_loop,
-    "openspiel_leduc": loops.openspiel_loop,
+    "openspiel_leduc": lambda: loops.openspiel_loop("leduc_poker"),
     "pgx_leduc": lambda: loops.pgx_loop(SMALL),
 }
 
@@ -46,7 +51,7 @@ for agent in env.agent_iter():
 
 
 def one_core_rates(seconds: float) -> dict[str, float]:
-    """Steps a second of each loop. A peer that is not installed is left out."""
+    """Steps a second of each loop. One whose extra is not installed is left out."""
     # JAX sizes its thread pool as it starts, so the pinning needs a process of its own.
     script = f"import json, {__name__} as m; print(json.dumps(m._pinned_rates({seconds})))"
     done = subprocess.run([sys.executable, "-c", script], stdout=subprocess.PIPE, check=True)
@@ -57,8 +62,8 @@ def _pinned_rates(seconds: float) -> dict[str, float]:
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     os.environ["JAX_PLATFORMS"] = "cpu"
-    ready = {name: make() for name, make in _OURS.items()}
-    for name, make in _PEERS.items():
+    ready = {name: make() for name, make in _ALWAYS.items()}
+    for name, make in _WITH_EXTRAS.items():
         with contextlib.suppress(ImportError):
             ready[name] = make()
     return _rates(ready, seconds)

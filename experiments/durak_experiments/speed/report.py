@@ -19,9 +19,14 @@ _RATES = {
     "aec": "AEC steps",
     "aec_six_players": "AEC steps, six-player perevodnoy",
     "pettingzoo_holdem": "PettingZoo texas_holdem steps",
+    "gymnasium": "Gymnasium steps against greedy",
+    "cartpole": "Gymnasium CartPole steps",
     "batch": "GameBatch steps, 1,024 games",
     "batch_six_players": "GameBatch steps, 1,024 games, six-player perevodnoy",
     "pgx_leduc": "Pgx Leduc steps, 1,024 games",
+    "vector": "Vector steps against greedy, 1,024 games",
+    "sb3": "DurakVecEnv steps against greedy, 1,024 games",
+    "openspiel": "OpenSpiel Durak steps, from Python",
     "openspiel_leduc": "OpenSpiel Leduc steps, from Python",
     "batch_large": "GameBatch steps, 100,000 games",
     "writing": "Only writing the arrays, 1,024 games",
@@ -32,7 +37,11 @@ _RATES = {
 }
 _RATIOS = {
     "AEC / PettingZoo texas_holdem": ("aec", "pettingzoo_holdem"),
+    "Gymnasium / CartPole": ("gymnasium", "cartpole"),
     "GameBatch / Pgx Leduc": ("batch", "pgx_leduc"),
+    "Vector / GameBatch": ("vector", "batch"),
+    "DurakVecEnv / GameBatch": ("sb3", "batch"),
+    "OpenSpiel Durak / Leduc": ("openspiel", "openspiel_leduc"),
     "GameBatch / OpenSpiel Leduc": ("batch", "openspiel_leduc"),
     "Time a step / only writing, 1,024 games": ("writing", "batch"),
     "Time a step / only writing, 100,000 games": ("writing_large", "batch_large"),
@@ -71,7 +80,9 @@ class Speeds:
         width = max(len(label) for label, _ in rows)
         lines = [f"{label:{width}}  {value:>14}" for label, value in rows]
         lines += ["", ", ".join(f"{name} {version}" for name, version in self.versions.items())]
-        if rates.keys() != _RATES.keys():
+        if "sb3" not in rates:
+            lines.append(str(MissingExtraError.naming("train", "Measuring DurakVecEnv")))
+        if _RATES.keys() - rates.keys() - {"sb3"}:
             lines.append(str(MissingExtraError.naming("bench", "Measuring the peers")))
         return "\n".join(lines)
 
