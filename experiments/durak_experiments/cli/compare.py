@@ -6,7 +6,7 @@ from typing import Any
 from durak_env import SettingError
 from durak_experiments.arena.comparison import Comparison, compare
 from durak_experiments.cli.rule_flags import add_rule_flags, given_rules
-from durak_experiments.cli.run_flags import AGENT_HELP, add_run_flags, call, given
+from durak_experiments.cli.run_flags import AGENT_HELP, add_game_flags, add_run_flags, call, given
 from durak_experiments.reports.files import as_json
 
 
@@ -15,10 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("second", nargs="?", help="the agent to compare it with")
     parser.add_argument("opponent", nargs="?", help="whom both play, in every other seat")
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
-    add = parser.add_argument_group("games", argument_default=argparse.SUPPRESS).add_argument
-    add("--games", type=int, help="for each of the two (default: 2000)")
-    add("--seed", type=int, help="(default: 0)")
-    add("--forfeits", action="store_true", help="a bot that fails loses, and the run goes on")
+    add_game_flags(parser, "for each of the two")
     add_run_flags(parser, "none for Python, 10 for a program")
     add_rule_flags(parser)
 

@@ -4,7 +4,14 @@ import argparse
 
 from durak_experiments.arena.crossplay import crossplay
 from durak_experiments.cli.rule_flags import add_rule_flags, given_rules
-from durak_experiments.cli.run_flags import AGENT_HELP, add_format_flags, add_run_flags, call, given
+from durak_experiments.cli.run_flags import (
+    AGENT_HELP,
+    add_format_flags,
+    add_game_flags,
+    add_run_flags,
+    call,
+    given,
+)
 from durak_experiments.reports.crossplay import picture_format
 
 
@@ -12,11 +19,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("agents", nargs="*", metavar="AGENT", help=AGENT_HELP)
     add_format_flags(parser)
     parser.add_argument("--heat-map", metavar="FILE", help="draw the matrix: .png, .svg or .pdf")
-    add = parser.add_argument_group("games", argument_default=argparse.SUPPRESS).add_argument
+    add = add_game_flags(parser, "for each pair")
     add("--reference", metavar="AGENT", help="every seat of the other team (default: greedy)")
-    add("--games", type=int, help="for each pair (default: 2000)")
-    add("--seed", type=int, help="(default: 0)")
-    add("--forfeits", action="store_true", help="a bot that fails loses, and the run goes on")
     add_run_flags(parser, "none for Python, 10 for a program")
     add_rule_flags(parser, players=4, teams=True)
 

@@ -7,7 +7,7 @@ from durak_env import SettingError
 from durak_experiments.arena.evaluation import evaluate
 from durak_experiments.arena.sprt import sprt
 from durak_experiments.cli.rule_flags import add_rule_flags, given_rules
-from durak_experiments.cli.run_flags import AGENT_HELP, add_run_flags, call, given
+from durak_experiments.cli.run_flags import AGENT_HELP, add_game_flags, add_run_flags, call, given
 from durak_experiments.records import read_starts
 from durak_experiments.reports.files import as_json
 
@@ -23,9 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("agent", nargs="?", help=AGENT_HELP)
     parser.add_argument("opponent", nargs="?", help="the agent in every other seat")
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
-    add = parser.add_argument_group("games", argument_default=argparse.SUPPRESS).add_argument
-    add("--games", type=int, help="rounded up to whole rotations (default: 2000)")
-    add("--seed", type=int, help="(default: 0)")
+    add = add_game_flags(parser, "rounded up to whole rotations")
     add("--partner", metavar="AGENT", help="with --teams: plays the agent's other seats")
     add(
         "--starts", metavar="FILE", help="begin each game from one of the games in this record file"
@@ -38,7 +36,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="MODEL",
         help="also give the score less the luck of the cards, as this model judges (default: net)",
     )
-    add("--forfeits", action="store_true", help="a bot that fails loses, and the run goes on")
 
     group = parser.add_argument_group("sequential test", argument_default=argparse.SUPPRESS)
     group.add_argument(

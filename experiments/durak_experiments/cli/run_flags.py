@@ -1,4 +1,4 @@
-"""The flags that `eval`, `tournament` and `benchmark` share: how games are played and reported."""
+"""The flags that the arena's commands share: how games are played and reported."""
 
 import argparse
 import contextlib
@@ -22,6 +22,15 @@ FORMAT_VERSION = 1
 
 # These may differ when a run is resumed.
 _WHERE = ("workers", "ray", "out", "resume", "trust_agents")
+
+
+def add_game_flags(parser: argparse.ArgumentParser, games: str) -> Callable[..., Any]:
+    """`games` is the help of --games. Returns the function that adds more flags to the group."""
+    add = parser.add_argument_group("games", argument_default=argparse.SUPPRESS).add_argument
+    add("--games", type=int, help=f"{games} (default: 2000)")
+    add("--seed", type=int, help="(default: 0)")
+    add("--forfeits", action="store_true", help="a bot that fails loses, and the run goes on")
+    return add
 
 
 def add_run_flags(parser: argparse.ArgumentParser, time_limit: str) -> None:
