@@ -57,6 +57,7 @@ ONLY_READ = {
         "Evaluation",
         "Exploitability",
         "Exploiter",
+        "SearchExploiter",
         "SprtResult",
         "Tournament",
     ),
