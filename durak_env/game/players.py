@@ -51,7 +51,7 @@ class Agent(Protocol):
         ...
 
 
-AgentLike = Agent | str | os.PathLike[str]
+AgentLike = Agent | str | os.PathLike[str]  # an agent, or a name or a path to load one from
 
 
 class Player:

@@ -15,7 +15,7 @@ PRESETS = MappingProxyType(
         "large": Rules(deck=6, suits=2, hand_size=2, first_attacker=0, trump="S"),
         "huge": Rules(deck=8, suits=2, hand_size=2, first_attacker=0, trump="S"),
     }
-)
+)  # the rules of each small Durak, by the name that `preset` takes
 
 
 def preset(name: str) -> Rules:

@@ -79,10 +79,11 @@ class TrainSettings:
     16
     """
 
+    # A built-in algorithm's name, or your own function `learn(trainer)` or its "FILE.py:NAME".
     algo: Any = _setting("sb3", Callable, f"{', '.join(ALGOS)}, or your own")
     # Settings that only this algorithm has: the keywords of its function that are not fields here.
     algo_settings: Mapping[str, Any] | None = field(default=None, hash=False)
-    rules: Rules = field(default_factory=Rules)
+    rules: Rules = field(default_factory=Rules)  # of the games to learn from
     # Self-play only: changes to `rules`, each with its `share` of the games, to learn at once.
     tables: Sequence[Mapping[str, Any]] = ()
     opponents: tuple[str, ...] = _setting(None, list, "an agent for each other seat, or a pool")
