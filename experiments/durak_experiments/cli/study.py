@@ -13,7 +13,7 @@ from durak_experiments.cli.run_flags import add_format_flags
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("file", metavar="FILE", help="the study; docs/study.md describes it")
+    add("file", metavar="FILE", help="in TOML; see docs/study.md in the project's repository")
     add("--out", metavar="DIR", help="for the runs and reports (default: a new folder in runs/)")
     add("--resume", nargs="?", const=True, metavar="DIR", help="go on in this folder, or --out")
     add("--workers", type=int, metavar="N", help="runs at once (default: 1, or a cluster's CPUs)")

@@ -37,7 +37,7 @@ from durak_experiments.training.train import train
 _SETTINGS = [setting for setting in dataclasses.fields(TrainSettings) if setting.metadata]
 _KEYWORDS = {
     "network_settings": "keyword arguments of your network",
-    "algo_settings": "those that only this algorithm has; docs/algorithms.md lists them",
+    "algo_settings": "this algorithm's own; see docs/algorithms.md in the project's repository",
 }
 _FORMS: dict[Any, dict[str, Any]] = {
     int: {"type": parse_value, "metavar": "N"},
