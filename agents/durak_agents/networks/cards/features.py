@@ -76,7 +76,7 @@ def describe_position(form: Form, row: Row, sight: Sight, held: Holdings, out: R
 
 
 @compiled_apart
-def describe_holder(form: Form, row: Row, held: Holdings, seat: int, out: Row) -> None:
+def describe_holder(form: Form, held: Holdings, seat: int, out: Row) -> None:
     is_third = seat != held.anchor and seat != held.rival
     is_partner = is_third and form.teams and (seat - held.anchor) % 2 == 0
     is_crowd = held.next != held.previous

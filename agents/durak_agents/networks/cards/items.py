@@ -99,7 +99,7 @@ def _list_items(
             for j in range(HOLDER_AT, FEATURES):
                 out[j] = 0
             if holder < MAX_PLAYERS:
-                describe_holder(form, row, held, holder, out)
+                describe_holder(form, held, holder, out)
             if suit == _SEATS_SUIT:
                 describe_seat(form, row, held, holder, out)
             else:
