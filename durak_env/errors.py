@@ -49,8 +49,9 @@ class MissingExtraError(DurakError, ImportError):
 
     @classmethod
     def naming(cls, extra: str, feature: str) -> "MissingExtraError":
-        """The error for `feature`, with the command that installs `extra`."""
+        """The error for `feature`, with the commands that install `extra`."""
         return cls(
             f"{feature} needs the [{extra}] extra: "
-            f'run `pip install ".[{extra}]"` in your copy of durak-env'
+            f'run `pip install "durak-env[{extra}] @ git+URL"` with the URL that you installed '
+            f'from, or `pip install ".[{extra}]"` in a clone'
         )
