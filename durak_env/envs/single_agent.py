@@ -72,19 +72,18 @@ class DurakEnv(gymnasium.Env[NDArray[Any], Any]):
     def _report(self, result: float) -> tuple[NDArray[Any], dict[str, Any]]:
         if self.render_mode == "human":
             self.render()
-        batch = self._batch
-        info = {"action_mask": batch.masks.flatten(), "seat": batch.seats.item(), "result": result}
-        return batch.observation_alone(), info
+        info = {"action_mask": self.action_masks(), "seat": self.seat, "result": result}
+        return self._batch.observation_alone(), info
 
     def action_masks(self) -> NDArray[np.int8]:
         """1 for each legal action. MaskablePPO looks for this name."""
         self._batch.require_reset()
-        return self._batch.masks[0].copy()
+        return self._batch.masks.flatten()
 
     @property
     def seat(self) -> int:
         """Where the learner sits in this game."""
-        return int(self._batch.seats[0])
+        return self._batch.seats.item()
 
     @property
     def game(self) -> Game:
