@@ -130,8 +130,8 @@ def _pick(masks: Any, noise: Any, key: int, actions: Any) -> None:
         actions[i] = best & 255
 
 
-def batch_loop(rules: Rules, size: int, threads: int = 1) -> Loop:
-    batch, pick = GameBatch(rules, size, seed=0, threads=threads), Picker()
+def batch_loop(rules: Rules, size: int) -> Loop:
+    batch, pick = GameBatch(rules, size, seed=0), Picker()
     out = batch.reset()
 
     def loop() -> int:
