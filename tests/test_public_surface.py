@@ -12,7 +12,7 @@ from pathlib import Path
 from durak_agents.loading.builtin import BUILT_IN
 from durak_agents.networks.agent import NetworkAgent
 from durak_agents.user_code.code import import_object
-from durak_env import GameBatch, Layout, Rules, env, preset
+from durak_env import GameBatch, Layout, Observer, Player, Rules, env, preset
 from durak_env.batch.learner import LearnerBatch
 from durak_env.game.presets import PRESETS
 from durak_experiments.arena.suites import SUITES
@@ -62,7 +62,16 @@ ONLY_READ = {
         "Tournament",
     ),
 }
-EXAMPLES = {type(example): example for example in (env(), GameBatch(size=1), Layout())}
+EXAMPLES = {
+    type(example): example
+    for example in (
+        env(),
+        GameBatch(size=1),
+        Layout(),
+        Player("greedy"),
+        Observer(Rules(), 0, None),
+    )
+}
 
 
 def signature(function):
