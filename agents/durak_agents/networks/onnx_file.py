@@ -9,6 +9,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from durak_agents.networks import tensor_file
 from durak_env import checks
 from durak_env.errors import MissingExtraError, ModelError
 
@@ -46,28 +47,13 @@ def read(path: Path) -> tuple[bytes, dict[str, Any]]:
     onnx, _ = libraries()
     from google.protobuf.message import DecodeError
 
-    try:
-        if not path.is_file():
-            raise ModelError(f"there is no file {path}")
-        if path.stat().st_size > MAX_BYTES:
-            raise ModelError(f"{path} is larger than an ONNX model may be ({MAX_BYTES:,} bytes)")
+    with tensor_file.reading(path, "an ONNX file", MAX_BYTES, DecodeError, "export it again"):
         data = path.read_bytes()
         proto = onnx.ModelProto.FromString(data)
         _require_self_contained(path, proto)
         header = {entry.key: entry.value for entry in proto.metadata_props}
         _check_header(path, header, data)
-        if not isinstance(about := json.loads(header["about"]), dict):
-            raise ValueError("its description is not a table")
-        return data, about
-    except ModelError:
-        raise
-    except OSError as error:
-        raise ModelError(f"cannot read {path}: {error.strerror or error}") from None
-    except (AttributeError, DecodeError, KeyError, RecursionError, TypeError, ValueError) as error:
-        raise ModelError(
-            f"{path} is damaged or is not an ONNX file ({error}); "
-            "restore it from a copy, or export it again"
-        ) from None
+        return data, tensor_file.description(header)
 
 
 def weights_in(data: bytes) -> dict[str, NDArray[Any]]:
@@ -109,11 +95,7 @@ def _check_header(path: Path, header: Mapping[str, str], data: bytes) -> None:
             f"{path} does not say which rules and inputs it is for, so it is cut short or "
             "foreign; write it with `durak export` or durak_experiments.export_onnx"
         )
-    if int(header["version"]) > VERSION:
-        raise ModelError(
-            f"{path} has format version {header['version']}, and this release reads up to "
-            f"{VERSION}; upgrade durak-env"
-        )
+    tensor_file.require_version(path, header, VERSION)
     stated = header["sha256"].encode()
     if len(stated) != len(_BLANK) or (
         hashlib.sha256(data.replace(stated, _BLANK.encode())).hexdigest().encode() != stated

@@ -1,8 +1,9 @@
 """Safetensors files with a kind, a version, a description and a checksum."""
 
+import contextlib
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -17,14 +18,7 @@ from durak_env.files import write_atomically
 Tensors = Mapping[str, NDArray[Any]]
 
 # A tensor of a type that NumPy lacks, such as bfloat16, raises a TypeError or an AttributeError.
-_MALFORMED = (
-    safetensors.SafetensorError,
-    AttributeError,
-    KeyError,
-    RecursionError,
-    TypeError,
-    ValueError,
-)
+_MALFORMED = (AttributeError, KeyError, RecursionError, TypeError, ValueError)
 
 
 def write(path: Path, kind: str, version: int, tensors: Tensors, about: Mapping[str, Any]) -> None:
@@ -45,39 +39,54 @@ def read(
             "you trust it, load it with MaskablePPO.load and convert it with "
             "durak_experiments.export_sb3"
         )
+    with reading(path, f"a {kind} file", max_bytes, safetensors.SafetensorError, "train again"):
+        with safetensors.safe_open(path, "numpy") as file:
+            header = file.metadata() or {}
+            if header.get("format") != kind:
+                raise ModelError(f"{path} is not a {kind} file; give one that `durak train` wrote")
+            require_version(path, header, version)
+            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        if header.get("sha256") != _checksum(tensors, header.get("about", "")):
+            raise ModelError(f"{path} is damaged: its checksum is wrong; restore it from a copy")
+        return tensors, description(header)
+
+
+@contextlib.contextmanager
+def reading(
+    path: Path, what: str, max_bytes: int | None, damage: type[Exception], remedy: str
+) -> Iterator[None]:
+    """Refuses a missing or oversized file, and words any failure to read it as a `ModelError`.
+
+    `damage` is what the format's library raises.
+    """
     try:
         if not path.is_file():
             raise ModelError(f"there is no file {path}")
         if max_bytes is not None and path.stat().st_size > max_bytes:
-            raise ModelError(f"{path} is larger than a {kind} file may be ({max_bytes:,} bytes)")
-        with safetensors.safe_open(path, "numpy") as file:
-            header = file.metadata() or {}
-            _check_header(path, header, kind, version)
-            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-        if header.get("sha256") != _checksum(tensors, header.get("about", "")):
-            raise ModelError(f"{path} is damaged: its checksum is wrong; restore it from a copy")
-        if not isinstance(about := json.loads(header["about"]), dict):
-            raise ValueError("its description is not a table")
-        return tensors, about
+            raise ModelError(f"{path} is larger than {what} may be ({max_bytes:,} bytes)")
+        yield
     except ModelError:
         raise
     except OSError as error:
         raise ModelError(f"cannot read {path}: {error.strerror or error}") from None
-    except _MALFORMED as error:
+    except (damage, *_MALFORMED) as error:
         raise ModelError(
-            f"{path} is damaged or is not a {kind} file ({error}); "
-            "restore it from a copy, or train again"
+            f"{path} is damaged or is not {what} ({error}); restore it from a copy, or {remedy}"
         ) from None
 
 
-def _check_header(path: Path, header: Mapping[str, str], kind: str, version: int) -> None:
-    if header.get("format") != kind:
-        raise ModelError(f"{path} is not a {kind} file; give one that `durak train` wrote")
+def require_version(path: Path, header: Mapping[str, str], version: int) -> None:
     if int(header["version"]) > version:
         raise ModelError(
             f"{path} has format version {header['version']}, and this release reads up to "
             f"{version}; upgrade durak-env"
         )
+
+
+def description(header: Mapping[str, str]) -> dict[str, Any]:
+    if not isinstance(about := json.loads(header["about"]), dict):
+        raise ValueError("its description is not a table")
+    return about
 
 
 def _checksum(tensors: Tensors, about: str) -> str:
