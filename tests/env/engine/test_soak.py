@@ -125,9 +125,10 @@ def soak(states, key, rows, log, trails, clues):
 
 
 def test_random_games_under_any_rules_keep_every_invariant():
-    moves = 0
+    moves = in_teams = 0
     for seed in range(GAMES // GAMES_PER_RULES):
         rules = random_rules(random.Random(seed))
+        in_teams += GAMES_PER_RULES * rules.teams
         sizes = Layout(rules, HISTORY).size, Layout(rules, state=True).size, rules.num_actions
         rows = tuple(np.full(size + 1, UNTOUCHED, np.int8) for size in sizes)
         log, clues = np.zeros(200, np.uint8), np.zeros(GAMES_PER_RULES, knowledge.CLUES)
@@ -136,5 +137,5 @@ def test_random_games_under_any_rules_keep_every_invariant():
         except (AssertionError, IndexError) as error:
             error.add_note(f"seed {seed}, {rules}")
             raise
-    print(f"{GAMES:,} games, {moves:,} moves")
-    assert moves > 10 * GAMES
+    print(f"{GAMES:,} games, {in_teams:,} of them in teams, {moves:,} moves")
+    assert moves > 10 * GAMES and in_teams
