@@ -40,9 +40,11 @@ def jobs_of(study: Mapping[str, Any]) -> list[Job]:
     purpose = checks.choice("purpose", purpose, ("evaluation", "validation"))
     tasks = _by_name("tasks", _listed("tasks", shared.pop("tasks", [{}])), "preset", "durak")
     listed = _listed("methods", shared.pop("methods", None))
-    varied = list(itertools.islice(itertools.chain(*map(_varied, listed)), MAX_RUNS + 1))
-    if len(seeds) * len(tasks) * len(varied) > MAX_RUNS:
+    lists = [dict(_leaves(method.pop("vary", {}), ())) for method in listed]
+    count = sum(math.prod(map(len, own.values())) for own in lists)
+    if len(seeds) * len(tasks) * count > MAX_RUNS:
         raise SettingError(f"a study may have {MAX_RUNS:,} runs: tasks times methods times seeds")
+    varied = list(itertools.chain(*map(_varied, listed, lists)))
     methods = _by_name("methods", varied, "algo", "")
 
     firsts, settings = [], []
@@ -50,7 +52,7 @@ def jobs_of(study: Mapping[str, Any]) -> list[Job]:
         only = own.pop("tasks", [*tasks])
         if not (isinstance(only, list) and only):
             raise SettingError(f"the tasks of method {method} must be a list of their names")
-        for task in (checks.choice("task", name, tasks) for name in only):
+        for task in dict.fromkeys(_task_named(name, [*tasks]) for name in only):
             try:
                 job, trained = _job(task, method, purpose, [shared, tasks[task], own])
             except DurakError as error:
@@ -104,11 +106,17 @@ def _by_name(
     return named
 
 
-def _varied(method: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    """A method for each combination of the values under `vary`."""
-    lists = dict(_leaves(method.pop("vary", {}), ()))
-    if math.prod(map(len, lists.values())) > MAX_RUNS:
-        raise SettingError(f"vary makes more methods than a study may have runs ({MAX_RUNS:,})")
+def _task_named(name: Any, tasks: list[str]) -> str:
+    for task in tasks:
+        if isinstance(name, str) and name.strip().lower() == task.lower():
+            return task
+    raise SettingError(checks.unknown("task", name, tasks))
+
+
+def _varied(
+    method: dict[str, Any], lists: dict[tuple[str, ...], list[Any]]
+) -> Iterator[dict[str, Any]]:
+    """A method for each combination of the `lists` of values that were under its `vary`."""
     for values in itertools.product(*lists.values()):
         own = json.loads(json.dumps(method))
         for (*parents, key), value in zip(lists, values, strict=True):

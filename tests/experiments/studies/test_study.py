@@ -167,6 +167,7 @@ def test_a_failed_run_is_shown_and_the_others_go_on(tmp_path, capsys):
         ({"seed": 3}, "seeds"),
         ({"seeds": [1, 1]}, "different numbers"),
         ({"seeds": 9000}, "10,000 runs"),
+        ({"methods": [{"vary": {"games": [1] * 10**5, "epochs": [1] * 10**5}}]}, "10,000 runs"),
         ({"network": object}, "what TOML can"),
         ({"version": 2}, "upgrade"),
     ],
@@ -175,6 +176,13 @@ def test_it_is_checked_whole_before_anything_is_written(changes, words, tmp_path
     with pytest.raises(DurakError, match=words):
         study(PLAN | changes, tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+def test_a_task_may_have_capitals_and_is_run_once_however_it_is_listed():
+    methods = [{"algo": "cfr+"}, {"algo": "mccfr", "tasks": ["tiny game", "Tiny Game"]}]
+    tasks = [{"name": "Tiny Game", "preset": "tiny"}]
+    jobs = plan.jobs_of({"seeds": 1, "tasks": tasks, "methods": methods})
+    assert [job.task for job in jobs] == ["Tiny Game"] * 2
 
 
 def test_the_published_studies_are_sound_and_tune_every_method_alike(monkeypatch):
