@@ -4,6 +4,7 @@ import codecs
 import contextlib
 import gzip
 import io
+import itertools
 import os
 import re
 import warnings
@@ -37,6 +38,19 @@ def read_records(
     """
     if max_bytes is not None:
         max_bytes = checks.integer("max_bytes", max_bytes, 1, 2**63)
+    with _opened(source, name) as (stream, name):
+        yield from _records(_Unpacked(stream, name, max_bytes), name, strict)
+
+
+def holds_more_than(path: str | os.PathLike[str], games: int) -> bool:
+    """Whether a file has lines for more than so many `games`. It replays none of them."""
+    with _opened(path, None) as (stream, name):
+        lines = _lines(_Unpacked(stream, name, None), name)
+        return any(itertools.islice(lines, games, None))
+
+
+@contextlib.contextmanager
+def _opened(source: Source, name: str | None) -> Iterator[tuple[Any, str]]:
     with contextlib.ExitStack() as stack:
         stream: Any = io.BytesIO(source) if isinstance(source, bytes | bytearray) else source
         if isinstance(source, str | os.PathLike):
@@ -47,8 +61,7 @@ def read_records(
                 raise RecordError(f"cannot read {name}: {error.strerror}") from None
         elif isinstance(stream, io.TextIOBase) or not hasattr(stream, "read"):
             raise RecordError("records are read from a path, bytes, or a file opened with 'rb'")
-        name = name or "the record file"
-        yield from _records(_Unpacked(stream, name, max_bytes), name, strict)
+        yield stream, name or "the record file"
 
 
 def _records(unpacked: "_Unpacked", name: str, strict: bool) -> Iterator[Record]:
