@@ -105,7 +105,7 @@ class Model:
                     cls._checked({}, about),
                     weights=weights,
                     reads_tokens=checked_tokens(about["reads_tokens"]),
-                    probe=tuple(map(float, about["probe"])),
+                    probe=_checked_probe(about["probe"]),
                     graph=graph,
                 )
             # Our own networks play faster from their weights, and the same on any processor.
@@ -171,6 +171,12 @@ def _differences(own: Rules, rules: Rules) -> dict[str, Any]:
     return {
         name: getattr(own, name) for name in names if getattr(own, name) != getattr(rules, name)
     }
+
+
+def _checked_probe(logits: Any) -> tuple[float, ...]:
+    if not (isinstance(logits, list) and all(isinstance(logit, int | float) for logit in logits)):
+        raise ModelError("its probe is not a list of numbers")
+    return tuple(map(float, logits))
 
 
 def checked_tokens(wanted: Any) -> int:

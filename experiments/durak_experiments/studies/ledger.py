@@ -6,9 +6,9 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from durak_env import SettingError
+from durak_env import SettingError, checks
 from durak_env.files import write_atomically
-from durak_experiments.studies.job import Job, Outcome
+from durak_experiments.studies.job import SOLVERS, Job, Outcome
 
 FORMAT_VERSION = 1
 
@@ -50,17 +50,31 @@ class Ledger:
             return None
         try:
             stored = json.loads(path.read_bytes())
-            version, was, outcome = stored["version"], stored["job"], stored["outcome"]
-            if version == FORMAT_VERSION and outcome is not None and "error" not in outcome.keys():  # noqa: SIM118
-                for point in [outcome["final"], *outcome["curve"], outcome["curve"][-1]]:
-                    float(point["seconds"] + (point["steps"] or 0))
-                    float(sum(point["figures"][name] for name in Job(**was).measures))
-            stored["job"] = dict(was)
-        except (AttributeError, LookupError, RecursionError, TypeError, ValueError):
+            if (version := stored["version"]) == FORMAT_VERSION:
+                was = dict(stored["job"])
+                return {"job": was, "outcome": _checked(stored["outcome"], was)}
+        except (AttributeError, LookupError, OverflowError, RecursionError, TypeError, ValueError):
             raise SettingError(f"{path} is damaged; remove it, and resume again") from None
-        if version != FORMAT_VERSION:
-            raise SettingError(f"{path} has format version {version!r}; upgrade durak-env")
-        return stored
+        raise SettingError(f"{path} has format version {checks.quoted(version)}; upgrade durak-env")
+
+
+def _checked(outcome: Any, was: dict[str, Any]) -> Outcome | None:
+    """The stored `outcome` of the job that `was`, if a mean can be taken of all its figures."""
+    if outcome is None or "error" in outcome.keys():  # noqa: SIM118 - Text has no keys.
+        return outcome
+    job = Job(**was)
+
+    def point(stored: dict[str, Any]) -> dict[str, Any]:
+        is_solver, figures = job.settings["algo"] in SOLVERS, stored["figures"]
+        return {
+            "steps": None if is_solver else checks.integer("steps", stored["steps"], 0, 2**63),
+            "seconds": checks.number("seconds", stored["seconds"], 0, 2**63),
+            # Rounding can leave an equilibrium's exploitability just below 0.
+            "figures": {name: checks.number(name, figures[name], -1, 2) for name in job.measures},
+        }
+
+    first, *later = map(point, outcome["curve"])
+    return {"curve": [first, *later], "final": point(outcome["final"])}
 
 
 def _changes(old: dict[str, Any], new: dict[str, Any]) -> list[str]:

@@ -55,18 +55,19 @@ def restore(path: Path, held: State, settings: TrainSettings) -> Progress:
     parts = {owner: _taken(arrays, f"kept/{owner}/") for owner in kept}
     weights: dict[str, torch.Tensor] = {}
     state: dict[str, Any] = optimiser.state_dict() | {"state": {}}
-    own = networks.state_dict().items()
-    counters = {f"networks/{name}" for name, tensor in own if not tensor.is_floating_point()}
+    own = {f"networks/{name}": tensor.dtype for name, tensor in networks.state_dict().items()}
+    floats = {torch.float32, *(parameter.dtype for parameter in networks.parameters())}
     try:
         saved, progress = _table("settings", about["settings"]), _progress(about["progress"])
         for name, array in arrays.items():
-            if array.dtype.kind != "f" and name not in counters:
+            tensor = torch.tensor(array)
+            if tensor.dtype not in ({own[name]} if name in own else floats):
                 raise ModelError(f"its tensor {checks.quoted(name)} holds {array.dtype} values")
             match name.split("/", 1 if name.startswith("networks/") else -1):
                 case ["networks", key]:
-                    weights[key] = torch.tensor(array)
+                    weights[key] = tensor
                 case ["optimiser", index, key] if index.isdecimal():
-                    state["state"].setdefault(int(index), {})[key] = torch.tensor(array)
+                    state["state"].setdefault(int(index), {})[key] = tensor
                 case _:
                     raise ModelError(f"it has an unknown tensor, {checks.quoted(name)}")
     except (KeyError, TypeError, ValueError) as error:
