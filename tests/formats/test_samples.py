@@ -1,6 +1,7 @@
 """Files from earlier releases still open. If one of these fails, mend the reader, not the file."""
 
 import gzip
+import importlib
 import json
 import re
 import shlex
@@ -15,28 +16,17 @@ import pytest
 import durak_agents
 from durak_agents.networks import tensor_file
 from durak_env import Game
-from durak_experiments import TrainSettings, train
+from durak_experiments import TrainSettings, study, train
 from durak_experiments.arena.playing.referee import Referee
 from durak_experiments.arena.tournament_file import read_tournament
 from durak_experiments.cli.main import main
 from durak_experiments.config_file import read_config
 from durak_experiments.records import read_records, to_arrays
+from durak_experiments.studies.job import Runner
 from tests.formats import contents
-from tests.formats.contents import MODELS, RULES, SAMPLES
+from tests.formats.contents import ALGORITHMS, MODELS, RULES, SAMPLES, assert_holds
 
-both_runs = pytest.mark.parametrize("run", ["selfplay-run", "sb3-run"])
-
-
-def assert_holds(found, stored):
-    """All that was stored is found. A later release may add keys, and round otherwise."""
-    if isinstance(stored, dict):
-        for key in stored:
-            assert_holds(found[key], stored[key])
-    elif isinstance(stored, list):
-        for item, stored_item in zip(found, stored, strict=True):
-            assert_holds(item, stored_item)
-    else:
-        assert found == (pytest.approx(stored, 1e-4, 1e-6) if type(stored) is float else stored)
+every_run = pytest.mark.parametrize("run", ["selfplay-run", "sb3-run", *ALGORITHMS])
 
 
 def expected(name):
@@ -63,9 +53,24 @@ def test_records_with_each_kind_of_end_replay(name):
     assert [contents.of_game(record.game) for record in records] == expected(name)
 
 
-def test_exported_arrays_mean_what_they_meant():
-    found = to_arrays(list(read_records(SAMPLES / "games.jsonl"))[:3], history=2)
-    with np.load(SAMPLES / "arrays.npz") as stored:
+def test_records_of_teams_replay():
+    path = SAMPLES / "crossplay-run" / "games.jsonl"
+    records = list(read_records(path))
+    assert all(record.game.rules.teams for record in records)
+    assert_holds([json.loads(record.to_line()) for record in records], lines_of(path))
+    assert [contents.of_game(record.game) for record in records] == expected("crossplay-run")
+
+
+@pytest.mark.parametrize(
+    ("sample", "source", "games", "settings"),
+    [
+        ("arrays.npz", "games.jsonl", 3, {"history": 2}),
+        ("tokens.npz", "crossplay-run/games.jsonl", 2, {"tokens": 6}),
+    ],
+)
+def test_exported_arrays_mean_what_they_meant(sample, source, games, settings):
+    found = to_arrays(list(read_records(SAMPLES / source))[:games], **settings)
+    with np.load(SAMPLES / sample) as stored:
         assert_holds(json.loads(found["about"].item()), json.loads(stored["about"].item()))
         for name in set(stored) - {"about"}:
             np.testing.assert_array_equal(found[name], stored[name], strict=True)
@@ -123,29 +128,58 @@ def test_a_model_says_what_it_said(name):
     assert durak_agents.load(SAMPLES / name).act(game.view(game.to_play)) in game.legal_moves()
 
 
-@both_runs
+@every_run
 def test_training_settings_are_read_whole(run):
     path = SAMPLES / run / "settings.toml"
     settings = TrainSettings.from_dict(read_config(path))
     assert_holds(settings.to_dict(), tomllib.loads(path.read_text()))
 
 
-@both_runs
-def test_a_checkpoint_is_restored_whole_and_trains_on(run, tmp_path):
+@every_run
+def test_a_checkpoint_is_restored_whole_and_trains_on(run, tmp_path, among_samples):
     def checkpoint_in(folder):
         return tensor_file.read(folder / "checkpoint.safetensors", "durak-checkpoint", 1)
 
     folder = shutil.copytree(SAMPLES / run, tmp_path / run)
     tensors, about = checkpoint_in(folder)
     # Its budget is spent, so this saves just what it has restored.
-    assert train(out=folder, resume=True).steps == about["progress"]["steps"] == 256
+    assert train(out=folder, resume=True).steps == (steps := about["progress"]["steps"]) >= 256
     saved, saved_about = checkpoint_in(folder)
     np.testing.assert_equal(saved, tensors)
     assert_holds(saved_about, about)
 
-    assert main(["train", "--resume", str(folder), "--steps", "320"]) == 0
+    assert main(["train", "--resume", str(folder), "--steps", str(steps + 1)]) == 0
     progress = checkpoint_in(folder)[1]["progress"]
-    assert (progress["steps"], progress["curve"][:-1]) == (320, about["progress"]["curve"])
+    assert progress["steps"] > steps and progress["curve"][:-1] == about["progress"]["curve"]
+
+
+@pytest.mark.parametrize("name", [*ALGORITHMS, "cards.safetensors"])
+def test_an_algorithms_player_says_what_it_said(name):
+    assert_holds(contents.of_player(contents.player(SAMPLES / name)), expected(name))
+
+
+def test_a_stopped_study_runs_only_what_it_lacks(tmp_path, monkeypatch, among_samples):
+    folder = shutil.copytree(SAMPLES / "study-run", tmp_path / "study")
+    stored = json.loads((folder / "results.json").read_text())
+    del stored["software"]
+    began = []
+
+    def in_this_process(jobs, out, *_):
+        began.extend(job.place.as_posix() for job in jobs.values())
+        yield from ((k, Runner(out, []).play(job)) for k, job in jobs.items())
+
+    monkeypatch.setattr(importlib.import_module(study.__module__), "_run", in_this_process)
+    assert_holds(study(SAMPLES / "study.toml", folder, resume=True).to_dict(), stored)
+    assert not began
+
+    first = stored["runs"][0]
+    entry = folder / f"{first['folder']}.json"
+    entry.write_text(json.dumps(json.loads(entry.read_text()) | {"outcome": None}))
+    monkeypatch.setattr("durak_experiments.Study.save", lambda *_: None)  # Drawing is slow.
+    again = study(SAMPLES / "study.toml", folder, resume=True)
+    assert began == [first["folder"]] and not again.failed
+    assert again.runs[0]["final"]["steps"] == first["final"]["steps"]
+    assert_holds(again.runs[0]["final"]["figures"], first["final"]["figures"])
 
 
 @pytest.mark.parametrize(
@@ -175,17 +209,30 @@ def test_no_sample_holds_a_path_of_the_machine_that_wrote_it():
             data = data[8 : 8 + int.from_bytes(data[:8], "little")]
         if path.suffix == ".onnx":
             data = data[data.rindex(b"durak-onnx") :]  # The metadata follow the weights.
+        data = data.replace(b"runs/tiny/", b"").replace(b"/seed-", b"")  # within a study's folder
         # A pickle holds weights, among whose bytes any two will turn up.
         pattern = rb"(/[a-z_]{3,}){2}" if path.name.startswith("pickles") else rb'"/'
         assert path.suffix == ".npz" or not re.search(pattern, data), path
 
 
-@pytest.mark.parametrize(("command", "run"), [("eval", "critic-run"), ("compare", "compare-run")])
-def test_a_finished_match_resumes_to_its_stored_result(command, run, tmp_path, capsys):
+@pytest.mark.parametrize("run", ["critic-run", "partner-run", "compare-run", "crossplay-run"])
+def test_a_finished_match_resumes_to_its_stored_result(run, tmp_path, monkeypatch, capsys):
     folder = shutil.copytree(SAMPLES / run, tmp_path / run)
-    assert main([command, "--resume", str(folder), "--json"]) == 0
+    shutil.copy(SAMPLES / "team-starts.jsonl", tmp_path)
+    monkeypatch.chdir(tmp_path)
+    command = json.loads((folder / "command.json").read_text())["command"]
+    assert main([command, "--resume", run, "--json"]) == 0
     stored = json.loads((SAMPLES / run / "results.json").read_text())
+    stored.pop("release", None)
     assert_holds(json.loads(capsys.readouterr().out), stored)
+
+
+def test_a_search_exploiters_result_keeps_its_keys_and_its_settings():
+    stored = json.loads((SAMPLES / "search-exploiter.json").read_text())
+    found = json.loads(json.dumps(contents.searched().to_dict()))
+    assert found.keys() >= stored.keys()
+    assert found["evaluation"].keys() >= stored["evaluation"].keys()
+    assert_holds(found, {key: stored[key] for key in ("version", "method", "worlds", "is_random")})
 
 
 def test_a_stored_game_of_version_2_keeps_its_teams_and_its_waiting_seat():

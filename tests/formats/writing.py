@@ -16,12 +16,15 @@ import pytest
 import durak_agents
 from durak_agents.external import conversation
 from durak_env import Game, Rules
-from durak_experiments import TrainSettings, export_onnx, export_sb3, train
+from durak_experiments import TrainSettings, export_onnx, export_sb3, study, train
 from durak_experiments.cli.main import main
 from durak_experiments.records import Record, export_arrays, read_records, write_records
 from tests.agents.external.programs import program
-from tests.formats import contents
-from tests.formats.contents import RULES, SAMPLES
+from tests.formats import contents, pickles
+from tests.formats.contents import ALGORITHMS, RULES, SAMPLES, TEAMS
+
+LESSONS = "lessons.jsonl.gz"
+SCORING = {"eval_against": "random-v1", "eval_games": 4, "curve_games": 4, "curve_points": 1}
 
 
 def played(rules, seed, moves=1000):
@@ -124,6 +127,84 @@ def exported_onnx(path):
     return contents.of_model(path)
 
 
+def lessons(path):
+    write_records(path, [Record(played(RULES, seed), ["a", "b"]) for seed in range(8)])
+
+
+def algorithm_run(path):
+    """Short periods and small memories, so that its checkpoint holds all that it ever keeps."""
+    algo, budget = path.name.removesuffix("-run"), {"games": 16, "rollout": 4, "minibatch": 16}
+    own = {
+        "mmd": budget,
+        "rnad": budget | {"algo_settings": {"period": 200}},
+        "nfsp": budget | {"replay": 32, "algo_settings": {"reservoir": 16, "anticipation": 0.5}},
+        "psro": budget | {"algo_settings": {"period": 64, "match": 8}},
+        "dmc": budget | {"rules": TEAMS, "network": None, "width": 2, "depth": 1},
+        "imitate": {"records": LESSONS, "minibatch": 4, "algo_settings": {"held_out": 0.5}},
+        "lookahead": budget | {"replay": 64},
+    }[algo]
+    for name in ("bare.py", LESSONS):
+        shutil.copy(SAMPLES / name, ".")
+    shared = {"algo": algo, "rules": RULES, "network": "bare.py:Network", "steps": 256}
+    with mock.patch("durak_experiments.training.run.export_run"):
+        train(TrainSettings(**shared | own | SCORING), path)
+    keep(path, "settings.toml", "checkpoint.safetensors", "model.safetensors")
+    return contents.of_player(contents.player(path))
+
+
+def card_model(path):
+    """Without its checkpoint, which would take 750 kB."""
+    network = {"network_settings": {"width": 16, "depth": 1}}
+    budget = {"games": 16, "rollout": 4, "minibatch": 16, "replay": 64, "steps": 128}
+    tables = [{}, {"players": 4, "teams": True, "hand_size": 2}]
+    settings = TrainSettings(
+        algo="lookahead", rules=RULES, tables=tables, **network | budget | SCORING
+    )
+    shutil.copy(train(settings, "run").folder / "model.safetensors", path)
+    return contents.of_player(contents.player(path))
+
+
+def study_run(path):
+    """Of its run folders, it keeps only what resuming the first of them needs."""
+    shutil.copy(SAMPLES / "bare.py", ".")
+    first = path / study(SAMPLES / "study.toml", path).runs[0]["folder"]
+    keep(path, ".study", "runs", "results.json")
+    keep(first, "settings.toml", "checkpoint.safetensors", "model.safetensors", "snapshots")
+    for folder in set(path.glob("runs/*/*/seed-?")) - {first}:
+        shutil.rmtree(folder)
+
+
+def crossplay_run(path):
+    """Its records are of games in teams."""
+    flags = ["--games", 4, "--deck", 12, "--hand-size", 2, "--reference", "greedy-v1"]
+    places = ["--out", path, "--records", path / "games.jsonl", "--purpose", "training"]
+    main(["crossplay", "random-v1", "greedy-v1", *map(str, flags + places)])
+    keep(path, "command.json", "plan.json", "chunks.log", "games.jsonl", "results.json")
+    return [contents.of_game(record.game) for record in read_records(path / "games.jsonl")]
+
+
+def team_starts(path):
+    write_records(path, [Record(played(TEAMS, n, moves=3), [""] * 4) for n in range(2)])
+
+
+def partner_run(path):
+    """An evaluation with a partner, from given starts."""
+    shutil.copy(SAMPLES / "team-starts.jsonl", ".")
+    flags = ["--partner", "random-v1", "--starts", "team-starts.jsonl", "--games", "8"]
+    rules = ["--players", "4", "--teams", "--deck", "12", "--hand-size", "2"]
+    main(["eval", "expert-v1", "greedy-v1", *flags, *rules, "--out", str(path)])
+    keep(path, "command.json", "plan.json", "chunks.log", "results.json")
+
+
+def token_arrays(path):
+    records = read_records(SAMPLES / "crossplay-run" / "games.jsonl")
+    export_arrays(path, list(records)[:2], tokens=6)
+
+
+def search_result(path):
+    path.write_text(json.dumps(contents.searched().to_dict()) + "\n")
+
+
 def keep(folder, *names):
     for path in folder.iterdir():
         if path.name not in names:
@@ -143,6 +224,16 @@ WRITERS = {
     "selfplay-run": training_run,
     "network-run": network_run,
     "selfplay.onnx": exported_onnx,
+    LESSONS: lessons,
+    **dict.fromkeys(ALGORITHMS, algorithm_run),
+    "cards.safetensors": card_model,
+    "study-run": study_run,
+    "crossplay-run": crossplay_run,
+    "team-starts.jsonl": team_starts,
+    "partner-run": partner_run,
+    "tokens.npz": token_arrays,
+    "search-exploiter.json": search_result,
+    "pickles-0.2.gz": pickles.write,
 }
 
 
