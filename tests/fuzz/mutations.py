@@ -67,8 +67,11 @@ def changed_value(value, rng, odd=ODD):
     return rng.choice(odd)
 
 
-def fuzz(read, make, cases):
-    """`read` must take some of what `make(rng)` gives, and refuse the rest in its own words."""
+def fuzz(read, make, cases, *, mixed=True):
+    """`read` must take some of what `make(rng)` gives, and refuse the rest in its own words.
+
+    Without `mixed` it may take all or refuse all, as in a handful of cases.
+    """
     faults, refused = {}, 0
     for seed in range(cases * SCALE):
         given = make(random.Random(seed))
@@ -82,4 +85,4 @@ def fuzz(read, make, cases):
                 fault = f"seed {seed}: {error!r:.200} at {place.filename}:{place.lineno}"
                 faults.setdefault((place.filename, place.lineno), fault)
     assert not faults, "\n".join(faults.values())
-    assert 0 < refused < cases * SCALE
+    assert 0 < refused < cases * SCALE or not mixed

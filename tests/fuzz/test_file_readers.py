@@ -17,11 +17,12 @@ from durak_experiments import TrainSettings, tournament
 from durak_experiments.arena.arena import Arena
 from durak_experiments.arena.tournament_file import read_tournament
 from durak_experiments.config_file import read_config
-from durak_experiments.records import Record, RecordWarning, read_records
-from tests.formats.contents import MODELS, RULES, SAMPLES
+from durak_experiments.records import Record, RecordWarning, read_records, read_starts
+from tests.formats.contents import ALGORITHMS, MODELS, RULES, SAMPLES
 from tests.fuzz.mutations import ODD, changed_bytes, changed_value, fuzz
 
 RECORDS = (SAMPLES / "games.jsonl").read_bytes()
+TEAM_RECORDS = (SAMPLES / "team-starts.jsonl").read_bytes()
 
 
 def assert_written_again(record):
@@ -29,7 +30,7 @@ def assert_written_again(record):
 
 
 def test_the_values_of_a_record():
-    stored = list(map(json.loads, RECORDS.splitlines()))
+    stored = list(map(json.loads, (RECORDS + TEAM_RECORDS).splitlines()))
 
     def make(rng):
         return json.dumps(changed_value(rng.choice(stored), rng))
@@ -45,6 +46,22 @@ def test_the_bytes_of_a_record_file():
             assert all(record.result["end"] for record in read_records(data))
 
     fuzz(read, lambda rng: changed_bytes(rng.choice(forms), rng), 120)
+
+
+def test_files_of_starts(tmp_path):
+    def make(rng):
+        lines = TEAM_RECORDS.splitlines(keepends=True)
+        changed = json.dumps(changed_value(json.loads(lines[1]), rng)).encode()
+        data = rng.choice([lines[0] + changed, changed_bytes(TEAM_RECORDS, rng)])
+        return data, rng.choice([None, 2, 4])
+
+    def read(given):
+        (tmp_path / "starts.jsonl").write_bytes(given[0])
+        with warnings.catch_warnings(action="ignore", category=RecordWarning):
+            starts = read_starts(tmp_path / "starts.jsonl", given[1])
+        assert starts.action_mask().any(axis=1).all()
+
+    fuzz(read, make, 100)
 
 
 def changed_config(sample, rng):
@@ -63,8 +80,8 @@ def test_training_settings(tmp_path):
         settings = TrainSettings.from_dict(read_config(tmp_path / "settings.toml"))
         assert TrainSettings.from_dict(tomllib.loads(tomli_w.dumps(settings.to_dict()))) == settings
 
-    samples = "selfplay-run/settings.toml", "sb3-run/settings.toml"
-    fuzz(read, lambda rng: changed_config(rng.choice(samples), rng), 120)
+    runs = "selfplay-run", "sb3-run", "network-run", *ALGORITHMS
+    fuzz(read, lambda rng: changed_config(f"{rng.choice(runs)}/settings.toml", rng), 200)
 
 
 class BegunError(Exception):
@@ -113,20 +130,24 @@ def test_a_damaged_run_folder_gives_the_right_result_or_none(sample, tmp_path, m
     fuzz(read, make, 60)
 
 
-def changed_tensor_file(source, kind, path, rng):
-    """Damage the file, or change what it holds and give it the right checksum for that."""
-    if rng.random() < 0.2:
+def changed_tensor_file(source, kind, path, rng, among=""):
+    """Damage the file, or change what it holds and give it the right checksum for that.
+
+    With `among`, it changes one of the tensors whose names begin so, if there are any.
+    """
+    if not among and rng.random() < 0.2:
         data = source.read_bytes()
         header = 8 + int.from_bytes(data[:8], "little")
         path.write_bytes(changed_bytes(data[:header], rng) + data[header:])
         return path
     tensors, about = tensor_file.read(source, kind, 1)
-    if rng.random() < 0.6:
+    if not among and rng.random() < 0.6:
         about = changed_value(about, rng)
     else:
-        tensor = tensors.pop(name := rng.choice(sorted(tensors)))
+        names = [name for name in tensors if name.startswith(among)] or tensors
+        tensor = tensors.pop(name := rng.choice(sorted(names)))
         forms = [tensor.T, tensor[None], tensor.ravel()[:1], tensor.ravel()[:0], tensor.sum()]
-        forms += [tensor > 0, tensor.astype(np.float16), np.full(tensor.shape, 1e300)]
+        forms += [tensor > 0, tensor.clip(-99, 99).astype(np.float16), np.full(tensor.shape, 1e300)]
         if rng.random() < 0.7:
             tensors[name] = rng.choice(forms)
         elif rng.random() < 0.7:
@@ -136,7 +157,7 @@ def changed_tensor_file(source, kind, path, rng):
 
 
 def test_models(tmp_path):
-    paths = [SAMPLES / name for name in MODELS]
+    paths = [SAMPLES / name for name in (*MODELS, "cards.safetensors")]
     paths = [path / "model.safetensors" if path.is_dir() else path for path in paths]
     game = Game(RULES, seed=0)
 
@@ -146,7 +167,17 @@ def test_models(tmp_path):
     def read(path):
         assert durak_agents.load(path).act(game.view(game.to_play)) in game.legal_moves()
 
-    fuzz(read, make, 60)
+    fuzz(read, make, 100)
+
+
+def test_the_weights_of_a_users_network(tmp_path):
+    source, game = SAMPLES / "network-run" / "model.safetensors", Game(RULES, seed=0)
+
+    def read(path):
+        agent = durak_agents.load(path, network=f"{SAMPLES}/network.py:Network")
+        assert agent.act(game.view(game.to_play)) in game.legal_moves()
+
+    fuzz(read, lambda rng: changed_tensor_file(source, "durak-model", tmp_path / "model", rng), 40)
 
 
 def test_onnx_files(tmp_path):

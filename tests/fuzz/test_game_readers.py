@@ -1,17 +1,19 @@
 """Notation, rules, positions and stored games: all is read soundly, or refused by our own error."""
 
+import functools
 import json
 
+import numpy as np
 import pytest
 
-from durak_env import Card, DurakError, Game, Move, Rules, Suit
+from durak_env import Card, DurakError, Game, Move, Positions, Rules, Suit
 from durak_env.game.notation import parse_cards
 from durak_experiments.analysis import position_view
 from tests.formats.contents import SAMPLES
 from tests.fuzz.mutations import DEEP, EXOTIC, changed_value, fuzz
 
 STORED = [json.loads(line)["game"] for line in (SAMPLES / "games.jsonl").read_text().splitlines()]
-STORED.append(json.loads((SAMPLES / "game.json").read_text()))
+STORED += [json.loads((SAMPLES / name).read_text()) for name in ("game.json", "game-2.json")]
 
 
 def changed_arguments(arguments, rng):
@@ -65,6 +67,35 @@ def test_positions():
         return changed_arguments(given, rng)
 
     fuzz(lambda given: assert_sound(Game.from_position(**given)), make, 200)
+
+
+def test_positions_of_teams_with_known_cards_and_waiting_seats():
+    given = {"rules": Rules(players=4, teams=True), "hands": ["7H 9D", "8H 6C", "", "AS"]}
+    given |= {"talon": "KD 6S", "attacker": 0, "known": "8H", "still_in": [2]}
+    make = functools.partial(changed_arguments, given)
+    fuzz(lambda changed: assert_sound(Game.from_position(**changed)), make, 200)
+
+
+def test_decks_and_orders_of_the_talon():
+    rules = Rules(deck=8, suits=2, hand_size=2)
+    given = {"decks": [list(range(8))] * 2, "lots": [0, 1], "orders": [[1, 0], [0, 1]]}
+
+    def read(changed):
+        positions = Positions.from_decks(rules, changed["decks"], changed["lots"])
+        positions.reorder_talon(changed["orders"])
+        assert_sound(positions.game(0))
+
+    fuzz(read, functools.partial(changed_arguments, given), 200)
+
+
+def test_odds_of_the_hidden_cards():
+    view = Game(Rules(deck=8, suits=2, hand_size=2), seed=0).view(0)
+    forms = np.ones((8, 3)).tolist(), {str(card): [1, 2, 0.5] for card in view.rules.cards[:2]}
+
+    def read(odds):
+        assert_sound(view.sample_positions(1, seed=0, odds=odds).game(0))
+
+    fuzz(read, lambda rng: changed_value(rng.choice(forms), rng, EXOTIC), 200)
 
 
 def test_stored_games():

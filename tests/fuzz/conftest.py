@@ -1,0 +1,1 @@
+from tests.formats.conftest import among_samples  # noqa: F401
