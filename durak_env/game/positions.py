@@ -264,7 +264,8 @@ class Positions:
 
         Each row lists 0 to n - 1, where n cards lie face down in every talon. The histories stay.
         """
-        games, shape = self._games, np.shape(orders[:1] if isinstance(orders, list) else orders)
+        games = self._games
+        shape = _as_array(orders[:1] if isinstance(orders, list) else orders).shape
         size = shape[1] if len(shape) == 2 else 1
         depths = _whole_numbers("orders", orders, size - 1, (len(self), size))
         if (np.sort(depths, axis=1) != np.arange(size)).any():

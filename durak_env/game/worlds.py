@@ -32,9 +32,9 @@ def checked_odds(rules: Rules, odds: Any, views: int | None = None) -> NDArray[n
             cards, rows, odds = parse_cards(list(odds)), list(odds.values()), np.ones(shape)
             rules.check_cards(cards)
             for card, row in zip(cards, rows, strict=True):
-                odds[numbering(rules).indices[card]] = np.reshape(row, shape[1])
+                odds[numbering(rules).indices[card]] = np.asarray(row, float).reshape(shape[1])
         array = np.asarray(odds, np.float64)
-    except (TypeError, ValueError) as error:
+    except (OverflowError, TypeError, ValueError) as error:
         raise SettingError(f"odds must be numbers, for each seat and the talon: {error}") from None
     if array.shape not in (shape, (views, *shape)):
         raise SettingError(

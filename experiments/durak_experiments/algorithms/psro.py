@@ -92,6 +92,8 @@ def equilibrium(payoffs: NDArray[np.float64]) -> NDArray[np.float64]:
     """A mixture of the rows that no column beats. The game is symmetric, so its value is 0."""
     size = len(payoffs)
     found = linprog(np.zeros(size), -payoffs.T, np.zeros(size), np.ones((1, size)), [1])
+    if not found.success:
+        raise ValueError(f"the members' results have no equilibrium: {found.message}")
     return found.x.clip(0) / found.x.clip(0).sum()
 
 
