@@ -19,7 +19,8 @@ from durak_env.core import MAX_PLAYERS
 from durak_experiments.training.sparse_linear import SparseLinear
 
 MOVE_WIDTH = 64
-_CACHED_BYTES = 2**19  # Skipping zeros pays while the weights stay in the processor's cache.
+# Skipping zeros pays while the weights stay in the processor's cache, unless it has bfloat16.
+_CACHED_BYTES = 2**19
 _CPU = torch.device("cpu")
 
 
@@ -46,7 +47,7 @@ class Stack(nn.ModuleList):
         first, *rest = layers
         if self.centre is None:
             values = first(values)
-        elif values.is_cpu and first.weight.nbytes <= _CACHED_BYTES:
+        elif values.is_cpu and first.weight.nbytes <= _CACHED_BYTES and not _has_bfloat16(_CPU):
             with torch.autocast("cpu", enabled=False):
                 bias = first.bias - first.weight @ self.centre
             values = SparseLinear.apply(values, first.weight, bias)
