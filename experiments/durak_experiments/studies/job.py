@@ -55,7 +55,8 @@ class Job:
 
     @staticmethod
     def folder_name(name: str) -> str:
-        return re.sub(r"[^\w+=.]+|^\.", "-", name.strip().lower(), flags=re.ASCII)
+        plain = re.sub(r"[^\w+=.]+|^\.", "-", name.strip().lower())
+        return plain.encode()[:200].decode(errors="ignore")  # File systems count bytes.
 
     @property
     def place(self) -> Path:

@@ -185,6 +185,12 @@ def test_a_task_may_have_capitals_and_is_run_once_however_it_is_listed():
     assert [job.task for job in jobs] == ["Tiny Game"] * 2
 
 
+def test_names_in_any_script_get_folders_of_their_own():
+    names = ["Первый", "Второй", "я" * 200]
+    jobs = plan.jobs_of({"preset": "tiny", "methods": [{"algo": "cfr+", "name": n} for n in names]})
+    assert [job.place.parent.name for job in jobs] == ["первый", "второй", "я" * 100]
+
+
 def test_the_published_studies_are_sound_and_tune_every_method_alike(monkeypatch):
     monkeypatch.setattr(plan, "rehearse", lambda settings: None)
     tuning, baselines = (
