@@ -20,6 +20,7 @@ soak: $(VENV)/.dev
 	NUMBA_BOUNDSCHECK=1 DURAK_SOAK_GAMES=10000000 DURAK_SOAK_POSITIONS=400000 \
 		$(BIN)/pytest -rP tests/env/engine/test_soak.py tests/env/engine/test_soak_positions.py
 	DURAK_FUZZ=50 $(BIN)/pytest tests/fuzz
+	$(BIN)/pytest -m soak tests
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
