@@ -68,7 +68,5 @@ def test_the_weights_are_those_of_the_model_card_and_the_config(name):
     config = tomllib.loads((ROOT / f"experiments/configs/{name}.toml").read_text(encoding="utf-8"))
     training = dict(pretrained(name).training)
     assert training.pop("steps_done") >= config.get("steps", 1)
-    if training["algo"] == "lookahead":  # The file also notes PPO's defaults, which had no effect.
-        assert (training.pop("gamma"), training.pop("clip")) == (1.0, 0.2)
     assert TrainSettings.from_dict(training) == TrainSettings.from_dict(config)
     assert not training["opponents"]

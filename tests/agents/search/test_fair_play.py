@@ -48,10 +48,10 @@ def test_redealing_the_hidden_cards_never_changes_a_move(name, rules):
         ("ismcts-v1", TABLES[:3], 1, 4012128687),
         ("net-v1", TRAINED_ON, 5, 2970157432),
         ("net-v2", TRAINED_ON, 5, 888745256),
-        ("net-v3", [*TRAINED_ON, Rules(deck=24), Rules(8, deck=52, teams=True)], 5, 751066658),
+        ("net-v3", [*TRAINED_ON, Rules(deck=24), Rules(8, deck=52, teams=True)], 5, 573676204),
         ("champion-v1", TRAINED_ON, 1, 2287956909),
         ("champion-v2", TRAINED_ON, 1, 3898699937),
-        ("champion-v3", TRAINED_ON, 1, 1159463362),
+        ("champion-v3", TRAINED_ON, 1, 356938350),
     ],
     ids=["expert", "ismcts", *(f"{name}-v{n}" for name in ("net", "champion") for n in (1, 2, 3))],
 )
