@@ -83,7 +83,7 @@ nav:
   - The project:
       - docs/speed.md
       - notebooks/README.md
-      - docs/upgrading.md
+      - CHANGELOG.md
       - docs/architecture.md
   - API reference:
       - Modules: docs/api.md

@@ -12,9 +12,9 @@ from durak_agents.loading.names import parse_value
 from durak_env import Rules, SettingError
 from durak_env.files import user_path, write_atomically
 from durak_experiments.arena.arena import RunOptions
-from durak_experiments.arena.playing.folder import COMMAND, LOCK, claim, is_unused
 from durak_experiments.arena.playing.plan import PLAN
 from durak_experiments.cli.quoting import shell_word
+from durak_experiments.folders import COMMAND, LOCK, claim, is_unused
 from durak_experiments.reports.files import FORMATS
 
 AGENT_HELP = 'a built-in name, a run folder, a model, my_bot.py:MyBot, or "exec:COMMAND"'

@@ -14,11 +14,11 @@ from tqdm import tqdm
 import durak_env
 from durak_env import DurakError, MissingExtraError, SettingError, checks
 from durak_env.files import user_path
-from durak_experiments.arena.playing.folder import claim, is_unused
 from durak_experiments.arena.workers import cluster
 from durak_experiments.arena.workers.local import LocalWorker
 from durak_experiments.arena.workers.pool import Pool
 from durak_experiments.config_file import read_config
+from durak_experiments.folders import claim, is_unused
 from durak_experiments.reports.files import Reportable
 from durak_experiments.reports.report import Report
 from durak_experiments.studies.job import Job, Outcome, Runner

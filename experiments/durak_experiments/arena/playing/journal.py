@@ -18,10 +18,10 @@ import numpy as np
 
 from durak_env import SettingError
 from durak_env.files import write_atomically
-from durak_experiments.arena.playing.folder import claim, is_unused
 from durak_experiments.arena.playing.plan import PLAN, Plan
 from durak_experiments.arena.playing.record_file import RecordFile
 from durak_experiments.arena.playing.schedule import Chunk, Forfeit, Played, Terms
+from durak_experiments.folders import claim, is_unused
 
 CHUNKS = "chunks.log"
 _REPORT_SUFFIXES = (".json", ".html", ".md", ".tex", ".csv", ".log")
