@@ -86,6 +86,14 @@ def unknown(kind: str, value: object, choices: Iterable[str]) -> str:
     return f"unknown {kind} {quoted(value)}{hint}; choose from: {', '.join(names)}"
 
 
+def unreadable_version(what: object, version: object, newest: int) -> str:
+    """The message for stored data in a format that this release does not know."""
+    return (
+        f"{what} has format version {quoted(version)}, and this release reads up to version "
+        f"{newest}; if it is newer, upgrade durak-env"
+    )
+
+
 def seed(value: Any) -> int:
     """`value` as a seed. None draws a fresh one from the operating system."""
     return secrets.randbits(63) if value is None else integer("seed", value, 0, MAX_SEED)

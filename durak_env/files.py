@@ -1,7 +1,11 @@
-"""Users' paths, and writing files so that a crash or a full disk never leaves half of one."""
+"""Users' paths, and writing files so that nothing is lost and a crash never leaves half of one.
+
+What a user asks for is written by `creating`. Only a run's own files are written by `replacing`.
+"""
 
 import contextlib
 import errno
+import filecmp
 import os
 import secrets
 import sys
@@ -22,6 +26,24 @@ def user_path(path: str | os.PathLike[str]) -> Path:
         if b"\0" not in os.fsencode(path):
             return Path(os.path.expanduser(path))  # noqa: PTH111
     raise SettingError(f"{checks.quoted(path)} cannot be the path of a file")
+
+
+def require_new(path: str | os.PathLike[str]) -> Path:
+    """`path`, if an output can go there without taking the place of anything but an empty file."""
+    path = user_path(path)
+    if os.path.lexists(path) and not (path.is_file() and path.stat().st_size == 0):
+        raise SettingError(f"{path} exists already; remove it, or choose another name")
+    return path
+
+
+@contextlib.contextmanager
+def creating(path: Path) -> Iterator[BinaryIO]:
+    """A new file, which appears once it is whole. Writing the same content again does no harm."""
+    with replacing(path) as file:
+        yield file
+        file.flush()
+        if not (path.is_file() and filecmp.cmp(file.name, path, shallow=False)):
+            require_new(path)
 
 
 @contextlib.contextmanager

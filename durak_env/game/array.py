@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from durak_env import checks
 from durak_env.engine import many
 from durak_env.engine.state import FINISHED, OPENING, STATE, TRUNCATED, States
 from durak_env.errors import PositionError, SettingError
@@ -175,8 +176,8 @@ class GameArray:
         }
 
     def __setstate__(self, stored: dict[str, Any]) -> None:
-        if stored.pop("version") != FORMAT_VERSION:
-            raise SettingError("these games were pickled by a newer release; upgrade durak-env")
+        if (version := stored.pop("version")) != FORMAT_VERSION:
+            raise SettingError(checks.unreadable_version("the pickle", version, FORMAT_VERSION))
         openings, moves, over = (stored.pop(name) for name in ("openings", "moves", "over"))
         vars(self).update(stored)
         self._start_following()

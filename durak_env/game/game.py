@@ -270,10 +270,7 @@ def _check_stored(stored: Mapping[str, Any]) -> None:
             f"a stored game is a table, as to_dict writes it, not {checks.quoted(stored)}"
         )
     if (version := stored.get("version", FORMAT_VERSION)) not in (1, FORMAT_VERSION):
-        raise PositionError(
-            f"the stored game has format version {checks.quoted(version)}, and this release "
-            f"reads up to version {FORMAT_VERSION}; if it is newer, upgrade durak-env"
-        )
+        raise PositionError(checks.unreadable_version("the stored game", version, FORMAT_VERSION))
     for name in ("version", "rules", "dealt", *_OPENING, "moves", "forfeited"):
         if name not in stored:
             raise PositionError(f"the stored game has no {name!r}")

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from durak_env.files import write_atomically
+from durak_env import SettingError
+from durak_env.files import creating, write_atomically
 
 
 @pytest.fixture
@@ -38,3 +39,16 @@ def test_on_windows_a_file_that_stays_open_is_named_and_kept(held_open):
     with pytest.raises(PermissionError, match=r"open in another program.*file"):
         write_atomically(file := held_open(100), "new")
     assert [path.read_text() for path in file.parent.iterdir()] == ["old"]
+
+
+def test_an_output_replaces_only_an_empty_file_or_the_same_content(tmp_path):
+    def create(content):
+        with creating(path) as file:
+            file.write(content)
+
+    (path := tmp_path / "output").touch()
+    create(b"first")
+    create(b"first")
+    with pytest.raises(SettingError, match="output exists already"):
+        create(b"other")
+    assert [found.read_bytes() for found in tmp_path.iterdir()] == [b"first"]

@@ -117,8 +117,8 @@ class Model:
     @classmethod
     def _checked(cls, weights: dict[str, NDArray[Any]], about: dict[str, Any]) -> "Model":
         if about["layout"] != Layout.version:
-            layout = checks.quoted(about["layout"])
-            raise ModelError(f"it reads observation layout {layout}; upgrade durak-env")
+            what = "its layout of observations"
+            raise ModelError(checks.unreadable_version(what, about["layout"], Layout.version))
         for name, tensor in weights.items():
             if tensor.dtype.kind != "f" or not (abs(tensor) <= np.finfo(np.float32).max).all():
                 raise ModelError(f"its weights {name} are not all finite numbers")

@@ -12,6 +12,7 @@ import safetensors
 import safetensors.numpy
 from numpy.typing import NDArray
 
+from durak_env import checks
 from durak_env.errors import ModelError
 from durak_env.files import write_atomically
 
@@ -77,10 +78,7 @@ def reading(
 
 def require_version(path: Path, header: Mapping[str, str], version: int) -> None:
     if int(header["version"]) > version:
-        raise ModelError(
-            f"{path} has format version {header['version']}, and this release reads up to "
-            f"{version}; upgrade durak-env"
-        )
+        raise ModelError(checks.unreadable_version(path, int(header["version"]), version))
 
 
 def description(header: Mapping[str, str]) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from durak_env import MissingExtraError, SettingError
 from durak_env.drawing.seats import printable
-from durak_env.files import replacing, user_path
+from durak_env.files import creating, user_path
 from durak_experiments.analysis.ranking import stake
 from durak_experiments.analysis.report import seat_label
 from durak_experiments.analysis.verdicts import Chance, Verdict
@@ -63,5 +63,5 @@ def check_path(path: str | os.PathLike[str]) -> Path:
 
 def save(drawn: Figure, path: str | os.PathLike[str]) -> None:
     path = check_path(path)
-    with replacing(path) as file:
+    with creating(path) as file:
         drawn.savefig(file, format=path.suffix[1:].lower(), dpi=130)

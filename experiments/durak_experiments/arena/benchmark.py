@@ -95,7 +95,7 @@ def benchmark(
             seed=seed,
         )
         if arena.out is not None:
-            result.save(arena.out)
+            result.save(arena.out, overwrite=True)
     return result
 
 

@@ -111,7 +111,7 @@ def crossplay(
             conduct.forfeits(),
         )
         if arena.out is not None:
-            result.save(arena.out)
+            result.save(arena.out, overwrite=True)
     return result
 
 

@@ -103,7 +103,7 @@ def tournament(
             forfeits=conduct.forfeits(),
         )
         if arena.out is not None:
-            result.save(arena.out)
+            result.save(arena.out, overwrite=True)
     return result
 
 

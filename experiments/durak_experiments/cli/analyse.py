@@ -5,6 +5,7 @@ import json
 import sys
 
 from durak_env import Rules, SettingError
+from durak_env.files import require_new
 from durak_experiments.analysis import analyse, position_view, rank_moves, report
 from durak_experiments.analysis.adviser import strongest
 from durak_experiments.analysis.review import FORMAT_VERSION
@@ -80,7 +81,7 @@ def _record(args: argparse.Namespace) -> str:
     if args.chart:
         from durak_experiments.analysis.chart import check_path
 
-        check_path(args.chart)
+        require_new(check_path(args.chart))
     analysis = analyse(record, args.adviser, seed=args.seed, progress=True)
     count = 5 if args.top is None else args.top
     costly = analysis.costliest(count, args.seat)

@@ -2,6 +2,7 @@
 
 import argparse
 
+from durak_env.files import require_new
 from durak_experiments.arena.crossplay import crossplay
 from durak_experiments.cli.rule_flags import add_rule_flags, given_rules
 from durak_experiments.cli.run_flags import (
@@ -27,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     if args.heat_map:
-        picture_format(args.heat_map)
+        picture_format(require_new(args.heat_map))
     arguments = given(args, "reference", "games", "seed") | {"rules": given_rules(args)}
     if args.agents:
         arguments["agents"] = args.agents

@@ -1,14 +1,14 @@
 """Replay and check files of game records, or export their decisions as arrays."""
 
 import argparse
-import os
 import sys
 from collections import Counter
 from collections.abc import Iterator
 
 from tqdm import tqdm
 
-from durak_env import Rules, SettingError
+from durak_env import Rules
+from durak_env.files import require_new
 from durak_experiments.cli.rule_flags import add_rule_flags, given_rules
 from durak_experiments.records import Record, export_arrays, read_records
 from durak_experiments.reports.files import as_json
@@ -64,8 +64,7 @@ def _check(args: argparse.Namespace) -> None:
 
 
 def _export(args: argparse.Namespace) -> None:
-    if os.path.lexists(args.out):
-        raise SettingError(f"{args.out} exists already; remove it, or choose another name")
+    require_new(args.out)
     fields = given_rules(args)
     # `--teams` alone must not be refused for the default number of players.
     wanted = Rules.from_dict({"players": 4} | fields if fields.get("teams") else fields)

@@ -3,6 +3,7 @@
 import argparse
 
 from durak_env import SettingError
+from durak_env.files import require_new
 from durak_experiments import table
 from durak_experiments.cli.play import add_table_flags, web_settings
 from durak_experiments.table.picking import pick_record
@@ -22,7 +23,7 @@ def run(args: argparse.Namespace) -> None:
         raise SettingError("choose either --gif or --web")
     record = pick_record(args.record, args.game)
     if args.gif:
-        table.write_gif(record, args.gif, seat=args.seat, pace=args.pace)
+        table.write_gif(record, require_new(args.gif), seat=args.seat, pace=args.pace)
         print(args.gif)
     elif args.web:
         table.serve(record=record, seat=args.seat, adviser=args.adviser, pace=args.pace, **settings)

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from durak_agents.loading.identity import full_name_of
 from durak_env import PURPOSES, Layout, Positions, Rules, checks
-from durak_env.files import replacing, user_path
+from durak_env.files import creating, user_path
 from durak_experiments.records.record import Record, RecordError
 
 FORMAT_VERSION = 1
@@ -55,9 +55,9 @@ def export_arrays(
     forced: bool = False,
     tokens: int = 0,
 ) -> int:
-    """Write what `to_arrays` returns to a `.npz` file, in flat memory; return how many rows."""
+    """Write what `to_arrays` returns to a new `.npz` file, in flat memory; return how many rows."""
     path, rows, count = user_path(path), _Rows(agent, history, forced, tokens), 0
-    with replacing(path) as file, contextlib.ExitStack() as stack:
+    with creating(path) as file, contextlib.ExitStack() as stack:
         # An array's header holds its length, so each waits in a file until that is known.
         spools: dict[str, Any] = {}
         for game in rows.of(records):

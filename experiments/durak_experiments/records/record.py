@@ -115,11 +115,8 @@ def _parse(line: str) -> dict[str, Any]:
         raise RecordError(f"not a record: {error}") from None
     if not isinstance(stored, dict):
         raise RecordError("not a record, which is a JSON object; `jq -c '.[]'` unpacks a list")
-    if stored.get("version", FORMAT_VERSION) != FORMAT_VERSION:
-        raise RecordError(
-            f"the record has format version {checks.quoted(stored['version'])}, and this release "
-            f"reads version {FORMAT_VERSION}; if it is newer, upgrade durak-env"
-        )
+    if (version := stored.get("version", FORMAT_VERSION)) != FORMAT_VERSION:
+        raise RecordError(checks.unreadable_version("the record", version, FORMAT_VERSION))
     for name in ("version", "game", "agents", "result"):
         if name not in stored:
             raise RecordError(f"not a record: it has no {name!r}")

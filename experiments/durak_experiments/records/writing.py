@@ -6,20 +6,23 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from durak_env.files import replacing, user_path
+from durak_env import checks
+from durak_env.files import creating, replacing, user_path
 from durak_experiments.records.record import Record, RecordError
 
 _BLOCK = 256  # records in one gzip member
 
 
-def write_records(path: str | os.PathLike[str], records: Iterable[Record]) -> int:
+def write_records(
+    path: str | os.PathLike[str], records: Iterable[Record], *, overwrite: bool = False
+) -> int:
     """Write the records, gzipped if the name ends in `.gz`, and return how many there were.
 
-    The file takes the place of any other of that name only once it is whole.
+    The file appears once it is whole. It takes the place of another only with `overwrite`.
     """
     path, count = user_path(path), 0
     lines = map(_line, [records] if isinstance(records, Record) else records)
-    with replacing(path) as file:
+    with (replacing if checks.flag("overwrite", overwrite) else creating)(path) as file:
         while block := list(itertools.islice(lines, _BLOCK)):
             file.write(pack("".join(block), is_gzip(path)))
             count += len(block)

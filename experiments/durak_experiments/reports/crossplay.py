@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from durak_env import MissingExtraError, checks
-from durak_env.files import replacing, user_path
+from durak_env.files import creating, user_path
 from durak_experiments.reports.report import (
     Cell,
     Report,
@@ -92,5 +92,5 @@ def draw_heat_map(result: dict[str, Any], path: str | os.PathLike[str]) -> None:
     axes.set(xlabel="partner", ylabel="agent")
     axes.set_title(f"Score against a team of {plain(result['reference']['name'])}")
     figure.colorbar(image, label="per cent, with 95% intervals", shrink=0.8)
-    with replacing(user_path(path)) as file:
+    with creating(user_path(path)) as file:
         figure.savefig(file, format=kind)

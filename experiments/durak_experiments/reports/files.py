@@ -7,8 +7,9 @@ from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import Any
 
-from durak_env import checks
-from durak_env.files import user_path, write_atomically
+from durak_env import SettingError, checks
+from durak_env.files import require_new, user_path, write_atomically
+from durak_experiments.folders import LOCK, is_unused
 from durak_experiments.reports import text
 from durak_experiments.reports.page import page
 from durak_experiments.reports.report import Report
@@ -22,6 +23,7 @@ _WRITERS = {
     "html": page,
 }
 FORMATS = (*_WRITERS, "json")
+_JSON = "results.json"
 _IF_IN_USE = ("teams", "partner", "starts", "critic", "adjusted_score", "adjusted_interval")
 
 
@@ -37,19 +39,32 @@ class Reportable(ABC):
         format = checks.choice("format", format, FORMATS)
         return as_json(self.to_dict()) if format == "json" else _WRITERS[format](self._report())
 
-    def save(self, folder: str | os.PathLike[str]) -> None:
+    def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Write results.json, report.html, report.md, report.tex and a CSV file for each table.
 
-        Files of those names in `folder` are replaced.
+        Without `overwrite`, nothing is written if that would replace a file, or if `folder` is
+        that of another run.
         """
-        folder, report = user_path(folder), self._report()
+        folder = user_path(folder)
+        files = {folder / name: content for name, content in self._files().items()}
+        if not checks.flag("overwrite", overwrite):
+            for path, content in files.items():
+                if not (path.is_file() and path.read_bytes() == content):
+                    require_new(path)
+            # A run that has not ended will write its own results.
+            if (folder / LOCK).exists() and not (is_unused(folder) or (folder / _JSON).exists()):
+                raise SettingError(f"{folder} is the folder of a run; choose another")
         folder.mkdir(parents=True, exist_ok=True)
-        save_json(folder, self.to_dict())
+        for path, content in files.items():
+            write_atomically(path, content)
+
+    def _files(self) -> dict[str, bytes]:
+        report = self._report()
+        texts = {_JSON: as_json(self.to_dict()) + "\n"}
         for suffix, format in (("html", "html"), ("md", "markdown"), ("tex", "latex")):
-            write_atomically(folder / f"report.{suffix}", _WRITERS[format](report) + "\n")
-        for name, rows in report.sheets.items():
-            if rows:
-                write_atomically(folder / f"{name}.csv", as_csv(rows))
+            texts[f"report.{suffix}"] = _WRITERS[format](report) + "\n"
+        texts |= {f"{name}.csv": as_csv(rows) for name, rows in report.sheets.items() if rows}
+        return {name: text.encode() for name, text in texts.items()}
 
     def __str__(self) -> str:
         return self.render()
@@ -70,4 +85,4 @@ def as_json(result: dict[str, Any]) -> str:
 
 def save_json(folder: Path | None, result: dict[str, Any]) -> None:
     if folder is not None:
-        write_atomically(folder / "results.json", as_json(result) + "\n")
+        write_atomically(folder / _JSON, as_json(result) + "\n")

@@ -1,6 +1,6 @@
 """A study's tables, and the pictures of its curves."""
 
-from pathlib import Path
+import io
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,6 @@ from matplotlib.ticker import (
     PercentFormatter,
 )
 
-from durak_env.files import replacing
 from durak_experiments.reports.report import Report, Section, percent
 from durak_experiments.reports.text import printable
 
@@ -83,7 +82,7 @@ def _figure(row: dict[str, Any] | None) -> str:
     return mean + (f" [{ends[0]}, {ends[1]}]" if ends else "")
 
 
-def draw_curves(points: list[dict[str, Any]], path: Path) -> None:
+def curves_png(points: list[dict[str, Any]]) -> bytes:
     """One task's mean curves: a row for each measure, against decisions and against time."""
     measures = list(dict.fromkeys(point["measure"] for point in points))
     methods = list(dict.fromkeys(point["method"] for point in points))
@@ -114,8 +113,8 @@ def draw_curves(points: list[dict[str, Any]], path: Path) -> None:
             row[0].set_ylim(max(_ZERO, min([_FLOOR, *trained])), 2)
     figure.legend(legend.values(), legend.keys(), loc="outside right upper")
     figure.suptitle(f"{_text(points[0]['task'])}: means over seeds, with 95% intervals")
-    with replacing(path) as file:
-        figure.savefig(file, format="png")
+    figure.savefig(picture := io.BytesIO(), format="png")
+    return picture.getvalue()
 
 
 def _line(axes: Any, points: list[dict[str, Any]], k: int, least: float) -> Any:

@@ -55,7 +55,7 @@ class Ledger:
                 return {"job": was, "outcome": _checked(stored["outcome"], was)}
         except (AttributeError, LookupError, OverflowError, RecursionError, TypeError, ValueError):
             raise SettingError(f"{path} is damaged; remove it, and resume again") from None
-        raise SettingError(f"{path} has format version {checks.quoted(version)}; upgrade durak-env")
+        raise SettingError(checks.unreadable_version(path, version, FORMAT_VERSION))
 
 
 def _checked(outcome: Any, was: dict[str, Any]) -> Outcome | None:

@@ -31,10 +31,7 @@ def jobs_of(study: Mapping[str, Any]) -> list[Job]:
             f"a study holds only what TOML can ({error}); name code as in 'my_file.py:learn'"
         ) from None
     if (version := shared.pop("version", FORMAT_VERSION)) != FORMAT_VERSION:
-        raise SettingError(
-            f"the study has version {checks.quoted(version)}, and this release reads "
-            f"{FORMAT_VERSION}; if it is newer, upgrade durak-env"
-        )
+        raise SettingError(checks.unreadable_version("the study", version, FORMAT_VERSION))
     seeds = _seeds(shared.pop("seeds", 3))
     purpose = shared.pop("purpose", "evaluation")
     purpose = checks.choice("purpose", purpose, ("evaluation", "validation"))

@@ -27,7 +27,7 @@ from durak_experiments.studies.plan import jobs_of
 from durak_experiments.training.folder import RunFolder
 
 try:
-    from durak_experiments.reports.study import draw_curves, study_report
+    from durak_experiments.reports.study import curves_png, study_report
     from durak_experiments.studies.summary import summed_up
 except ImportError as error:
     raise MissingExtraError.naming("train", "a study") from error
@@ -57,12 +57,13 @@ class Study(Reportable):
         parts = {name: getattr(self, name) for name in ("purpose", "table", "curves", "runs")}
         return {"version": FORMAT_VERSION, "software": software, **parts}
 
-    def save(self, folder: str | os.PathLike[str]) -> None:
-        """Write the reports, as a tournament does, and a picture of each task's curves."""
-        super().save(folder)
+    def _files(self) -> dict[str, bytes]:
+        """The reports, and a picture of each task's curves."""
+        files = super()._files()
         for task in dict.fromkeys(point["task"] for point in self.curves):
             points = [point for point in self.curves if point["task"] == task]
-            draw_curves(points, user_path(folder) / f"curves-{Job.folder_name(task)}.png")
+            files[f"curves-{Job.folder_name(task)}.png"] = curves_png(points)
+        return files
 
     def _report(self) -> Report:
         return study_report(self.to_dict())
@@ -127,7 +128,7 @@ def study(
             for job, outcome in pairs
         ]
         result = Study(folder, jobs[0].purpose, *summed_up(pairs), runs)
-        result.save(folder)
+        result.save(folder, overwrite=True)
     return result
 
 

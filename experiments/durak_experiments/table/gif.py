@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from durak_env import Game, Rules, SettingError, checks
 from durak_env.drawing import to_image
-from durak_env.files import replacing, user_path
+from durak_env.files import creating, user_path
 from durak_experiments.analysis.review import check_length
 from durak_experiments.records import Record
 from durak_experiments.table.pace import DEFAULT_PACE, checked_pace
@@ -34,7 +34,7 @@ def write_gif(
         raise SettingError(f"cannot write a GIF to {path}; end its name in .gif")
     durations = [max(round(1000 * checked_pace(pace)), _SHORTEST_MS)] * len(record.game.history)
     frames = _frames(record, seat)
-    with replacing(path) as file:
+    with creating(path) as file:
         options = {"duration": [*durations, _LAST_MS] if durations else _LAST_MS, "loop": 0}
         next(frames).save(file, "GIF", save_all=True, append_images=frames, **options)
 

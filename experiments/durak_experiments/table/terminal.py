@@ -23,7 +23,7 @@ from durak_env import (
     checks,
 )
 from durak_env.drawing.seats import visible_hands
-from durak_env.files import user_path
+from durak_env.files import require_new
 from durak_experiments.analysis.review import check_length
 from durak_experiments.records import Record, write_records
 from durak_experiments.table.console import Console
@@ -69,13 +69,13 @@ def play(
     )
     if adviser is not None:
         Player(adviser, sitting.rules)
-    path = None if record is None else _new_file(user_path(record))
+    path = None if record is None else _with_folder(require_new(record))
     console, episodes = Console(sitting.labels, YOU), itertools.count(1)
     earlier: list[Record] = []
 
     def save() -> None:
         if path is not None:
-            write_records(path, [*earlier, sitting.record()])
+            write_records(path, [*earlier, sitting.record()], overwrite=True)
 
     save()
     if console.is_live:
@@ -126,9 +126,7 @@ def _wants_another(console: Console) -> bool:
     return False
 
 
-def _new_file(path: Path) -> Path:
-    if path.exists():
-        raise SettingError(f"{path} exists already; choose another name for the record")
+def _with_folder(path: Path) -> Path:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
     except OSError as error:

@@ -24,7 +24,7 @@ def named(settings: TrainSettings) -> Positions | None:
 
 
 def keep(starts: Positions, folder: RunFolder) -> None:
-    write_records(folder.starts, _records(starts))
+    write_records(folder.starts, _records(starts), overwrite=True)
 
 
 def resumed(settings: TrainSettings, folder: RunFolder) -> Positions | None:

@@ -152,7 +152,7 @@ def test_rules_that_were_stored_before_an_option_existed_are_the_same_rules(tmp_
 def test_a_newer_format_is_named(tmp_path):
     play(tmp_path)
     edit_plan(tmp_path, lambda plan, entries: plan.update(version=3))
-    with pytest.raises(SettingError, match=r"format is version 3.*upgrade"):
+    with pytest.raises(SettingError, match=r"format version 3.*upgrade"):
         play(tmp_path, resume=True)
 
 

@@ -59,7 +59,7 @@ def test_a_record_file_gives_the_starts_and_their_rules(tmp_path, capsys):
     flags = "--algo selfplay --games 32 --steps 1 --eval-games 2 --curve-games 2 --width 8"
     with pytest.warns(UserWarning, match="evaluation deals"):
         train(tiny(rules=games[0].rules), tmp_path / "warned", starts=file)
-    write_records(file, [Record(game, ["", ""]) for game in games])
+    write_records(file, [Record(game, ["", ""]) for game in games], overwrite=True)
     assert main(["train", *flags.split(), "--starts", str(file), "--out", str(run)]) == 0
     assert "perevodnoy" in capsys.readouterr().out
     file.unlink()

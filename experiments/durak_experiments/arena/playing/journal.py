@@ -8,7 +8,6 @@ checksum goes on from the last, and the first from the plan's, so a line counts 
 import contextlib
 import itertools
 import json
-import os
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
@@ -17,7 +16,7 @@ from typing import IO, Any
 import numpy as np
 
 from durak_env import SettingError
-from durak_env.files import write_atomically
+from durak_env.files import require_new, write_atomically
 from durak_experiments.arena.playing.plan import PLAN, Plan
 from durak_experiments.arena.playing.record_file import RecordFile
 from durak_experiments.arena.playing.schedule import Chunk, Forfeit, Played, Terms
@@ -115,8 +114,8 @@ def _refuse_to_overwrite(folder: Path | None, records: Path | None) -> None:
     beside_reports = folder and records and records.resolve().parent == folder.resolve()
     if records and beside_reports and records.suffix.lower() in _REPORT_SUFFIXES:
         raise SettingError(f"a report could take the name {records}; end it in .jsonl or .jsonl.gz")
-    if records is not None and os.path.lexists(records):
-        raise SettingError(f"{records} exists already; remove it, or write the records elsewhere")
+    if records is not None:
+        require_new(records)
 
 
 def _line(checksum: int, body: bytes) -> bytes:

@@ -31,10 +31,7 @@ def read_plan(folder: Path) -> Plan | None:
             return plan
     except (DurakError, KeyError, TypeError, ValueError, RecursionError):
         raise SettingError(f"{folder / PLAN} is damaged; begin again in another folder") from None
-    raise SettingError(
-        f"cannot resume {folder}: its format is version {checks.quoted(version)}, and this release "
-        f"reads up to version {FORMAT_VERSION}; upgrade durak-env"
-    )
+    raise SettingError(checks.unreadable_version(folder / PLAN, version, FORMAT_VERSION))
 
 
 def _check_shape(plan: Plan) -> None:
