@@ -1,6 +1,7 @@
 """`Description`: any object as plain values that are the same in every process."""
 
 import contextlib
+import dataclasses
 import functools
 import hashlib
 import inspect
@@ -116,7 +117,10 @@ def _kept_arguments(value: Any) -> dict[str, Any]:
                 for attribute in (f"_{name}", name):
                     with contextlib.suppress(Exception):  # A property may raise anything.
                         kept[name] = getattr(value, attribute)
-    return {name: argument for name, argument in kept.items() if name != "seed"}
+    is_our_record = is_ours(type(value)) and dataclasses.is_dataclass(value)
+    fields = dataclasses.fields(value) if is_our_record else ()
+    ignored = {"seed", *(field.name for field in fields if not field.compare)}
+    return {name: argument for name, argument in kept.items() if name not in ignored}
 
 
 def is_ours(defined: Any) -> bool:

@@ -5,6 +5,7 @@ import dataclasses
 import hashlib
 import json
 import os
+import re
 import sys
 import weakref
 from collections.abc import Mapping
@@ -21,6 +22,10 @@ from durak_agents.user_code import code
 from durak_env.errors import SettingError
 
 Name = str | os.PathLike[str]
+
+# A model's setting that says nothing of who plays, so that a run can be resumed with it.
+_TRUST = "trust_agents"
+_TRUST_IN_NAME = re.compile(rf",\s*{_TRUST}\s*=[^,]*|(?<=:){_TRUST}\s*=[^,]*,")
 
 # How `load` made each object of a user's class, by its id. Their attributes are not ours to add to.
 _made_from: dict[int, tuple[Name, dict[str, Any]]] = {}
@@ -43,6 +48,9 @@ class Origin:
         if (command := command_in(name)) is not None:
             return cls._with_files(text, "program", {}, _command_files(split_command(command)))
         base, written = split_settings(text) if isinstance(name, str) else (text, {})
+        if not code.is_reference(base):
+            text = _TRUST_IN_NAME.sub("", text) if written.pop(_TRUST, None) else text
+            keywords.pop(_TRUST, None)
         given = written | keywords
         files = input_files(given.items())
         if isinstance(name, str) and (full_name := builtin.versioned(base)):
@@ -110,6 +118,18 @@ def _command_files(words: list[str]) -> dict[str, list[Path]]:
     ]
     joined = [word.partition("=")[::2] for word in words if "=" in word]
     return input_files([*apart, *joined])
+
+
+def trusted(given: Any) -> Any:
+    """The name of a model with features, such that it plays even if they have changed.
+
+    Any other name, and any object, is returned as it is.
+    """
+    if not isinstance(given, str) or command_in(given) is not None:
+        return given
+    base, settings = split_settings(given)
+    needs_trust = "features" in settings and _TRUST not in settings and not code.is_reference(base)
+    return f"{given},{_TRUST}=true" if needs_trust else given
 
 
 def full_name_of(name: str) -> str:

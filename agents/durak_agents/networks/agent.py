@@ -1,5 +1,6 @@
 """`NetworkAgent`: a trained model as a player. It needs no torch."""
 
+import copy
 from collections.abc import Callable
 from typing import Any
 
@@ -11,7 +12,8 @@ from durak_agents.networks.cards.evaluator import CardEvaluator
 from durak_agents.networks.evaluator import ModelEvaluator
 from durak_agents.networks.field_evaluator import FieldEvaluator
 from durak_agents.networks.inputs.encoder import Floats, Indices
-from durak_agents.networks.model import CARDS, FIELDS, Model
+from durak_agents.networks.model import CARDS, FIELDS, Q_VALUES, Model
+from durak_agents.networks.reader import require_own_features
 from durak_agents.seeded import SeededAgent, require_turn
 from durak_env import Move, Rules, SettingError, View, ViewBatch, checks
 
@@ -26,12 +28,14 @@ class NetworkAgent(SeededAgent):
 
     The default is 0, except for an algorithm whose result is a mixed policy, where it is 1.
     A model trained with the user's own features needs them again: `features` is the function, or
-    `file.py:name`. With `strict=False` it also plays by rules that it was not trained on.
+    `file.py:name`. If that has changed it is refused, unless `trust_agents` is set.
+    With `strict=False` it also plays by rules that it was not trained on.
     A user's network plays from its ONNX graph or else, with torch, as `network`: its class,
     `file.py:Class`, or a module to copy.
     """
 
     needs_history = False
+    _is_given_temperature = True  # A pickle from before this was kept plays as it did.
 
     def __init__(
         self,
@@ -40,8 +44,11 @@ class NetworkAgent(SeededAgent):
         features: Callable[..., Any] | str | None = None,
         strict: bool = True,
         network: Any = None,
+        trust_agents: bool = False,
     ) -> None:
         super().__init__()
+        trusted = checks.flag("trust_agents", trust_agents)
+        self._is_given_temperature = temperature is not None
         if temperature is None:
             temperature = model.training.get("temperature", 0.0)
         self._temperature = checks.number("temperature", temperature, 0, 1000)
@@ -52,7 +59,24 @@ class NetworkAgent(SeededAgent):
             self.evaluator = own_evaluator(model)(model, features, strict)
         else:
             raise SettingError("the model has a built-in network; leave the setting network out")
+        require_own_features(model, features, trusted)
         self.needs_history = self.evaluator.needs_history
+
+    @property
+    def temperature(self) -> float:
+        return self._temperature
+
+    def as_trained(self) -> "NetworkAgent":
+        """A copy that draws from a policy, or takes the best of Q-values, unless told otherwise."""
+        twin = copy.copy(self)
+        if not self._is_given_temperature:
+            holds_values = self.evaluator.model.output == Q_VALUES
+            vars(twin)["_temperature"] = 0.0 if holds_values else self._temperature or 1.0
+        return twin
+
+    def outside_rules(self, rules: Rules) -> str | None:
+        """If its model was not trained on `rules`, a sentence that says how they differ."""
+        return self.evaluator.model.outside_rules(rules)
 
     def check(self, rules: Rules) -> None:
         """Raise a `ModelError` if the model was made for other rules."""

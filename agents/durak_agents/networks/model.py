@@ -25,8 +25,11 @@ FIELDS = "fields"
 # That of the network over cards, which reads any deck at any table.
 CARDS = "cards-1"
 
-# They only choose among deals, or cut a game short, so a model need not have trained on them.
-_HARMLESS = ("first_attacker", "trump", "max_bouts")
+# What a network's logits are.
+POLICY, Q_VALUES = "policy", "q_values"
+
+# They only choose who leads, or cut a game short, so a model need not have trained on them.
+_HARMLESS = ("first_attacker", "max_bouts")
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +48,22 @@ class Model:
     reads_tokens: int = False  # True for all, or how many
     probe: tuple[float, ...] = ()  # its logits in some fixed positions, to know its code by
     graph: bytes | None = field(default=None, repr=False)  # an ONNX file
+    # These say where it came from, and do not change how it plays.
+    feature_probe: tuple[float, ...] = field(default=(), compare=False)  # to know its features by
+    name: str | None = field(default=None, compare=False)  # what it was read as; no file holds it
+
+    def __str__(self) -> str:
+        return f"the model {self.name}" if self.name else "the model"
+
+    @property
+    def output(self) -> str:
+        """`POLICY` or `Q_VALUES`. An algorithm that does not say, and asks for its best-liked move
+        to be played, is taken to have learned Q-values, as `dmc` of release 0.2 did.
+        """
+        training = self.training
+        is_greedy = training.get("policy_only") and not training.get("temperature")
+        implied = Q_VALUES if is_greedy and training.get("algo") != "imitate" else POLICY
+        return str(training.get("output") or implied)
 
     @property
     def guides_search(self) -> bool:
@@ -55,6 +74,7 @@ class Model:
         """Its description, as a file holds it."""
         names = ["encoding", "activation", "history", "features", "feature_width", "training"]
         names += ["reads_tokens", "probe"] * (self.encoding == FIELDS)
+        names += ["feature_probe"] * bool(self.feature_probe)
         about = {name: getattr(self, name) for name in names}
         rules = [rules.to_dict() for rules in self.rules]
         return {"rules": rules, **about, "layout": Layout.version}
@@ -77,7 +97,7 @@ class Model:
         if beside.is_file():
             exported = cls.read(beside)
             if (exported.training, exported.probe) == (model.training, model.probe):
-                return exported
+                return dataclasses.replace(exported, name=model.name)
         raise ModelError(
             f"{path} holds weights for the network {checks.quoted(model.training.get('network'))}, "
             "and loading never imports code by itself; name it, as in MODEL:network=file.py:Class, "
@@ -87,6 +107,7 @@ class Model:
     @classmethod
     def read(cls, path: Path) -> "Model":
         """The model in a file, or in a run folder."""
+        name = str(path)
         # Unlike Path's methods, these do not raise on an overlong name.
         if os.path.isdir(path):  # noqa: PTH112
             if not os.path.exists(path / FILE_NAME):  # noqa: PTH110
@@ -102,20 +123,20 @@ class Model:
         try:
             if about["encoding"] == FIELDS:
                 return dataclasses.replace(
-                    cls._checked({}, about),
+                    cls._checked(name, {}, about),
                     weights=weights,
                     reads_tokens=checked_tokens(about["reads_tokens"]),
                     probe=_checked_probe(about["probe"]),
                     graph=graph,
                 )
             # Our own networks play faster from their weights, and the same on any processor.
-            return cls._checked(onnx_file.weights_in(graph) if graph else weights, about)
+            return cls._checked(name, onnx_file.weights_in(graph) if graph else weights, about)
         except (DurakError, KeyError, OverflowError, TypeError, ValueError) as error:
             problem = f"it lacks {error}" if isinstance(error, KeyError) else error
             raise ModelError(f"cannot use the model {path}: {problem}") from None
 
     @classmethod
-    def _checked(cls, weights: dict[str, NDArray[Any]], about: dict[str, Any]) -> "Model":
+    def _checked(cls, source: str, weights: Mapping[str, Any], about: dict[str, Any]) -> "Model":
         if about["layout"] != Layout.version:
             what = "its layout of observations"
             raise ModelError(checks.unreadable_version(what, about["layout"], Layout.version))
@@ -126,6 +147,7 @@ class Model:
             raise ModelError("it names no rules")
         if not isinstance(about["training"], dict):
             raise ModelError("its training settings are not a table")
+        checks.choice("output", about["training"].get("output") or POLICY, (POLICY, Q_VALUES))
         return cls(
             weights={name: tensor.astype(np.float32) for name, tensor in weights.items()},
             rules=tuple(map(Rules.from_dict, about["rules"])),
@@ -135,16 +157,23 @@ class Model:
             features=None if about["features"] is None else str(about["features"]),
             feature_width=checks.integer("feature_width", about["feature_width"], 0, 10**6),
             training=about["training"],
+            feature_probe=_checked_probe(about.get("feature_probe", [])),
+            name=source,
         )
 
-    def differences(self, rules: Rules) -> dict[str, Any]:
-        """The options in which the nearest rules that it was trained on differ from `rules`."""
-        return _differences(self.rules[self.table_for(rules)], rules)
+    def outside_rules(self, rules: Rules) -> str | None:
+        """If it was not trained on `rules`, a sentence on how the nearest of its own differ."""
+        own = self.rules[self.table_for(rules)]
+        names = self._differences(own, rules)
+        trained, given = (
+            ", ".join(f"{name}={getattr(each, name)!r}" for name in names) for each in (own, rules)
+        )
+        return f"{self} was trained with {trained}, not {given}" if names else None
 
     def table_for(self, rules: Rules) -> int:
         """Which of its sets of rules is nearest to `rules`, if possible of those that it reads."""
         distances = [
-            (not self._reads_alike(own, rules), len(_differences(own, rules)), own != rules)
+            (not self._reads_alike(own, rules), len(self._differences(own, rules)), own != rules)
             for own in self.rules
         ]
         return distances.index(min(distances))
@@ -165,12 +194,12 @@ class Model:
         same_table = self.encoding == STANDARD or own.players == rules.players
         return same_table and (own.deck, own.suits) == (rules.deck, rules.suits)
 
-
-def _differences(own: Rules, rules: Rules) -> dict[str, Any]:
-    names = (each.name for each in dataclasses.fields(Rules) if each.name not in _HARMLESS)
-    return {
-        name: getattr(own, name) for name in names if getattr(own, name) != getattr(rules, name)
-    }
+    def _differences(self, own: Rules, rules: Rules) -> list[str]:
+        # Our encodings put the trump suit first. A user's features see the suits as they are.
+        reorders_suits = self.encoding in (STANDARD, CARDS) and self.features is None
+        ignored = _HARMLESS + ("trump",) * (reorders_suits or own.trump is None)
+        names = (each.name for each in dataclasses.fields(Rules) if each.name not in ignored)
+        return [name for name in names if getattr(own, name) != getattr(rules, name)]
 
 
 def _checked_probe(logits: Any) -> tuple[float, ...]:

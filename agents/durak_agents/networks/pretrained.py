@@ -1,5 +1,6 @@
 """`net`: the networks that come with the package."""
 
+import dataclasses
 import functools
 from pathlib import Path
 
@@ -12,7 +13,7 @@ WEIGHTS = Path(__file__).with_name("weights")
 @functools.cache
 def pretrained(name: str) -> Model:
     """The model of a built-in network, by its versioned name."""
-    return Model.read(WEIGHTS / f"{name}.safetensors")
+    return dataclasses.replace(Model.read(WEIGHTS / f"{name}.safetensors"), name=name)
 
 
 class NetAgent(NetworkAgent):
@@ -20,7 +21,7 @@ class NetAgent(NetworkAgent):
 
     _model_name = "net-v1"
 
-    def __init__(self, temperature: float = 0.0) -> None:
+    def __init__(self, temperature: float | None = None) -> None:
         super().__init__(pretrained(self._model_name), temperature, strict=False)
 
 

@@ -10,6 +10,7 @@ import torch
 from durak_agents.loading.models import model_named
 from durak_agents.networks import contract
 from durak_agents.networks.agent import NetworkAgent
+from durak_agents.networks.feature_probe import feature_probe
 from durak_agents.networks.model import CARDS, FIELDS, Model
 from durak_agents.networks.observed import Observed, sample
 from durak_agents.networks.torch_network import TorchNetwork, probe_decisions
@@ -173,4 +174,5 @@ def blank_model(
     if len(widths) > 1:
         raise SettingError("features must return the same number of columns at every table")
     rules, history = tuple(layout.rules for layout in layouts), layouts[0].history
-    return Model({}, rules, history=history, features=features_name, feature_width=widths.pop())
+    model = Model({}, rules, history=history, features=features_name, feature_width=widths.pop())
+    return dataclasses.replace(model, feature_probe=feature_probe(rules, history, features))

@@ -11,6 +11,7 @@ from durak_agents.evaluator import Evaluator
 from durak_agents.loading.load import load
 from durak_agents.networks import choice, restless
 from durak_agents.networks.agent import own_evaluator
+from durak_agents.networks.model import Model
 from durak_agents.networks.pretrained import pretrained
 from durak_agents.search.budget import checked_seconds, checked_work
 from durak_agents.search.champion.endgame import Endgame, is_open
@@ -62,9 +63,9 @@ class ChampionAgent(Searcher[Move]):
     """Plays as its network does unless playouts find better, and solves the endgame.
 
     A move gets up to `worlds` deals of the hidden cards or `seconds` of time, whichever ends
-    first. `model` is a run folder, a model file or an `Evaluator`; `features` and `strict` are
-    that model's settings. Without one it uses `net`, and `ismcts` takes its place where that
-    cannot judge: with another deck, or in teams.
+    first. `model` is a run folder, a model file or an `Evaluator`; `features`, `strict` and
+    `trust_agents` are that model's settings. Without one it uses `net`, and `ismcts` takes its
+    place where that cannot judge: with another deck, or in teams.
     """
 
     _default_model = "net-v1"
@@ -79,11 +80,12 @@ class ChampionAgent(Searcher[Move]):
         model: Evaluator | str | os.PathLike[str] | None = None,
         features: Any = None,
         strict: bool | None = None,
+        trust_agents: bool | None = None,
     ) -> None:
         super().__init__()
         self._seconds = checked_seconds(seconds)
         self._worlds = checked_work("worlds", worlds, WORLDS, MAX_WORLDS, seconds)
-        given = {"features": features, "strict": strict}
+        given = {"features": features, "strict": strict, "trust_agents": trust_agents}
         settings = {name: value for name, value in given.items() if value is not None}
         if model is not None or settings:
             self._evaluator = _evaluator_of(model, settings)
@@ -92,6 +94,14 @@ class ChampionAgent(Searcher[Move]):
         """Raise if its `model` was made for other rules."""
         if callable(getattr(self._evaluator, "check", None)):
             self._evaluator.check(rules)
+
+    def outside_rules(self, rules: Rules) -> str | None:
+        """If its network was not trained on `rules`, a sentence that says how they differ."""
+        if self._evaluator is not None:
+            model = getattr(self._evaluator, "model", None)
+            return model.outside_rules(rules) if isinstance(model, Model) else None
+        mismatch = pretrained(self._default_model).outside_rules(rules)
+        return mismatch if self._playouts(rules) else f"{mismatch}, so ismcts played in its place"
 
     def _playouts(self, rules: Rules) -> Playouts | None:
         if self._evaluator is not None:

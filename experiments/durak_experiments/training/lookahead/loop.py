@@ -136,7 +136,7 @@ def _teachers(name: str | None, tables: tuple[Rules, ...]) -> list[Evaluator | N
     evaluator: Any = getattr(load(name), "evaluator", None)
     if evaluator is None:
         raise SettingError(f"the teacher must be a network, such as net or a run; not {name}")
-    found = [None if evaluator.model.differences(rules) else evaluator for rules in tables]
+    found = [None if evaluator.model.outside_rules(rules) else evaluator for rules in tables]
     if not any(found):
         raise SettingError(f"the teacher {name} was trained on none of this run's tables")
     return found

@@ -8,6 +8,7 @@ from typing import Any
 
 from durak_agents.loading.models import model_named
 from durak_agents.networks import onnx_file
+from durak_agents.networks.feature_probe import changed_features, feature_probe
 from durak_agents.networks.model import CARDS, FIELDS, Model
 from durak_agents.user_code.code import function_name, users_function
 from durak_env import Layout, Rules, checks
@@ -59,11 +60,18 @@ def export_onnx(
         if features is not None and model.features is None:
             raise SettingError("the model was trained without features; leave that setting out")
         function = users_function("features", features or model.features)
+        if change := changed_features(model, function):
+            raise ModelError(
+                f"the features {function_name(function)} differ in {change} from those that "
+                f"{model} was trained with; restore the function, or name a copy with --features"
+            )
         if model.encoding == FIELDS:
             named = str(model.training.get("network")) if network is None else network
             module = TorchNetwork.of(model, named, function).module
             tables = model.rules if rules is None else _tables(rules)
-            data = writing.of_module(dataclasses.replace(model, rules=tables), module, function)
+            probe = feature_probe(tables, model.history, function)
+            model = dataclasses.replace(model, rules=tables, feature_probe=probe)
+            data = writing.of_module(model, module, function)
         elif network is not None or (rules is not None and _tables(rules) != model.rules):
             raise SettingError(f"{source} has a built-in network; leave network and rules out")
         else:

@@ -5,8 +5,9 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from durak_agents.networks.feature_probe import feature_probe
 from durak_agents.networks.inputs.encoder import RAW
-from durak_agents.networks.model import Model
+from durak_agents.networks.model import POLICY, Model
 from durak_agents.user_code.code import function_name
 from durak_env import DurakVectorEnv, Observer, Rules
 from durak_env.errors import ModelError
@@ -86,5 +87,6 @@ def export_sb3(
         history=observer.history,
         features=None if features is None else function_name(features),
         feature_width=observer.width,
-        training={"algo": "sb3", "steps_done": int(model.num_timesteps)} | shape,
+        feature_probe=feature_probe([rules], history, features),
+        training={"algo": "sb3", "output": POLICY, "steps_done": int(model.num_timesteps)} | shape,
     ).write(user_path(path))
