@@ -93,7 +93,7 @@ def require_same_settings(
     folder: Path, was: Mapping[str, Any], now: Mapping[str, Any], error: Error = SettingError
 ) -> None:
     """Refuse to resume with other settings than those that the run began with."""
-    if found := list(itertools.islice(differences(was, now), 3)):
+    if found := list(dict.fromkeys(differences(was, now)))[:3]:
         raise error(
             f"cannot resume {folder}: it was begun with {'; '.join(found)}; resume with the same "
             "settings, or choose another folder"
@@ -112,7 +112,7 @@ def code_changes(was: Mapping[str, Any], now: Mapping[str, Any]) -> Iterator[str
     for difference in differences(was["settings"], json.loads(json.dumps(now["settings"]))):
         yield f"had the setting {difference}"
     for text in grown:
-        warnings.warn(f"{text} has grown since the run began; it is taken for a log", stacklevel=1)
+        yield f"has more in {text}, which is not named as a log"
 
 
 def require_same_code(

@@ -70,22 +70,27 @@ class Arena(contextlib.ExitStack):
         self._ray = options.get("ray")
         if not isinstance(self._ray, str | None):
             raise SettingError(f"ray must be an address, as HOST:PORT, not {self._ray!r}")
-        self._progress = options.get("progress", False)
+        self._progress = checks.flag("progress", options.get("progress", False))
         self._records, self.out = (_path(name, options.get(name)) for name in ("records", "out"))
         self._resume = checks.flag("resume", options.get("resume", False))
         if self._resume and self.out is None:
             raise SettingError("only a run that has a folder can be resumed; name it with --out")
         self._trusting = checks.flag("trust_agents", options.get("trust_agents", False))
-        self.earlier = plans.read_plan(self.out) if self.out and self._resume else None
-        if self.earlier:
-            entrants = plans.as_begun(entrants, self.earlier)
-        # Taken now, since an object may change once it is asked anything.
-        self._identities = [identity_of(entrant.given) for entrant in entrants if self.out]
+        purpose = checks.choice("purpose", options.get("purpose", "evaluation"), PURPOSES)
+        time_limit = None if time_limit is None else seconds(time_limit)
+        forfeits = checks.flag("forfeits", options.get("forfeits", False))
+        with contextlib.ExitStack() as held:
+            self.earlier = plans.claim_plan(held, self.out) if self.out and self._resume else None
+            if self.earlier:
+                entrants = plans.as_begun(entrants, self.earlier)
+            # Taken now, since an object may change once it is asked anything.
+            self._identities = [identity_of(entrant.given) for entrant in entrants if self.out]
+            self.push(held.pop_all())
         self.terms = Terms(
             tuple(entrants),
-            checks.choice("purpose", options.get("purpose", "evaluation"), PURPOSES),
-            None if time_limit is None else seconds(time_limit),
-            checks.flag("forfeits", options.get("forfeits", False)),
+            purpose,
+            time_limit,
+            forfeits,
             recording=self._records is not None,
             starts=starts,
             critic=None if critic is None else len(entrants) - 1,

@@ -3,7 +3,7 @@
 import argparse
 from typing import Any
 
-from durak_env import SettingError
+from durak_env import Rules, SettingError
 from durak_experiments.arena.evaluation import evaluate
 from durak_experiments.arena.sprt import sprt
 from durak_experiments.cli.rule_flags import add_rule_flags, given_rules
@@ -25,9 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
     add = add_game_flags(parser, "rounded up to whole rotations")
     add("--partner", metavar="AGENT", help="with --teams: plays the agent's other seats")
-    add(
-        "--starts", metavar="FILE", help="begin each game from one of the games in this record file"
-    )
+    add("--starts", metavar="FILE", help="begin from the games in this record file, by their rules")
     add("--starts-talon", type=int, metavar="N", help="take those as the talon falls to N cards")
     add(
         "--critic",
@@ -57,16 +55,18 @@ def run(args: argparse.Namespace) -> None:
         if args.opponent is None:
             raise SettingError(f"name the opponent too, as in `durak eval {args.agent} greedy`")
         arguments["agents"] = [args.agent, args.opponent]
-    result = call("eval", _evaluate, arguments)
+    result = call("eval", _evaluate, arguments, rules_of=dict)
     print(as_json(result.to_dict()) if args.json else result)
 
 
 def _evaluate(agents: list[str], **arguments: Any) -> Any:
-    talon = arguments.pop("starts_talon", None)
+    rules, talon = arguments.get("rules", {}), arguments.pop("starts_talon", None)
     if "starts" in arguments:
         arguments["starts"] = read_starts(arguments["starts"], talon)
+        rules = arguments["starts"].rules.to_dict() | rules
     elif talon is not None:
         raise SettingError("--starts-talon needs the games to take them from; add --starts FILE")
+    arguments["rules"] = Rules.from_dict(rules)
     if arguments.pop("sprt", False):
         return sprt(agents[0], agents[1], **arguments)
     for name in arguments.keys() & _TEST:

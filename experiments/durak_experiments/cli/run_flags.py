@@ -67,8 +67,16 @@ def given(args: argparse.Namespace, *names: str) -> dict[str, Any]:
     return {name: value for name, value in vars(args).items() if name in wanted}
 
 
-def call(command: str, function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
-    """Call `function`, keeping its `arguments` in the run's folder for a bare `--resume DIR`."""
+def call(
+    command: str,
+    function: Callable[..., Any],
+    arguments: dict[str, Any],
+    rules_of: Callable[[dict[str, Any]], Any] = Rules.from_dict,
+) -> Any:
+    """Call `function`, keeping its `arguments` in the run's folder for a bare `--resume DIR`.
+
+    Their `rules` are the fields that the user set. The function is given `rules_of` those.
+    """
     if isinstance(folder := arguments.get("resume"), str):
         if Path(arguments.get("out", folder)) != Path(folder):
             raise SettingError("--out and --resume name different folders; give just one")
@@ -86,12 +94,13 @@ def call(command: str, function: Callable[..., Any], arguments: dict[str, Any]) 
             if not out.exists():
                 stack.callback(_remove_if_unused, out)
             claim(stack, out)
-            stack.callback(_forget_if_unbegun, out)
-            kept = {name: value for name, value in arguments.items() if name not in _WHERE}
-            stored = {"version": FORMAT_VERSION, "command": command, "arguments": kept}
-            write_atomically(out / COMMAND, json.dumps(stored, indent=2, default=str) + "\n")
+            if is_unused(out):  # Another run may have come and gone meanwhile.
+                stack.callback(_forget_if_unbegun, out)
+                kept = {name: value for name, value in arguments.items() if name not in _WHERE}
+                stored = {"version": FORMAT_VERSION, "command": command, "arguments": kept}
+                write_atomically(out / COMMAND, json.dumps(stored, indent=2, default=str) + "\n")
         if "rules" in arguments:
-            arguments = arguments | {"rules": Rules.from_dict(arguments["rules"])}
+            arguments = arguments | {"rules": rules_of(arguments["rules"])}
         try:
             # What an agent prints must not get into the result.
             with contextlib.redirect_stdout(sys.stderr):

@@ -21,29 +21,30 @@ def printable(text: str) -> str:
 
 
 def terminal(report: Report) -> str:
-    blocks = [f"{report.title}\n{report.summary}"]
+    blocks = [f"{printable(report.title)}\n{printable(report.summary)}"]
     for section in report.sections:
         if not section.detail:
             lines = ("  " + "  ".join(row).rstrip() for row in _aligned(section, printable))
-            blocks.append("\n".join([f"{section.title}. {printable(section.note)}", *lines]))
+            blocks.append("\n".join([printable(f"{section.title}. {section.note}"), *lines]))
     return "\n\n".join(blocks)
 
 
 def markdown(report: Report) -> str:
-    blocks = [f"**{report.title}**: {report.summary}"]
+    blocks = [f"**{_markdown_text(report.title)}**: {_markdown_text(report.summary)}"]
     for section in report.sections:
         header, *rows = _aligned(section, _markdown_text)
         rule = [
             "-" * max(len(text) - 1, 1) + ("-" if column in section.words else ":")
             for column, text in enumerate(header)
         ]
-        blocks.append(f"**{section.title}.** {_markdown_text(section.note)}".rstrip())
+        title, note = _markdown_text(section.title), _markdown_text(section.note)
+        blocks.append(f"**{title}.** {note}".rstrip())
         blocks.append("\n".join(f"| {' | '.join(row)} |" for row in [header, rule, *rows]))
     return "\n\n".join(blocks)
 
 
 def latex(report: Report) -> str:
-    blocks = [f"% {report.summary}\n% Needs \\usepackage{{booktabs}}."]
+    blocks = [f"% {printable(report.summary)}\n% Needs \\usepackage{{booktabs}}."]
     for section in report.sections:
         # An empty group keeps a name that starts with [ or * from being read as an argument.
         header, *rows = (f"{{}}{' & '.join(row)} \\\\" for row in _aligned(section, _latex_text))

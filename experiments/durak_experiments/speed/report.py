@@ -90,6 +90,7 @@ class Speeds:
 def bench(seconds: float = 2.0, *, progress: bool = False) -> Speeds:
     """Measure speed, memory and start-up, timing each loop for `seconds`. It takes a minute."""
     seconds = checks.number("seconds", seconds, 0.01, 600)
+    progress = checks.flag("progress", progress)
     with tqdm(total=4, disable=not progress, leave=False, unit="part") as bar:
         rates = measure.one_core_rates(seconds)
         bar.update()

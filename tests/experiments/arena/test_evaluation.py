@@ -6,6 +6,7 @@ import pytest
 
 from durak_agents import load
 from durak_env import AgentError, Game, Rules, SettingError
+from durak_experiments import bench, exploitability
 from durak_experiments.arena.evaluation import evaluate
 from durak_experiments.arena.sprt import sprt
 from durak_experiments.records import read_records
@@ -126,11 +127,18 @@ def test_an_agent_that_cannot_travel_to_a_worker_is_named():
         {"resume": True},
         {"records": 3},
         {"ray": True},
+        {"progress": print},
     ],
 )
 def test_a_bad_setting_is_named(setting):
     with pytest.raises(SettingError, match=next(iter(setting))):
         evaluate("greedy", "random", **setting)
+
+
+def test_progress_is_a_flag_in_the_other_measures_too():
+    for measure, arguments in ((bench, ()), (exploitability, ("greedy", "tiny"))):
+        with pytest.raises(SettingError, match="progress must be True or False"):
+            measure(*arguments, progress=print)
 
 
 @pytest.mark.parametrize("players", [2, 4])

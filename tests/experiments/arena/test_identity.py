@@ -153,11 +153,11 @@ def test_a_programs_log_does_not_count():
     assert resume(program("spy", "heard")).to_dict() == first.to_dict()
 
 
-def test_a_text_that_only_grows_is_taken_for_a_log_with_a_warning():
-    Path("notes.txt").write_text("from an earlier run")
-    first = begin("bot.py:Bot:notes=notes.txt")
-    with pytest.warns(UserWarning, match="notes.txt has grown"):
-        assert resume("bot.py:Bot:notes=notes.txt").to_dict() == first.to_dict()
+def test_a_text_that_has_grown_counts_unless_it_is_named_as_a_log():
+    Path("book.txt").write_text("an opening")
+    begin("bot.py:Bot:weights=book.txt")
+    Path("book.txt").write_text("an opening, and another")
+    assert_refused("bot.py:Bot:weights=book.txt", "has more in book.txt.*--trust-agents")
 
 
 def linear(bias):

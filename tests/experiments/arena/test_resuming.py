@@ -187,15 +187,15 @@ def test_a_plan_of_version_1_knows_a_bot_by_its_code_alone(tmp_path):
 @pytest.mark.parametrize(
     ("changes", "says"),
     [
-        ({"resume": False}, "holds an earlier run"),
-        ({"seed": 1}, r"other seeds \(0, now 1\)"),
-        ({"games": 22}, "other games"),
-        ({"rules": Rules(draws=False)}, "other rules"),
+        ({"resume": False}, "already holds a run"),
+        ({"seed": 1}, "with seeds 0, now 1; resume"),
+        ({"games": 22}, "games 20, now 22"),
+        ({"rules": Rules(draws=False)}, "rules draws True, now False"),
         (
             {"agents": AGENTS | {"b": "greedy"}},
-            "other agents: b was random-v1 and is now greedy-v1",
+            "b was random-v1 and is now greedy-v1",
         ),
-        ({"records": None}, "other records"),
+        ({"records": None}, "records .*, now None"),
     ],
 )
 def test_an_earlier_run_is_never_overwritten_or_mixed_with_another(changes, says, tmp_path):
@@ -212,7 +212,7 @@ def test_a_bot_that_was_edited_cannot_resume(tmp_path):
     (tmp_path / "bot.py").write_text(source)
     evaluate(*arguments, games=2, out=tmp_path / "run")
     (tmp_path / "bot.py").write_text(source.replace("[0]", "[-1]"))
-    with pytest.raises(SettingError, match="other agents"):
+    with pytest.raises(SettingError, match="has other content"):
         evaluate(*arguments, games=2, out=tmp_path / "run", resume=True)
 
 
@@ -225,7 +225,7 @@ def test_a_run_that_fails_at_once_can_be_tried_again_in_the_same_place(tmp_path)
 
 def test_other_files_are_left_alone(tmp_path):
     (tmp_path / "results.json").write_text("mine")
-    with pytest.raises(SettingError, match="is in use"):
+    with pytest.raises(SettingError, match="not an empty folder"):
         evaluate("greedy", "random", out=tmp_path)
     with pytest.raises(SettingError, match="exists already"):
         evaluate("greedy", "random", records=tmp_path / "results.json")
@@ -236,6 +236,16 @@ def test_two_runs_cannot_share_a_folder(tmp_path):
     play(tmp_path)
     with FileLock(tmp_path / ".lock"), pytest.raises(SettingError, match="another run"):
         play(tmp_path, resume=True)
+
+
+def test_a_plan_is_read_only_under_the_lock(tmp_path):
+    (tmp_path / "plan.json").write_text("as another run is about to remove it")
+    with FileLock(tmp_path / ".lock"), pytest.raises(SettingError, match="another run"):
+        play(tmp_path, resume=True)
+    with pytest.raises(SettingError, match="damaged"):
+        play(tmp_path, resume=True)
+    with FileLock(tmp_path / ".lock", timeout=0) as lock:
+        assert lock.is_locked
 
 
 def interrupted(arguments, notes, stop):

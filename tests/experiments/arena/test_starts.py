@@ -43,6 +43,19 @@ def test_a_record_file_gives_its_endgames(played, capsys):
     assert main(command) == 2 and "game 1 is over" in capsys.readouterr().err
 
 
+def test_the_command_takes_its_rules_from_the_starts(tmp_path, capsys):
+    rules, path = Rules(players=3, deck=24), tmp_path / "starts.jsonl"
+    write_records(path, [Record(Game(rules, 0), ["a"] * 3)])
+    command = ["eval", "expert", "greedy", "--games", "3", "--json", "--starts", str(path)]
+    for line in (
+        [*command, "--out", str(tmp_path / "run")],
+        ["eval", "--json", "--resume", str(tmp_path / "run")],
+    ):
+        assert main(line) == 0
+        assert json.loads(capsys.readouterr().out)["rules"] == rules.to_dict()
+    assert main([*command, "--deck", "36"]) == 2 and "deck=24" in capsys.readouterr().err
+
+
 def test_mixed_or_missing_starts_are_refused(tmp_path):
     games = [Game(seed=0), Game(Rules(players=3), 0)]
     write_records(tmp_path / "mixed.jsonl", [Record(g, ["a"] * g.rules.players) for g in games])
@@ -61,5 +74,5 @@ def test_a_run_resumes_only_from_the_same_starts(tmp_path):
         )
 
     assert run(0) == run(0, resume=True)
-    with pytest.raises(SettingError, match="other starts"):
+    with pytest.raises(SettingError, match="begun with starts"):
         run(1, resume=True)

@@ -65,7 +65,7 @@ def test_a_run_resumes_by_its_folder_or_by_the_same_command(durak):
     command = "eval greedy random --games 30 --players 3 --records run/games.jsonl --out run"
     first = durak(command)
     assert durak("eval --resume run") == durak(f"{command} --resume") == first
-    assert "other seeds" in durak("eval --resume run --seed 1")[2]
+    assert "seeds 0, now 1" in durak("eval --resume run --seed 1")[2]
     assert "another command" in durak("tournament --resume run")[2]
 
 
@@ -105,7 +105,7 @@ def test_the_command_of_a_run_that_is_still_loading_is_left_alone(durak, unbegun
 
 def test_a_users_own_command_json_is_left_alone(durak, unbegun):
     Path("run/command.json").write_text("mine")
-    assert "is in use" in durak("eval expert random --out run")[2]
+    assert "not an empty folder" in durak("eval expert random --out run")[2]
     assert Path("run/command.json").read_text() == "mine"
 
 

@@ -5,7 +5,9 @@ from html.parser import HTMLParser
 
 import pytest
 
+from durak_agents import load
 from durak_env import SettingError
+from durak_experiments import crossplay
 from durak_experiments.arena.tournament import tournament
 
 NAMES = ['<script>alert("x")</script>', "=1+1", " @a,b", "Дурак|50%_\x1b[2J\n", "[a](b)"]
@@ -54,6 +56,16 @@ def test_names_cannot_break_a_terminal_markdown_or_latex(result):
     assert "<script" not in markdown.replace(r"\<", "")
     assert "](" not in markdown
     assert r"Дурак\textbar{}50\%\_" in latex
+
+
+@pytest.mark.parametrize("format", ["table", "markdown", "latex", "html"])
+def test_a_name_in_a_title_stays_text(format):
+    reference = load("greedy")
+    reference.name = "<b>[a](b)\x1b[2J\n"
+    text = crossplay(["random", "greedy"], reference, games=2).render(format)
+    assert "\x1b" not in text and "[2J\n" not in text
+    assert format in ("table", "latex") or "<b>" not in text
+    assert format != "markdown" or "](" not in text
 
 
 def test_saving_writes_every_format(result, tmp_path):

@@ -20,7 +20,7 @@ from durak_env.files import require_new, write_atomically
 from durak_experiments.arena.playing.plan import PLAN, Plan
 from durak_experiments.arena.playing.record_file import RecordFile
 from durak_experiments.arena.playing.schedule import Chunk, Forfeit, Played, Terms
-from durak_experiments.folders import claim, is_unused
+from durak_experiments.folders import claim, require_unused
 
 CHUNKS = "chunks.log"
 _REPORT_SUFFIXES = (".json", ".html", ".md", ".tex", ".csv", ".log")
@@ -29,7 +29,7 @@ _REPORT_SUFFIXES = (".json", ".html", ".md", ".tex", ".csv", ".log")
 class Journal:
     """Opens the run's `folder` and its file of `records`, either of which may be None.
 
-    If it is `resuming`, the `plan` is the one that the folder holds.
+    If it is `resuming`, the folder is held already, and the `plan` is the one that it has.
     """
 
     def __init__(
@@ -46,9 +46,9 @@ class Journal:
         self._unused: list[Path | None] = []
         if not resuming:
             _refuse_to_overwrite(folder, records)
-        if folder is not None:
-            claim(stack, folder)
-        if not resuming:
+            if folder is not None:
+                claim(stack, folder)
+                require_unused(folder, PLAN)  # Another run may have come and gone meanwhile.
             self._unused = [records, *(folder and folder / name for name in (PLAN, CHUNKS))]
             stack.push(self._tidy)
         if records is not None:
@@ -106,11 +106,8 @@ class Journal:
 
 
 def _refuse_to_overwrite(folder: Path | None, records: Path | None) -> None:
-    if folder is not None and folder.exists():
-        if (folder / PLAN).exists():
-            raise SettingError(f"{folder} holds an earlier run; add --resume, or choose another")
-        if not is_unused(folder):
-            raise SettingError(f"{folder} is in use; choose a new or empty folder for the run")
+    if folder is not None:
+        require_unused(folder, PLAN)
     beside_reports = folder and records and records.resolve().parent == folder.resolve()
     if records and beside_reports and records.suffix.lower() in _REPORT_SUFFIXES:
         raise SettingError(f"a report could take the name {records}; end it in .jsonl or .jsonl.gz")

@@ -1,9 +1,9 @@
 """A run's plan: all that decides its games, kept in its folder and compared on resuming."""
 
+import contextlib
 import dataclasses
 import json
 import os
-import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -11,19 +11,20 @@ from typing import Any
 from durak_agents.loading import builtin
 from durak_agents.loading.checksums import changed_files, files_named, sha256
 from durak_env import DurakError, Player, Rules, SettingError, checks
+from durak_experiments import folders
 from durak_experiments.arena.playing.entrants import Entrant
 
 FORMAT_VERSION = 2  # Version 1 has no `identities`.
 PLAN = "plan.json"
-TRUST = "--trust-agents (in Python, trust_agents=True)"
 
 Plan = dict[str, Any]
 
 
-def read_plan(folder: Path) -> Plan | None:
-    """The plan of the run in `folder`, if one was begun there."""
+def claim_plan(stack: contextlib.ExitStack, folder: Path) -> Plan | None:
+    """If a run was begun in `folder`, hold the folder until `stack` closes, and read its plan."""
     if not os.path.exists(folder / PLAN):  # noqa: PTH110 - Path.exists raises on overlong names
         return None
+    folders.claim(stack, folder)
     try:
         plan = json.loads((folder / PLAN).read_bytes())
         if (version := plan["version"]) in (1, FORMAT_VERSION):
@@ -83,14 +84,8 @@ def _pinned(entrant: Entrant, version: str) -> Entrant:
 
 def check_same(folder: Path, earlier: Plan, plan: Plan) -> None:
     """Refuse to go on with other games than those of the `earlier` plan, and say what differs."""
-    was, now = _comparable(earlier), _comparable(json.loads(json.dumps(plan)))
-    changed = [name for name in now if was[name] != now[name]]
-    if changed:
-        named = " and ".join(f"{name} ({_change(was[name], now[name])})" for name in changed)
-        raise SettingError(
-            f"cannot resume {folder}: it was begun with other {named}; resume with the same "
-            "agents and settings, or choose another folder"
-        )
+    now = json.loads(json.dumps(plan))
+    folders.require_same_settings(folder, _comparable(earlier), _comparable(now))
 
 
 def _comparable(plan: Plan) -> dict[str, Any]:
@@ -98,20 +93,9 @@ def _comparable(plan: Plan) -> dict[str, Any]:
     parts = ("records", "games", "seeds", "limits", "purpose", "question", "starts", "critic")
     return {name: plan.get(name) for name in parts} | {
         "agents": [agent["name"] for agent in plan["agents"]],
-        "rules": list(map(Rules.from_dict, plan["rules"])),
+        "rules": [Rules.from_dict(rules).to_dict() for rules in plan["rules"]],
         "tables": [members for members, _ in plan["tables"]],
     }
-
-
-def _change(was: Any, now: Any) -> str:
-    """The first difference within two values."""
-    if isinstance(was, list) and isinstance(now, list) and len(was) == len(now):
-        return _change(*next((a, b) for a, b in zip(was, now, strict=True) if a != b))
-    if isinstance(was, dict) and isinstance(now, dict):
-        for key in was | now:
-            if was.get(key) != now.get(key):
-                return f"{key} {_change(was.get(key), now.get(key))}"
-    return f"{checks.quoted(was)}, now {checks.quoted(now)}"
 
 
 def check_same_players(
@@ -122,34 +106,15 @@ def check_same_players(
     for entrant, agent, was, now in zip(
         entrants, earlier["agents"], stored, plan["identities"], strict=True
     ):
-        changes = _version_1_changes(entrant, agent) if was is None else _changes(was, now)
+        changes = (
+            _version_1_changes(entrant, agent) if was is None else folders.code_changes(was, now)
+        )
         # Version 1 knew an object by its label.
         if agent["id"] != entrant.id and not (
             was is None and agent["id"] == Player.name_of(entrant.given)
         ):
             changes = iter([f"was {agent['id']} and is now {entrant.id}"])
-        if change := next(changes, None):
-            if not trusted:
-                raise SettingError(
-                    f"cannot resume {folder}: it was begun with other agents: {entrant.name} "
-                    f"{change}; restore it or choose another folder, or, if it still plays the "
-                    f"same, add {TRUST}"
-                )
-            warnings.warn(f"{entrant.name} {change}; the result counts both", stacklevel=1)
-
-
-def _changes(was: dict[str, Any], now: dict[str, Any]) -> Iterator[str]:
-    changed, grown = changed_files(was["files"], now["files"])
-    for text in changed:
-        yield f"has other content in {text}" if text in now["files"] else f"has lost {text}"
-    if was.get("class") != now.get("class"):
-        yield f"was a {was.get('class', 'name')} and is now a {now.get('class', 'name')}"
-    if was.get("code") != now.get("code"):
-        yield "has other code"
-    if was["settings"] != (settings := json.loads(json.dumps(now["settings"]))):
-        yield f"had the setting {_change(was['settings'], settings)}"
-    for text in grown:
-        warnings.warn(f"{text} has grown since the run began; it is taken for a log", stacklevel=1)
+        folders.require_same_code(folder, entrant.name, changes, trusted)
 
 
 def _version_1_changes(entrant: Entrant, stored: dict[str, Any]) -> Iterator[str]:

@@ -10,8 +10,8 @@ from typing import Any
 
 from durak_env import SettingError
 from durak_experiments.arena.playing.entrants import Entrant
-from durak_experiments.arena.playing.plan import TRUST
 from durak_experiments.arena.playing.schedule import Chunk, Played
+from durak_experiments.folders import TRUST
 
 PlayAll = Callable[[Iterator[Chunk]], Iterator[Played]]
 
