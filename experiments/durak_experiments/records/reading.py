@@ -14,7 +14,13 @@ from typing import Any, BinaryIO
 
 from durak_env import checks
 from durak_env.files import user_path
-from durak_experiments.records.record import MAX_LINE, Record, RecordError, RecordWarning
+from durak_experiments.records.record import (
+    MAX_LINE,
+    NotARecordError,
+    Record,
+    RecordError,
+    RecordWarning,
+)
 
 # Games shrink about tenfold and the most repetitive ones 200-fold; a gzip bomb, 1,000-fold.
 MAX_EXPANSION, FREE_EXPANSION = 500, 4_000_000
@@ -69,11 +75,13 @@ def _records(unpacked: "_Unpacked", name: str, strict: bool) -> Iterator[Record]
     for number, line in lines:
         try:
             if "\ufffd" in line:
-                raise RecordError("not UTF-8 text; a record file is JSON Lines, plain or gzipped")
+                raise NotARecordError("not UTF-8 text; records are JSON Lines, plain or gzipped")
             record = Record.from_line(line)
         except RecordError as error:
             if not (cut := _left_open(line) and next(lines, None) is None):
-                raise RecordError(f"{name}, line {number}: {error}") from None
+                is_foreign = isinstance(error, NotARecordError) and not games
+                lead = "this is not a Durak record: " if is_foreign else ""
+                raise RecordError(f"{lead}{name}, line {number}: {error}") from None
         else:
             games += 1
             yield record

@@ -15,6 +15,10 @@ class RecordError(DurakError, ValueError):
     """A record that is malformed, past a limit, or not a legal game."""
 
 
+class NotARecordError(RecordError):
+    """Text that has not even the outline of a record."""
+
+
 class RecordWarning(UserWarning):
     """A record file was cut short. Its whole games were read."""
 
@@ -107,17 +111,19 @@ def _parse(line: str) -> dict[str, Any]:
     try:
         stored = json.loads(line, object_pairs_hook=_unique_keys)
     except json.JSONDecodeError as error:
-        raise RecordError(
+        raise NotARecordError(
             f"not JSON ({error.msg}: column {error.pos + 1}); a record is one JSON object on one "
             "line, as `jq -c` writes it"
         ) from None
     except (ValueError, RecursionError) as error:
-        raise RecordError(f"not a record: {error}") from None
+        raise NotARecordError(f"not a record: {error}") from None
     if not isinstance(stored, dict):
-        raise RecordError("not a record, which is a JSON object; `jq -c '.[]'` unpacks a list")
+        raise NotARecordError("not a JSON object, as a record is; `jq -c '.[]'` unpacks a list")
+    if "game" not in stored:  # Asked first, since many other files have a version too.
+        raise NotARecordError("it has no 'game'")
     if (version := stored.get("version", FORMAT_VERSION)) != FORMAT_VERSION:
         raise RecordError(checks.unreadable_version("the record", version, FORMAT_VERSION))
-    for name in ("version", "game", "agents", "result"):
+    for name in ("version", "agents", "result"):
         if name not in stored:
             raise RecordError(f"not a record: it has no {name!r}")
     return stored

@@ -171,3 +171,14 @@ def test_a_line_is_read_up_to_the_limit_with_or_without_its_line_break():
     assert Record.from_line(line).to_line() == Record.from_line(line + "\n").to_line() == LINES[0]
     with pytest.raises(RecordError, match="longer than"):
         Record.from_line(" " + line)
+
+
+@pytest.mark.parametrize(
+    "content", [b'{"version": "1.0.0"}', b'{\n"version": 2\n}', b"a,b", b"[1]", b"\x89PNG\xff"]
+)
+def test_another_kind_of_file_is_first_of_all_called_no_record(content):
+    with pytest.raises(RecordError, match=r"^this is not a Durak record: x, line 1") as refusal:
+        list(read_records(content, name="x"))
+    assert "upgrade" not in str(refusal.value)
+    with pytest.raises(RecordError, match=r"^x, line 2"):
+        list(read_records(LINES[0].encode() + content, name="x"))
