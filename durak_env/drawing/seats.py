@@ -33,9 +33,9 @@ def visible_hands(table: PublicState) -> list[Hand]:
 
 
 def role(table: PublicState, seat: int) -> str:
-    """One of attacks, defends, takes, out and durak; or nothing."""
+    """One of attacks, defends, takes, out, durak and, for its partners, lost; or nothing."""
     if seat in table.losers:
-        return "durak"
+        return "durak" if seat == table.durak else "lost"
     if seat == table.attacker:
         return "attacks"
     if seat == table.defender:

@@ -106,5 +106,5 @@ def test_teams_are_named_and_every_loser_is_marked():
     game = played(Rules(players=4, teams=True, draws=False), 10_000)
     picture = to_svg(game)
     assert (picture.count(">team 1<"), picture.count(">team 2<")) == (2, 2)
-    assert picture.count(">durak, ") == 2
+    assert picture.count(">durak, ") == picture.count(">lost, ") == 1
     assert "team" not in to_svg(Game(Rules(players=4), seed=0))

@@ -236,7 +236,9 @@ def test_a_team_game_shows_its_sides_and_names_the_losing_team(page, serve):
         (1, 3): "The other team has lost: greedy 1 and greedy 3.",
     }
     expect(page.locator(".result h2")).to_have_text(ending[game.losers])
-    expect(page.locator(".role.durak")).to_have_count(2)
+    expect(page.locator(".role.lost")).to_have_count(1)
+    durak = page.locator(".plate:has(.role.durak) b")
+    expect(durak).to_have_text(["You", "greedy 1", "expert", "greedy 3"][game.durak])
     page.get_by_role("button", name="Analyse").click()
     expect(page.locator("#analysis")).to_contain_text("Chance of the team not losing")
     page.click("#new")

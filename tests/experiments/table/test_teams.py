@@ -60,7 +60,7 @@ def test_the_terminal_shows_the_sides_and_blames_a_loser_who_is_out(capsys):
     play("greedy", game=game, series="left")
     shown = capsys.readouterr().out
     assert "greedy 2 (partner)" in shown and "greedy 3 (opponent)" in shown
-    assert shown.count("durak") == 2
+    assert "greedy 2 (partner)   durak" in shown and "You (your team)      lost" in shown
     assert "Your team has lost: You and greedy 2." in shown
     assert "After 1 game: your team lost 1.\nNext to lead: greedy 3." in shown
     replay(Record(game, list("abcd")))
