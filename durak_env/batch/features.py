@@ -1,7 +1,6 @@
 """Users' own features, appended to the observation."""
 
 import contextlib
-import warnings
 from collections import UserDict
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -47,10 +46,9 @@ class Observer:
         fewer = self._checked(rows[1:])
         repeats_itself = np.array_equal(values, self._checked(rows))  # Noise is no mistake.
         if repeats_itself and not np.allclose(values[1:], fewer, rtol=1e-2, atol=1e-3):
-            warnings.warn(
+            raise SettingError(
                 "features gives an observation other values in another batch, so it mixes games; "
-                "compute each row from that row alone, and stack columns with axis=1",
-                stacklevel=1,
+                "compute each row from that row alone, and stack columns with axis=1"
             )
 
     def extend(self, observations: NDArray[np.int8]) -> NDArray[Any]:

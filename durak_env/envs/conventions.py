@@ -1,7 +1,6 @@
 """What the environments share: spaces, render modes and the options of `reset`."""
 
 import difflib
-import warnings
 from collections.abc import Mapping, Sequence
 from operator import index
 from typing import Any
@@ -13,7 +12,7 @@ from durak_env import checks
 from durak_env.batch.features import Observer
 from durak_env.drawing import to_image
 from durak_env.drawing.window import WINDOW
-from durak_env.errors import IllegalMoveError, PositionError
+from durak_env.errors import IllegalMoveError, PositionError, SettingError
 from durak_env.game.game import Game
 from durak_env.game.notation import Move
 from durak_env.game.public import PublicState
@@ -107,18 +106,17 @@ def starting_games(options: Mapping[str, Any] | None, rules: Rules, size: int) -
 
 
 def _game_option(options: Any) -> Any:
-    """`options["game"]`. The libraries expect others to be ignored, but a near miss is told."""
+    """`options["game"]`. The libraries expect others to be ignored, but not a near miss."""
     advice = "to start from a game, write options={'game': game}"
     if not isinstance(options, Mapping):
         if options:
-            warnings.warn(f"reset ignores options that are not a dict; {advice}", stacklevel=4)
+            raise SettingError(f"the options of reset must be a dict; {advice}")
         return None
     if options.get("game") is None:
         for name, value in options.items():
             is_close = difflib.get_close_matches(str(name).strip().lower(), ["game"], cutoff=0.8)
             if name != "game" and (is_close or _holds_game(value)):
-                ignored = f"reset ignores the option {checks.quoted(name)}"
-                warnings.warn(f"{ignored}; {advice}", stacklevel=4)
+                raise SettingError(f"reset has no option {checks.quoted(name)}; {advice}")
     return options.get("game")
 
 

@@ -34,6 +34,7 @@ class DurakVecEnv(VecEnv):
     """
 
     def __init__(self, num_envs: int = 1, *, seed: int | None = None, **settings: Any) -> None:
+        settings.setdefault("autoreset_mode", AutoresetMode.SAME_STEP)
         self._games = games = DurakVectorEnv(num_envs, **settings)
         if games.autoreset_mode != AutoresetMode.SAME_STEP:
             games.close()

@@ -22,9 +22,9 @@ from durak_env.game.layout import Layout
 class DurakVectorEnv(VectorEnv[Any, Any, Any]):
     """Many `DurakEnv` games in one batch, with the same settings. `gymnasium.make_vec` makes one.
 
-    A game that ends restarts in the same step, and leaves `final_obs` and `final_info` in `info`.
-    With `autoreset_mode="NextStep"`, which Gymnasium's vector wrappers need, it restarts in the
-    next step, whose action it ignores. `max_episode_steps` truncates a game as `TimeLimit` does.
+    A game that ends restarts in the next step, whose action it ignores, as Gymnasium's wrappers
+    expect. With `autoreset_mode="SameStep"` it restarts at once, and leaves `final_obs` and
+    `final_info` in `info`. `max_episode_steps` truncates a game as `TimeLimit` does.
 
     >>> games = gymnasium.make_vec("durak_env/Durak-v0", num_envs=64, opponents="greedy")
     >>> observations, info = games.reset(seed=0)
@@ -35,9 +35,9 @@ class DurakVectorEnv(VectorEnv[Any, Any, Any]):
     metadata = {  # noqa: RUF012 - Gymnasium declares it so
         "render_modes": conventions.RENDER_MODES,
         "render_fps": conventions.RENDER_FPS,
-        "autoreset_mode": AutoresetMode.SAME_STEP,
+        "autoreset_mode": AutoresetMode.NEXT_STEP,
     }
-    autoreset_mode = AutoresetMode.SAME_STEP  # Gymnasium's own have it here too; TorchRL reads it.
+    autoreset_mode = AutoresetMode.NEXT_STEP  # Gymnasium's own have it here too; TorchRL reads it.
 
     _max_steps: int | None = None
     _steps: NDArray[np.int64] | None = None  # the learner's in each game, under a limit
@@ -47,7 +47,7 @@ class DurakVectorEnv(VectorEnv[Any, Any, Any]):
         self,
         num_envs: int = 1,
         *,
-        autoreset_mode: AutoresetMode | str = "SameStep",
+        autoreset_mode: AutoresetMode | str = "NextStep",
         max_episode_steps: int | None = None,
         render_mode: str | None = None,
         render_view: str | int = "own",
@@ -94,13 +94,13 @@ class DurakVectorEnv(VectorEnv[Any, Any, Any]):
         over = terminated | truncated
         if self.autoreset_mode == AutoresetMode.NEXT_STEP:
             restarting, self._ended = self._ended, over
-            extra = _with_presence(np.ones(self.num_envs, bool), result=results.copy())
+            everywhere, finals = {"result": results.copy()}, {}
         else:
-            restarting, extra = over, self._finals(over, results)
-        if restarting is not None and restarting.any():
-            self._batch.restart(np.flatnonzero(restarting))
-        observations, info = self._report()
-        return observations, rewards, terminated, truncated, info | extra
+            restarting, everywhere, finals = over, {}, self._finals(over, results)
+        if restarting is not None and len(which := restarting.nonzero()[0]):
+            self._batch.restart(which)
+        observations, info = self._report(**everywhere)
+        return observations, rewards, terminated, truncated, info | finals
 
     def _finals(self, over: NDArray[np.bool_], results: NDArray[np.float32]) -> dict[str, Any]:
         ended = np.flatnonzero(over)
@@ -112,12 +112,12 @@ class DurakVectorEnv(VectorEnv[Any, Any, Any]):
         info = _with_presence(over, result=results.copy(), seat=self._batch.seats.copy())
         return _with_presence(over, final_obs=last, final_info=info)
 
-    def _report(self) -> tuple[NDArray[Any], dict[str, Any]]:
+    def _report(self, **more: Any) -> tuple[NDArray[Any], dict[str, Any]]:
         if self.render_mode == "human":
             self.render()
         everywhere = np.ones(self.num_envs, bool)
         info = _with_presence(
-            everywhere, action_mask=self.action_masks(), seat=self._batch.seats.copy()
+            everywhere, action_mask=self.action_masks(), seat=self._batch.seats.copy(), **more
         )
         return self._batch.observations(), info
 
@@ -125,8 +125,9 @@ class DurakVectorEnv(VectorEnv[Any, Any, Any]):
         """(games, actions): 1 for each legal action. A game that is over offers only `pass`."""
         self._batch.require_reset()
         masks = self._batch.masks.copy()
-        if self._ended is not None:  # A policy cannot choose from an empty mask.
-            masks[self._ended & ~masks.any(axis=1), self.rules.action("pass")] = 1
+        # A policy cannot choose from an empty mask.
+        if self._ended is not None and len(ended := self._ended.nonzero()[0]):
+            masks[ended, self.rules.action("pass")] |= ~masks[ended].any(axis=1)
         return masks
 
     @property
@@ -157,6 +158,10 @@ class DurakVectorEnv(VectorEnv[Any, Any, Any]):
         if hasattr(self, "_batch"):
             self._batch.close()
         conventions.close_window(self.render_mode)
+
+    def __setstate__(self, stored: dict[str, Any]) -> None:
+        mode = {"autoreset_mode": AutoresetMode.SAME_STEP}  # Release 0.1 had no other.
+        vars(self).update(mode | {"metadata": self.metadata | mode} | stored)
 
     def __copy__(self) -> "DurakVectorEnv":
         return copy.deepcopy(self)

@@ -18,8 +18,10 @@ TABLES, BATCH = 128, 4096
 flags = scoring.parser(__doc__, steps=25 * BATCH).parse_args()
 torch.manual_seed(flags.seed)
 
-# GymWrapper tries the environment with random actions, without the mask.
-games = durak_env.DurakVectorEnv(TABLES, opponents="random", on_illegal="forfeit")
+# GymWrapper tries the environment with random actions, without the mask. It needs SameStep.
+games = durak_env.DurakVectorEnv(
+    TABLES, opponents="random", on_illegal="forfeit", autoreset_mode="SameStep"
+)
 env = GymWrapper(games, categorical_action_encoding=True)  # It reads `action_mask` from the info.
 env.append_transform(DTypeCastTransform(torch.int8, torch.float32, in_keys=["observation"]))
 env.append_transform(DTypeCastTransform(torch.int8, torch.bool, in_keys=["action_mask"]))

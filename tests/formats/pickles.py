@@ -67,7 +67,9 @@ def objects():
     single.step(single.reset(seed=5, options={"game": game})[1]["action_mask"].argmax())
 
     for name, opponent in (("vector", "random"), ("keeping", keeper := Keeper())):
-        found[name] = vector = durak_env.DurakVectorEnv(3, opponents=opponent)
+        found[name] = vector = durak_env.DurakVectorEnv(
+            3, opponents=opponent, autoreset_mode="SameStep"
+        )
         vector.reset(seed=6)
         for _ in range(30):
             vector.step(vector.action_masks().argmax(axis=1))

@@ -16,7 +16,7 @@ SHORT = Rules(players=3, deck=12, hand_size=3, variant="perevodnoy", max_bouts=5
 
 
 def next_step(size=6, **settings):
-    return gymnasium.make_vec(ID, size, autoreset_mode="NextStep", **{"rules": SHORT} | settings)
+    return gymnasium.make_vec(ID, size, **{"rules": SHORT} | settings)
 
 
 @pytest.mark.parametrize("mode", [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP])
@@ -53,7 +53,7 @@ def test_the_first_game_is_that_of_gymnasiums_own_vectoriser(mode, settings):
             assert info["result"][0] == own_info["result"][0]
         ended += arrays[2][0] | arrays[3][0]
     assert ended > 5
-    assert DurakVectorEnv.metadata["autoreset_mode"] == AutoresetMode.SAME_STEP
+    assert DurakVectorEnv.metadata["autoreset_mode"] == AutoresetMode.NEXT_STEP
 
 
 @pytest.mark.parametrize("on_illegal", ["raise", "forfeit"])

@@ -88,4 +88,4 @@ def test_gymnasiums_registry_makes_the_single_and_the_native_vector_environment(
     assert isinstance(single.unwrapped, DurakEnv)
     assert isinstance(vector, DurakVectorEnv)
     assert vector.single_observation_space == single.observation_space
-    assert vector.metadata["autoreset_mode"] == gymnasium.vector.AutoresetMode.SAME_STEP
+    assert vector.metadata["autoreset_mode"] == gymnasium.vector.AutoresetMode.NEXT_STEP

@@ -47,7 +47,10 @@ def single_seat(**settings):
 
 
 def vector_seat(**settings):
-    games, rng = DurakVectorEnv(4, rules=RULES, **settings), np.random.default_rng(0)
+    games, rng = (
+        DurakVectorEnv(4, rules=RULES, autoreset_mode="SameStep", **settings),
+        np.random.default_rng(0),
+    )
     observations, over = games.reset(seed=0)[0], [False] * 4
     yield observations[2], 0
     while not over[2]:
@@ -160,7 +163,7 @@ def test_features_that_mix_the_games_of_a_batch_are_warned_of_and_noisy_ones_are
     def shuffled(fields):
         return np.stack([fields["talon_size"], fields["room"]]).reshape(-1, 2)
 
-    with pytest.warns(UserWarning, match="mixes games"):
+    with pytest.raises(SettingError, match="mixes games"):
         GameBatch(features=shuffled)
     rng = np.random.default_rng(0)
     GameBatch(features=lambda fields: rng.random(len(fields["room"])))

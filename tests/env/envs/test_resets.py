@@ -5,7 +5,16 @@ import pickle
 
 import pytest
 
-from durak_env import DurakEnv, DurakVectorEnv, Game, GameBatch, PositionError, env, parallel_env
+from durak_env import (
+    DurakEnv,
+    DurakVectorEnv,
+    Game,
+    GameBatch,
+    PositionError,
+    SettingError,
+    env,
+    parallel_env,
+)
 
 
 def vector():
@@ -69,15 +78,15 @@ def test_supersuits_copies_deal_their_own_games():
 
 @everywhere
 @pytest.mark.parametrize("name", ["Game", "games", "game ", "start"])
-def test_a_game_under_another_name_is_warned_of(make, name):
-    with pytest.warns(UserWarning, match=f"ignores the option '{name}'.*'game': game"):
+def test_a_game_under_another_name_is_refused(make, name):
+    with pytest.raises(SettingError, match=f"no option '{name}'.*'game': game"):
         make().reset(options={name: Game(seed=0)})
 
 
 @everywhere
-def test_a_bare_game_and_a_misspelt_name_are_warned_of_and_other_options_are_not(make):
+def test_a_bare_game_and_a_misspelt_name_are_refused_and_other_options_are_not(make):
     for options in (Game(seed=0), {"GAME": "7H 8H"}):
-        with pytest.warns(UserWarning, match="ignores"):
+        with pytest.raises(SettingError, match="'game': game"):
             make().reset(options=options)
     make().reset(options={"gamma": 0.9, "name": "mine", 3: None, "game": None})
 

@@ -40,7 +40,11 @@ def run(games, steps):
 @pytest.mark.parametrize("settings", [{}, {"features": hand_size_feature, "reward": cards_shed}])
 def test_it_plays_the_vector_environments_games_in_sb3s_terms(settings):
     games = durak_env.DurakVecEnv(5, seed=2, rules=SHORT, **settings)
-    same, rng, cut_off = DurakVectorEnv(5, rules=SHORT, **settings), np.random.default_rng(0), set()
+    same, rng, cut_off = (
+        DurakVectorEnv(5, rules=SHORT, autoreset_mode="SameStep", **settings),
+        np.random.default_rng(0),
+        set(),
+    )
     assert np.array_equal(games.reset(), same.reset(seed=2)[0])
     for _ in range(60):
         actions = any_legal(maskable.get_action_masks(games), rng)

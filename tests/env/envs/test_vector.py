@@ -23,7 +23,7 @@ class Moody:
 
 
 def started(size, **settings):
-    games = DurakVectorEnv(size, **{"rules": SHORT} | settings)
+    games = DurakVectorEnv(size, autoreset_mode="SameStep", **{"rules": SHORT} | settings)
     games.reset(seed=3)
     return games
 
@@ -48,7 +48,10 @@ def run(games, steps, first=None):
     ids=["plain", "pool", "research", "tiny"],
 )
 def test_the_first_game_is_the_single_environment_restarting_in_the_same_step(settings):
-    games, gym = DurakVectorEnv(4, **settings), DurakEnv(**copy.deepcopy(settings))
+    games, gym = (
+        DurakVectorEnv(4, autoreset_mode="SameStep", **settings),
+        DurakEnv(**copy.deepcopy(settings)),
+    )
     rng = np.random.default_rng(0)
     (observations, infos), (observation, info) = games.reset(seed=3), gym.reset(seed=3)
     episodes = 0
@@ -118,7 +121,7 @@ def test_a_step_before_reset_asks_for_one():
 
 def test_every_game_can_start_from_one_position_and_then_goes_on_to_deals():
     game = Game.from_position(hands=["7H 7D", "6C 6D"], trump="S")
-    games = DurakVectorEnv(3, opponents="greedy")
+    games = DurakVectorEnv(3, opponents="greedy", autoreset_mode="SameStep")
     observations, _ = games.reset(seed=0, options={"game": game})
     assert (observations == game.view(0).observation()).all()
     assert run(games, 2)[-1][1] == [1, 1, 1]
@@ -141,7 +144,7 @@ def test_a_copy_goes_on_as_the_original_would(clone):
     reason="before 1.4 the wrapper counts right only under next-step autoreset",
 )
 def test_gymnasiums_vector_wrappers_record_whole_episodes():
-    games = gymnasium.make_vec(ID, 8, rules=SHORT)
+    games = gymnasium.make_vec(ID, 8, rules=SHORT, autoreset_mode="SameStep")
     games = wrappers.DictInfoToList(wrappers.RecordEpisodeStatistics(games))
     _, infos = games.reset(seed=0)
     lengths, episodes = np.zeros(8), 0

@@ -15,7 +15,9 @@ class OpposedBatch:
 
     def __init__(self, rules: Rules, size: int, seed: int, **settings: Any) -> None:
         self.rules, self.size, self._seed = rules, size, seed
-        self._games = games = DurakVectorEnv(size, rules=rules, **settings)
+        self._games = games = DurakVectorEnv(
+            size, rules=rules, autoreset_mode="SameStep", **settings
+        )
         self.layout, self.close = games.layout, games.close
         self.state, self.tokens = games.state, games.tokens
 
