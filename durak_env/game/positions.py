@@ -180,6 +180,11 @@ class Positions:
         return self._games.rules
 
     @property
+    def decks(self) -> Bytes:
+        """(positions, cards): the order of the cards as each game began, as in `from_decks`."""
+        return self._games.states["deck"][:, : self.rules.deck].astype(np.int8, order="C")
+
+    @property
     def to_play(self) -> Indices:
         """(positions,): the seat that must move, or -1 where the game is over."""
         return self._games.to_play(self._games.all)

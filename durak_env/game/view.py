@@ -53,6 +53,10 @@ class View(PublicState):
 
     def why_not(self, move: Move | str) -> str | None:
         """Why the seat may not make `move` now, or None if it may."""
+        if isinstance(move, str):
+            move = Move.parse(move)
+        if isinstance(move, Move) and move.card not in (None, *self._rules.cards):
+            return f"{move.card} is not in this {self._rules.deck}-card deck"
         move = self._rules.move(self._rules.action(move))
         if self.to_play != self._seat:
             return text.status(self)

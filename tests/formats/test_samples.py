@@ -175,7 +175,7 @@ def test_a_stopped_study_runs_only_what_it_lacks(tmp_path, monkeypatch, among_sa
     first = stored["runs"][0]
     entry = folder / f"{first['folder']}.json"
     entry.write_text(json.dumps(json.loads(entry.read_text()) | {"outcome": None}))
-    monkeypatch.setattr("durak_experiments.Study.save", lambda *_: None)  # Drawing is slow.
+    monkeypatch.setattr("durak_experiments.Study.save", lambda *_, **__: None)  # It is slow.
     again = study(SAMPLES / "study.toml", folder, resume=True)
     assert began == [first["folder"]] and not again.failed
     assert again.runs[0]["final"]["steps"] == first["final"]["steps"]

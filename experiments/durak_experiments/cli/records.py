@@ -35,6 +35,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     export.add_argument("--history", type=int, default=0, metavar="K", help="recent moves to add")
     export.add_argument("--tokens", type=int, default=0, metavar="N", help="history tokens to add")
     export.add_argument("--forced", action="store_true", help="keep moves without an alternative")
+    export.add_argument(
+        "--not-for-training", action="store_true", help="allow the deals that scores are taken on"
+    )
     add_rule_flags(export)
 
 
@@ -42,8 +45,9 @@ def run(args: argparse.Namespace) -> None:
     (_check if args.action == "check" else _export)(args)
 
 
-def _read(files: list[str]) -> Iterator[Record]:
-    records = (r for f in files for r in read_records(sys.stdin.buffer if f == "-" else f))
+def _read(files: list[str], strict: bool = False) -> Iterator[Record]:
+    sources = (sys.stdin.buffer if file == "-" else file for file in files)
+    records = (record for source in sources for record in read_records(source, strict=strict))
     with tqdm(records, unit="game", delay=1, leave=False, disable=None) as counted:
         yield from counted
 
@@ -51,7 +55,7 @@ def _read(files: list[str]) -> Iterator[Record]:
 def _check(args: argparse.Namespace) -> None:
     ends: Counter[str] = Counter()
     seats: Counter[str] = Counter()
-    for record in _read(args.files):
+    for record in _read(args.files, strict=True):
         ends[record.result["end"]] += 1
         seats.update(record.agents)
     if args.json:
@@ -80,5 +84,6 @@ def _export(args: argparse.Namespace) -> None:
         history=args.history,
         tokens=args.tokens,
         forced=args.forced,
+        for_training=not args.not_for_training,
     )
     print(f"{rows:,} decisions written to {args.out}")

@@ -5,7 +5,6 @@ import json
 import os
 import shutil
 import tempfile
-import warnings
 import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -17,12 +16,14 @@ from numpy.typing import NDArray
 from durak_agents.loading.identity import full_name_of
 from durak_env import PURPOSES, Layout, Positions, Rules, checks
 from durak_env.files import creating, user_path
+from durak_experiments.records.held_out import require_training_deals
 from durak_experiments.records.record import Record, RecordError
 
 FORMAT_VERSION = 1
 _MOVES_AT_ONCE = 512  # Each position holds its history, so a long game is taken in parts.
 _MAX_TOKENS = 4096
 _MAX_SEEDS = 1000  # that are listed; the games of any others are counted without theirs
+_OTHERWISE = ", or, if nothing will learn from them, add --not-for-training (for_training=False)"
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -34,14 +35,15 @@ def to_arrays(
     history: int = 0,
     forced: bool = False,
     tokens: int = 0,
+    for_training: bool = True,
 ) -> Arrays:
     """The decisions of games with the same rules, in memory. docs/records.md lists the arrays.
 
     `agent` keeps one agent's decisions, `history` is as in the environments, and `forced` keeps
     the moves that had no alternative. `tokens` adds so many of the newest history tokens. Games of
-    evaluation deals, which no player should learn from, get a warning.
+    the deals that scores are taken on are refused, unless `for_training` is False.
     """
-    rows = _Rows(agent, history, forced, tokens)
+    rows = _Rows(agent, history, forced, tokens, for_training)
     games = list(rows.of(records))
     return {name: np.concatenate([game[name] for game in games]) for name in games[0]} | rows.key()
 
@@ -54,9 +56,10 @@ def export_arrays(
     history: int = 0,
     forced: bool = False,
     tokens: int = 0,
+    for_training: bool = True,
 ) -> int:
     """Write what `to_arrays` returns to a new `.npz` file, in flat memory; return how many rows."""
-    path, rows, count = user_path(path), _Rows(agent, history, forced, tokens), 0
+    path, rows, count = user_path(path), _Rows(agent, history, forced, tokens, for_training), 0
     with creating(path) as file, contextlib.ExitStack() as stack:
         # An array's header holds its length, so each waits in a file until that is known.
         spools: dict[str, Any] = {}
@@ -81,12 +84,15 @@ def export_arrays(
 
 
 class _Rows:
-    def __init__(self, agent: str | None, history: int, forced: bool, tokens: int) -> None:
+    def __init__(
+        self, agent: str | None, history: int, forced: bool, tokens: int, for_training: bool
+    ) -> None:
         agent = os.fspath(agent) if isinstance(agent, os.PathLike) else agent
         self._agent, self._forced = agent, checks.flag("forced", forced)
         self._wanted = {agent, full_name_of(agent)} if isinstance(agent, str) else set()
         self._history = checks.integer("history", history, 0, Layout.max_history)
         self._tokens = checks.integer("tokens", tokens, 0, _MAX_TOKENS)
+        self._for_training = checks.flag("for_training", for_training)
         self._names: dict[str, int] = {}
         self._deals: Counter[tuple[str | None, int | None]] = Counter()  # by purpose and seed
 
@@ -97,18 +103,14 @@ class _Rows:
                 self._layout = Layout(record.game.rules, self._history)
             if (rules := record.game.rules) != self._layout.rules:
                 raise _mixed(index, rules, self._layout.rules)
+            if self._for_training:
+                require_training_deals(record, "these games", _OTHERWISE)
             self._note_deal(record)
             yield self._game(index, record)
         if not self._names:
             raise RecordError("there are no games to export")
         if self._agent is not None and not self._wanted & self._names.keys():
             raise RecordError(checks.unknown("agent", self._agent, self._names))
-        if games := sum(n for (purpose, _), n in self._deals.items() if purpose == "evaluation"):
-            warnings.warn(
-                f"{games:,} of these games are of evaluation deals, and a player that learns from "
-                "them will score too well there; record others with --purpose training",
-                stacklevel=3,
-            )
 
     def _note_deal(self, record: Record) -> None:
         purpose, seed = record.info.get("purpose"), record.info.get("seed")

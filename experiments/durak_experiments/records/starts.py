@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from durak_env import Game, Positions, checks, core
 from durak_env.files import user_path
+from durak_experiments.records.held_out import require_training_deals
 from durak_experiments.records.reading import holds_more_than, read_records
 from durak_experiments.records.record import RecordError
 
@@ -13,11 +14,14 @@ MAX_STARTS = 1_000_000
 _AT_ONCE = 1024  # A `Game` takes ten times the memory of a position.
 
 
-def read_starts(path: str | os.PathLike[str], talon: int | None = None) -> Positions:
+def read_starts(
+    path: str | os.PathLike[str], talon: int | None = None, *, for_training: bool = False
+) -> Positions:
     """The games of a record file as they stand, for `starts=`. They must be unfinished.
 
     With `talon`, each is instead taken at its first lead with at most so many cards in the talon.
-    A game that has no such lead is left out.
+    A game that has no such lead is left out. `for_training` refuses the deals that scores are
+    taken on, as `train` does.
     """
     if talon is not None:
         talon = checks.integer("talon", talon, 0, core.MAX_CARDS)
@@ -25,7 +29,7 @@ def read_starts(path: str | os.PathLike[str], talon: int | None = None) -> Posit
     is_file = isinstance(path, str | os.PathLike) and os.path.isfile(user_path(path))  # noqa: PTH113
     if is_file and holds_more_than(path, MAX_STARTS):
         raise _too_many(path)
-    games, parts = _games(path, talon), []
+    games, parts = _games(path, talon, checks.flag("for_training", for_training)), []
     while part := list(itertools.islice(games, _AT_ONCE)):
         parts.append(Positions.of(part))
     if not parts:
@@ -33,11 +37,13 @@ def read_starts(path: str | os.PathLike[str], talon: int | None = None) -> Posit
     return Positions.of(parts)
 
 
-def _games(path: str | os.PathLike[str], talon: int | None) -> Iterator[Game]:
+def _games(path: str | os.PathLike[str], talon: int | None, for_training: bool) -> Iterator[Game]:
     rules = None
     for number, record in enumerate(read_records(path), 1):
         if number > MAX_STARTS:
             raise _too_many(path)
+        if for_training:
+            require_training_deals(record, path)
         game = record.game if talon is None else _first_lead(record.game, talon)
         if game is None:
             continue

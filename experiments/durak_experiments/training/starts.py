@@ -1,26 +1,21 @@
 """The positions that a run's games begin from. The run keeps a copy of them, to resume with."""
 
-import warnings
 from collections.abc import Iterator
 from typing import Any
 
 from durak_env import Positions, TrainingError
-from durak_experiments.records import Record, read_records, read_starts, write_records
+from durak_experiments.records import Record, read_starts, write_records
+from durak_experiments.records.held_out import require_training_deals
 from durak_experiments.training.folder import RunFolder
 from durak_experiments.training.settings import TrainSettings
 
 
 def named(settings: TrainSettings) -> Positions | None:
-    if not isinstance(path := settings.starts, str):
-        return settings.starts
-    starts = read_starts(path, settings.starts_talon)
-    if any(record.info.get("purpose") == "evaluation" for record in read_records(path)):
-        warnings.warn(
-            f"{path} holds games of evaluation deals, and a player that learns from them will "
-            "score too well there; record others with --purpose training",
-            stacklevel=1,
-        )
-    return starts
+    if isinstance(path := settings.starts, str):
+        return read_starts(path, settings.starts_talon, for_training=True)
+    if settings.starts is not None:
+        require_training_deals(settings.starts, "the starts")
+    return settings.starts
 
 
 def keep(starts: Positions, folder: RunFolder) -> None:

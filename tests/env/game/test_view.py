@@ -228,3 +228,10 @@ def test_a_lead_that_hardly_any_deal_explains_is_sampled_all_the_same(moves):
             (card, k) for k, hand in enumerate(first_hands) for card in hand if card.suit == "S"
         ]
         assert min(dealt, key=lambda held: rules.cards.index(held[0]), default=(None, 0))[1] == 0
+
+
+def test_why_not_gives_the_reason_also_for_a_card_outside_the_deck():
+    view = Game.from_position(hands=["7H 9D", "8H 6C"], trump="S").view(0)
+    assert view.why_not("attack 7H") is None
+    assert view.why_not("attack 8H") == "it holds only 7H 9D"
+    assert view.why_not("attack 2S") == "2S is not in this 36-card deck"

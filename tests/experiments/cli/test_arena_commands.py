@@ -168,13 +168,12 @@ def test_records_are_checked_and_exported_by_their_rules(durak):
     assert "exists already" in durak("records export b.jsonl --out a.npz")[2]
 
 
-@pytest.mark.filterwarnings("default")
-def test_a_cut_record_file_is_checked_with_a_warning(durak):
+def test_a_cut_record_file_fails_the_check(durak):
     durak("eval greedy random --games 6 --records a.jsonl")
     Path("a.jsonl").write_bytes(Path("a.jsonl").read_bytes()[:-50])
     status, out, err = durak("records check a.jsonl")
-    assert (status, out.split(",")[0]) == (0, "5 games")
-    assert err.startswith("durak: warning: a.jsonl is cut short in line 6")
+    assert (bool(status), out) == (True, "")
+    assert "a.jsonl is cut short in line 6" in err
 
 
 @pytest.mark.parametrize(

@@ -73,7 +73,7 @@ def deals_of(arrays):
     return json.loads(arrays["about"].item())["deals"]
 
 
-def test_the_arrays_say_which_deals_they_hold_and_warn_of_evaluation_deals(tmp_path):
+def test_the_arrays_say_which_deals_they_hold(tmp_path):
     records = []
     for purpose, seed, games in [("training", 7, 4), ("evaluation", 0, 2)]:
         path = tmp_path / purpose
@@ -81,10 +81,7 @@ def test_the_arrays_say_which_deals_they_hold_and_warn_of_evaluation_deals(tmp_p
         records += read_records(path)
     training = {"purpose": "training", "seed": 7, "games": 4}
     assert deals_of(to_arrays(records[:4])) == [training]
-    with pytest.warns(UserWarning, match="2 of these games are of evaluation deals"):
-        to_arrays(records)
-    with pytest.warns(UserWarning, match="--purpose training"):
-        export_arrays(tmp_path / "a.npz", records)
+    export_arrays(tmp_path / "a.npz", records, for_training=False)
     with np.load(tmp_path / "a.npz") as stored:
         assert deals_of(stored) == [training, {"purpose": "evaluation", "seed": 0, "games": 2}]
 

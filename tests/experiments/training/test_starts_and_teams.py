@@ -55,11 +55,8 @@ def test_a_run_resumes_from_its_own_copy_and_refuses_other_starts(tmp_path):
 def test_a_record_file_gives_the_starts_and_their_rules(tmp_path, capsys):
     file, run = tmp_path / "endgames.jsonl", tmp_path / "run"
     games = endgames(Rules(variant="perevodnoy"))
-    write_records(file, [Record(game, ["", ""], {"purpose": "evaluation"}) for game in games])
     flags = "--algo selfplay --games 32 --steps 1 --eval-games 2 --curve-games 2 --width 8"
-    with pytest.warns(UserWarning, match="evaluation deals"):
-        train(tiny(rules=games[0].rules), tmp_path / "warned", starts=file)
-    write_records(file, [Record(game, ["", ""]) for game in games], overwrite=True)
+    write_records(file, [Record(game, ["", ""]) for game in games])
     assert main(["train", *flags.split(), "--starts", str(file), "--out", str(run)]) == 0
     assert "perevodnoy" in capsys.readouterr().out
     file.unlink()

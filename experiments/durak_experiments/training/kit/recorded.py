@@ -6,6 +6,7 @@ import numpy as np
 
 from durak_env import Observer, Positions, SettingError
 from durak_experiments.records import read_records, to_arrays
+from durak_experiments.records.held_out import require_training_deals
 from durak_experiments.training.kit.decisions import Decisions, deal_numbers
 
 
@@ -21,6 +22,7 @@ def recorded(
                 f"{path} has a game of {game.rules}, and the run is for {layout.rules}; "
                 "train by the rules of the records"
             )
+        require_training_deals(record, path)
         ends = Positions.along(game, [0, max(0, game.moves_made - 1)])
         deals.append(deal_numbers(ends.state()[:1])[0])
         longest = max(longest, ends.tokens()[1].max()) if reads_tokens is True else reads_tokens
