@@ -34,7 +34,7 @@ def reloaded(model, folder, **settings):
 def assert_same_player(model, path, scale, features=None):
     named = {} if features is None else {"features": features}
     agent = durak_agents.load(path, **named)
-    games = DurakVectorEnv(20, rules=RULES, features=features)
+    games = DurakVectorEnv(20, rules=RULES, autoreset_mode="SameStep", features=features)
     observations, info = games.reset(seed=5)
     for _ in range(20):
         masks = info["action_mask"]

@@ -75,7 +75,9 @@ def export_sb3(
             f"({observer.size},); pass the rules, history and features that it was trained with"
         )
     weights = {name: t.detach().cpu().numpy() for name, t in named_weights(policy).items()}
-    games = DurakVectorEnv(64, rules=rules, history=history, features=features)
+    games = DurakVectorEnv(
+        64, rules=rules, autoreset_mode="SameStep", history=history, features=features
+    )
     fold_normalizer(weights, model, normalizer, games, observer.extend)
     widths = [len(bias) for name, bias in weights.items() if re.fullmatch(r"trunk.*bias", name)]
     shape = {"width": widths[0], "depth": len(widths)} if len(set(widths)) == 1 else {}
