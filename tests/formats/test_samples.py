@@ -158,8 +158,9 @@ def test_an_algorithms_player_says_what_it_said(name):
     assert_holds(contents.of_player(contents.player(SAMPLES / name)), expected(name))
 
 
-def test_a_stopped_study_runs_only_what_it_lacks(tmp_path, monkeypatch, among_samples):
-    folder = shutil.copytree(SAMPLES / "study-run", tmp_path / "study")
+@pytest.mark.parametrize("name", ["study-run", "study-run-2"])
+def test_a_stopped_study_runs_only_what_it_lacks(name, tmp_path, monkeypatch, among_samples):
+    folder = shutil.copytree(SAMPLES / name, tmp_path / "study")
     stored = json.loads((folder / "results.json").read_text())
     del stored["software"]
     began = []

@@ -228,6 +228,7 @@ WRITERS = {
     **dict.fromkeys(ALGORITHMS, algorithm_run),
     "cards.safetensors": card_model,
     "study-run": study_run,
+    "study-run-2": study_run,
     "crossplay-run": crossplay_run,
     "team-starts.jsonl": team_starts,
     "partner-run": partner_run,

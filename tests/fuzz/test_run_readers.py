@@ -43,8 +43,9 @@ def test_study_files(no_rehearsals, tmp_path):
     fuzz(read, lambda rng: changed_config("study.toml", rng), 60)
 
 
-def test_a_studys_ledger(no_rehearsals, tmp_path):
-    folder = shutil.copytree(SAMPLES / "study-run", tmp_path / "study")
+@pytest.mark.parametrize("name", ["study-run", "study-run-2"])
+def test_a_studys_ledger(name, no_rehearsals, tmp_path):
+    folder = shutil.copytree(SAMPLES / name, tmp_path / "study")
     jobs = plan.jobs_of(read_config(SAMPLES / "study.toml"))
     whole = {job.place: (folder / f"{job.place}.json").read_bytes() for job in jobs}
     ledger = Ledger(folder)

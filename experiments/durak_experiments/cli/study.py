@@ -16,6 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("file", metavar="FILE", help="in TOML; see docs/study.md in the project's repository")
     add("--out", metavar="DIR", help="for the runs and reports (default: a new folder in runs/)")
     add("--resume", nargs="?", const=True, metavar="DIR", help="go on in this folder, or --out")
+    add("--trust-agents", action="store_true", help="resume even if their files have changed")
     add("--workers", type=int, metavar="N", help="runs at once (default: 1, or a cluster's CPUs)")
     add("--ray", metavar="ADDRESS", help="train on this Ray cluster: HOST:PORT, or auto")
     add_format_flags(parser)
@@ -30,7 +31,7 @@ def run(args: argparse.Namespace) -> int:
     where = {"workers": args.workers, "ray": args.ray, "resume": bool(args.resume)}
     try:
         with contextlib.redirect_stdout(sys.stderr):  # What a user's code prints is no result.
-            result = study(args.file, out, **where, progress=True)
+            result = study(args.file, out, **where, trust_agents=args.trust_agents, progress=True)
     except KeyboardInterrupt:
         print("durak: to go on, repeat the command with --resume and its folder", file=sys.stderr)
         raise

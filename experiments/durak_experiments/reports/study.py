@@ -45,7 +45,7 @@ def study_report(result: dict[str, Any]) -> Report:
         {key: run[key] for key in ("task", "method", "seed")}
         | {key: run.get("final", {}).get(key) for key in _AXES}
         | run.get("final", {}).get("figures", {})
-        | {"error": run.get("error")}
+        | {key: run.get(key) for key in ("error", "played_as")}
         for run in runs
     ]
     return Report(
@@ -60,10 +60,11 @@ def _task(task: str, rows: list[dict[str, Any]]) -> Section:
         first = next(iter(own.values()))
         runs = f"{first['runs']}" + (f" ({first['failed']} failed)" if first["failed"] else "")
         spent = ["-" if first[axis] is None else f"{first[axis]:,.0f}" for axis in _AXES]
-        lines.append([method, runs, *spent, *(_figure(own.get(name)) for name in measures)])
+        figures = [_figure(own.get(name)) for name in measures]
+        lines.append([method, runs, *spent, *figures, first["played_as"] or "-"])
     titles = [_title(name) for name in measures]
     header = ["Method", "Runs", "Decisions", "Seconds", *(t[0].upper() + t[1:] for t in titles)]
-    return Section("Task", task, header, lines)
+    return Section("Task", task, [*header, "Played"], lines, words=(0, len(header)))
 
 
 def _title(measure: str) -> str:

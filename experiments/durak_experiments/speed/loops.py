@@ -148,8 +148,8 @@ def vector_loop(size: int) -> Loop:
 
     def loop() -> int:
         nonlocal info
-        *_, info = games.step(pick(info["action_mask"]))
-        return size
+        _, _, terminated, truncated, info = games.step(pick(info["action_mask"]))
+        return size - int(np.count_nonzero(terminated | truncated))  # Each end costs an idle step.
 
     return _settled(loop)
 

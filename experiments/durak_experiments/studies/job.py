@@ -2,13 +2,14 @@
 
 import contextlib
 import dataclasses
+import itertools
 import json
 import os
 import re
-import shutil
 import sys
 import time
 import traceback
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,9 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from durak_agents import load
+from durak_agents.loading.checksums import Checksums, checksums, files_named
+from durak_agents.model_use import as_trained, played_as
+from durak_agents.networks.model import Q_VALUES, Model
 from durak_env import DurakError, Rules, TrainingError, preset
 from durak_experiments.arena.evaluation import evaluate
 from durak_experiments.exploit.cfr import CfrPlus
@@ -23,6 +27,7 @@ from durak_experiments.exploit.exact import exploitability
 from durak_experiments.exploit.mccfr import Mccfr
 from durak_experiments.exploit.strategies import judge
 from durak_experiments.exploit.tree import Tree
+from durak_experiments.folders import code_changes, is_unused
 from durak_experiments.training.folder import RunFolder
 from durak_experiments.training.settings import CARD_NETWORK, TrainSettings
 from durak_experiments.training.train import train
@@ -31,7 +36,7 @@ SOLVERS = {"cfr+": 2**12, "mccfr": 2**21}  # with their iterations by default
 EXACT = "exploitability"
 
 # A point has `steps`, `seconds` and the `figures` by measure. A run's outcome has a `curve` of
-# them and a `final` one, or else an `error`.
+# them, a `final` one and how its model was `played_as`; or else an `error`.
 Outcome = dict[str, Any]
 
 
@@ -49,9 +54,12 @@ class Job:
     opponents: list[str] = dataclasses.field(default_factory=list)
     curve_games: int = 0
     eval_games: int = 0
-    temperature: float | None = None  # that it is measured at, if not its model's own
-    # The checksums of the code and data that it names.
-    files: dict[str, str | None] = dataclasses.field(default_factory=dict)
+    # Those that a policy and Q-values are measured at, if not as they were trained.
+    temperature: float | None = None
+    q_temperature: float | None = None
+    # Of the code and data that it trains with, and of the agents that it is scored against.
+    files: Checksums = dataclasses.field(default_factory=dict)
+    opponent_files: Checksums = dataclasses.field(default_factory=dict)
 
     @staticmethod
     def folder_name(name: str) -> str:
@@ -68,10 +76,22 @@ class Job:
         return [EXACT] * self.exact + [f"score/{name}" for name in self.opponents]
 
 
+def file_changes(was: Checksums, now: Checksums) -> list[str]:
+    return list(code_changes({"files": was, "settings": {}}, {"files": now, "settings": {}}))
+
+
+def set_aside(run: Path) -> None:
+    """Make room for a run to start afresh. What its folder holds is never deleted."""
+    if run.exists() and not is_unused(run):
+        places = (run.with_name(f"{run.name}-earlier-{number}") for number in itertools.count(1))
+        run.rename(next(place for place in places if not place.exists()))
+
+
 class Runner:
     """Made by the caller, sent to a worker, and asked there to do jobs."""
 
-    def __init__(self, out: Path, paths: list[str]) -> None:
+    def __init__(self, out: Path, paths: list[str], trusted: bool = False) -> None:
+        self._trusted = trusted
         self._out, self._folder, self._paths = out.resolve(), Path.cwd(), paths
 
     def play(self, job: Job) -> Outcome:
@@ -80,8 +100,10 @@ class Runner:
         sys.path[:] = dict.fromkeys([*self._paths, *sys.path])
         try:
             with threadpool_limits(1):
-                is_solver = job.settings["algo"] in SOLVERS
-                return _solved(job) if is_solver else _trained(job, self._out / job.place)
+                if job.settings["algo"] in SOLVERS:
+                    return _solved(job)
+                with _unchanged(job):
+                    return _trained(job, self._out / job.place, self._trusted)
         except (DurakError, OSError) as error:
             return {"error": " ".join(str(error).split())}
         except Exception:
@@ -91,18 +113,40 @@ class Runner:
         pass
 
 
-def _trained(job: Job, path: Path) -> Outcome:
+@contextlib.contextmanager
+def _unchanged(job: Job) -> Iterator[None]:
+    """Files are read at any time, so an edit while the job runs could reach its figures."""
+
+    def check() -> None:
+        was = job.files | job.opponent_files
+        for change in file_changes(was, checksums({text: files_named(text) for text in was})):
+            raise TrainingError(
+                f"since the study began, this run {change}; restore it, at the same path on "
+                "every machine, and resume"
+            )
+
+    check()
+    yield
+    check()
+
+
+def _trained(job: Job, path: Path, trusted: bool) -> Outcome:
     settings, folder = TrainSettings.from_dict(job.settings | {"seed": job.seed}), RunFolder(path)
-    if not folder.checkpoint.exists():  # It was ended before it had anything to keep.
-        shutil.rmtree(path, ignore_errors=True)
+    if not folder.checkpoint.exists():
+        set_aside(path)
     if train(settings, path, resume=folder.checkpoint.exists()).interrupted:
         raise TrainingError("a signal stopped it")
     results = json.loads(folder.results.read_bytes())
     code = {"features": settings.features, "network": settings.network}
     code = {key: name for key, name in code.items() if name not in (None, CARD_NETWORK)}
+    holds_values = Model.read(folder.model).output == Q_VALUES
+    temperature = job.q_temperature if holds_values else job.temperature
+
+    def player(model: Path) -> Any:
+        return as_trained(load(model, temperature=temperature, trust_agents=trusted, **code))
 
     def measured(point: dict[str, Any], model: Path, games: int, purpose: str) -> dict[str, Any]:
-        agent, rules = load(model, temperature=job.temperature, **code), Rules.from_dict(job.rules)
+        agent, rules = player(model), Rules.from_dict(job.rules)
         figures = [exploitability(agent, rules).exploitability] if job.exact else []
         for name in job.opponents:
             played = evaluate(agent, name, rules, games=games, seed=job.seed, purpose=purpose)
@@ -114,7 +158,8 @@ def _trained(job: Job, path: Path) -> Outcome:
         measured(point, folder.snapshot(point["steps"]), job.curve_games, "validation")
         for point in results["curve"]
     ]
-    return {"curve": curve, "final": measured(results, folder.model, job.eval_games, job.purpose)}
+    final = measured(results, folder.model, job.eval_games, job.purpose)
+    return {"curve": curve, "final": final, "played_as": played_as(player(folder.model))}
 
 
 def _solved(job: Job) -> Outcome:
@@ -133,4 +178,4 @@ def _solved(job: Job) -> Outcome:
         seconds += time.monotonic() - started
         gap = judge(tree, solver.average()).nash_conv / tree.rules.players
         curve.append({"steps": None, "seconds": seconds, "figures": {EXACT: gap}})
-    return {"curve": curve, "final": curve[-1]}
+    return {"curve": curve, "final": curve[-1], "played_as": None}

@@ -1,40 +1,87 @@
 """`Ledger`: what a study's folder knows of its runs, in one file beside each run's folder."""
 
+import contextlib
 import dataclasses
 import json
-import shutil
+from collections.abc import Collection, Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from durak_env import SettingError, checks
+from durak_agents.loading.checksums import files_named, sha256
+from durak_env import DurakError, SettingError, checks
 from durak_env.files import write_atomically
-from durak_experiments.studies.job import SOLVERS, Job, Outcome
+from durak_experiments.folders import require_same_code, require_same_settings
+from durak_experiments.studies.job import SOLVERS, Job, Outcome, file_changes, set_aside
+from durak_experiments.training.settings import TrainSettings, completed
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+_SCORING = (
+    "purpose",
+    "exact",
+    "opponents",
+    "curve_games",
+    "eval_games",
+    "temperature",
+    "q_temperature",
+)
+_MALFORMED = AttributeError, LookupError, OverflowError, RecursionError, TypeError, ValueError
+
+
+class _Entry(NamedTuple):
+    job: Job
+    outcome: Outcome | None  # None while it runs
+
+    @property
+    def has_failed(self) -> bool:
+        return "error" in (self.outcome or {})
 
 
 class Ledger:
-    def __init__(self, out: Path) -> None:
-        self._out = out
+    """If it is `trusted`, a change in a run's files is taken to change nothing."""
 
-    def finished(self, job: Job) -> Outcome | None:
-        """Its outcome, if it has one. A run that was begun as another job is refused."""
-        stored = self._read(job)
-        if stored is None or "error" in (stored["outcome"] or {}):
+    def __init__(self, out: Path, trusted: bool = False) -> None:
+        self._out, self._trusted = out, trusted
+
+    def mended(self, jobs: Iterable[Job]) -> set[str]:
+        """The files of opponents that have been changed since a run failed."""
+        return {
+            text
+            for job in jobs
+            if (entry := self._read(job)) and entry.has_failed
+            for text, checksum in entry.job.opponent_files.items()
+            if checksum != job.opponent_files.get(text)
+        }
+
+    def finished(self, job: Job, mended: Collection[str] = ()) -> Outcome | None:
+        """Its outcome, if it has one. A run that was begun as another job is refused.
+
+        One that was scored against an opponent that has been `mended` since is to be scored again.
+        """
+        entry, run = self._read(job), self._out / job.place
+        if entry is None or entry.has_failed or not (entry.outcome or run.exists()):
             return None
-        has_begun = stored["outcome"] is not None or (self._out / job.place).exists()
-        if has_begun and (changes := _changes(stored["job"], dataclasses.asdict(job))):
-            raise SettingError(
-                f"the run {self._out / job.place} began with another value of {changes[0]}; put it "
-                f"back, or rename the method, or remove {self._file(job).parent} to run it again"
-            )
-        return stored["outcome"]
+        was = entry.job
+        changes = file_changes(was.files, job.files)
+        require_same_code(run, "the method", changes, self._trusted)
+        require_same_settings(run, _training(was, job), _training(job, job))
+        if entry.outcome is None:
+            return None
+        require_same_settings(run, _scoring(was), _scoring(job))
+        others = {text: own for text, own in was.opponent_files.items() if text not in mended}
+        changes = file_changes(others, job.opponent_files)
+        require_same_code(run, "an opponent", changes, self._trusted)
+        if others != was.opponent_files:
+            return None
+        if was != job and not self._trusted:  # An earlier release did not note all of its files.
+            self.write(job, entry.outcome)
+        return entry.outcome
 
     def begin(self, job: Job) -> None:
-        """A run that failed goes on from its checkpoint, unless it has been changed since."""
-        stored = self._read(job)
-        if stored is not None and _changes(stored["job"], dataclasses.asdict(job)):
-            shutil.rmtree(self._out / job.place, ignore_errors=True)
+        """A run that failed goes on from its checkpoint, unless it would now train otherwise."""
+        if entry := self._read(job):
+            is_edited = file_changes(entry.job.files, job.files) and not self._trusted
+            if is_edited or _training(entry.job, job) != _training(job, job):
+                set_aside(self._out / job.place)
         self.write(job, None)
 
     def write(self, job: Job, outcome: Outcome | None) -> None:
@@ -45,24 +92,69 @@ class Ledger:
     def _file(self, job: Job) -> Path:
         return self._out / job.place.with_suffix(".json")
 
-    def _read(self, job: Job) -> dict[str, Any] | None:
+    def _read(self, job: Job) -> _Entry | None:
         if not (path := self._file(job)).exists():
             return None
         try:
             stored = json.loads(path.read_bytes())
-            if (version := stored["version"]) == FORMAT_VERSION:
-                was = dict(stored["job"])
-                return {"job": was, "outcome": _checked(stored["outcome"], was)}
-        except (AttributeError, LookupError, OverflowError, RecursionError, TypeError, ValueError):
+            if (version := stored["version"]) in (1, FORMAT_VERSION):
+                was = Job(**stored["job"])
+                entry = _Entry(was, _checked(stored["outcome"], was))
+                entry = _from_version_1(entry, job) if version == 1 else entry
+                _check_shape(entry.job)
+                return entry
+        except _MALFORMED:
             raise SettingError(f"{path} is damaged; remove it, and resume again") from None
         raise SettingError(checks.unreadable_version(path, version, FORMAT_VERSION))
 
 
-def _checked(outcome: Any, was: dict[str, Any]) -> Outcome | None:
-    """The stored `outcome` of the job that `was`, if a mean can be taken of all its figures."""
+def _training(job: Job, now: Job) -> dict[str, Any]:
+    """What decides the player of `job`, with the settings that its algorithm has by `now`."""
+    settings = job.settings
+    if settings != now.settings and settings["algo"] == now.settings["algo"]:
+        with contextlib.suppress(DurakError):
+            settings = completed(TrainSettings.from_dict(settings)).to_dict()
+    return {name: value for name, value in settings.items() if name != "eval_games"}
+
+
+def _scoring(job: Job) -> dict[str, Any]:
+    return {name: getattr(job, name) for name in _SCORING}
+
+
+def _check_shape(job: Job) -> None:
+    if not isinstance(job.settings["algo"], str):
+        raise TypeError
+    for checksum in (job.files | job.opponent_files).values():
+        checks.integer("size", checksum["size"], 0, 2**63)
+
+
+def _from_version_1(entry: _Entry, now: Job) -> _Entry:
+    """It kept a bare checksum for each name, and measured most models as they play in `eval`."""
+    was, outcome, algo = entry.job, entry.outcome, entry.job.settings["algo"]
+    changed = {
+        name: {"size": 0, "sha256": checksum}
+        for name, checksum in was.files.items()
+        if checksum != sha256(files_named(name))
+    }
+    opponents = {name: changed.pop(name) for name in was.opponents if name in changed}
+    if outcome and not entry.has_failed and algo not in SOLVERS:
+        draws = algo in ("mmd", "rnad", "nfsp", "psro") and was.temperature in (None, 1)
+        draws |= algo in ("selfplay", "sb3", "lookahead", "imitate") and was.temperature == 1
+        if draws and now.temperature in (None, 1):
+            outcome["played_as"] = "drawing from its policy"
+        elif algo == "dmc" and not (was.temperature or now.q_temperature):
+            outcome["played_as"] = "at its highest Q-value"
+        else:
+            outcome = None  # It is measured again, as the runs beside it will be.
+    temperatures = {"temperature": now.temperature, "q_temperature": now.q_temperature}
+    was = dataclasses.replace(was, files=changed, opponent_files=opponents, **temperatures)
+    return _Entry(was, outcome)
+
+
+def _checked(outcome: Any, job: Job) -> Outcome | None:
+    """The stored `outcome` of `job`, if a mean can be taken of all its figures."""
     if outcome is None or "error" in outcome.keys():  # noqa: SIM118 - Text has no keys.
         return outcome
-    job = Job(**was)
 
     def point(stored: dict[str, Any]) -> dict[str, Any]:
         is_solver, figures = job.settings["algo"] in SOLVERS, stored["figures"]
@@ -74,14 +166,9 @@ def _checked(outcome: Any, was: dict[str, Any]) -> Outcome | None:
         }
 
     first, *later = map(point, outcome["curve"])
-    return {"curve": [first, *later], "final": point(outcome["final"])}
-
-
-def _changes(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
-    found = []
-    for key in sorted(old.keys() | new.keys()):
-        if isinstance(old.get(key), dict) and isinstance(new.get(key), dict):
-            found += _changes(old[key], new[key])
-        elif old.get(key) != new.get(key):
-            found.append(key)
-    return found
+    how = outcome.get("played_as")
+    return {
+        "curve": [first, *later],
+        "final": point(outcome["final"]),
+        "played_as": str(how) if how else None,
+    }

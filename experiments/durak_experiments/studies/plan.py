@@ -4,13 +4,15 @@ import dataclasses
 import itertools
 import json
 import math
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from durak_agents.loading.builtin import pinned
-from durak_agents.loading.checksums import files_named, sha256
+from durak_agents.loading.checksums import Checksums, checksums, files_named
+from durak_agents.loading.identity import Origin
+from durak_agents.user_code.code import is_reference
 from durak_env import DurakError, Rules, SettingError, checks, preset
+from durak_experiments.arena.evaluation import evaluate
 from durak_experiments.config_file import rule_fields
 from durak_experiments.exploit import growth
 from durak_experiments.studies.job import SOLVERS, Job
@@ -19,7 +21,7 @@ from durak_experiments.training.train import rehearse
 
 FORMAT_VERSION = 1
 MAX_RUNS = 10_000
-_FILES = ("algo", "network", "features", "reward", "init", "teacher", "records", "starts")
+_TRIAL_GAMES = 20  # against each opponent of a user's, before any training
 
 
 def jobs_of(study: Mapping[str, Any]) -> list[Job]:
@@ -58,10 +60,16 @@ def jobs_of(study: Mapping[str, Any]) -> list[Job]:
             settings.append(trained)
     for task in tasks:
         _require_one_yardstick([job for job in firsts if job.task == task])
+    tried: set[tuple[str, str]] = set()
     for job, trained in zip(firsts, settings, strict=True):
         try:
             if trained is not None:
                 rehearse(trained)
+            for name in job.opponents:
+                if (job.task, name) not in tried and Origin.of(name).files:
+                    tried.add((job.task, name))
+                    games, rules = min(job.eval_games, _TRIAL_GAMES), Rules.from_dict(job.rules)
+                    evaluate("random", name, rules, games=games, seed=0, purpose="validation")
         except DurakError as error:
             raise type(error)(f"method {job.method} in task {job.task}: {error}") from None
     firsts.sort(key=lambda job: [*tasks].index(job.task))
@@ -179,13 +187,6 @@ def _job(
         raise SettingError("nothing would be measured; name some agents as eval_against")
     # Its snapshots are measured afterwards, so that measuring takes none of its time.
     stored = dataclasses.replace(trained, eval_against=(), curve_games=1).to_dict()
-    names = [str(stored[key]) for key in _FILES if key in stored]
-    names += [*trained.opponents, *opponents]
-    files = {
-        name: sha256(found)
-        for name in names
-        if re.search(r"[./:\\]", name) and (found := files_named(name))
-    }
     job = Job(
         task,
         method,
@@ -198,9 +199,26 @@ def _job(
         curve_games=trained.curve_games,
         eval_games=trained.eval_games,
         temperature=temperature,
-        files=files,
+        # Q-values have no scale in common with logits, so they take only their own method's.
+        q_temperature=temperature if "temperature" in layers[-1] else None,
+        files=_training_files(stored),
+        opponent_files=_files_of(opponents),
     )
     return job, trained
+
+
+def _training_files(settings: dict[str, Any]) -> Checksums:
+    code = (settings.get(key, "") for key in ("algo", "network", "features", "reward"))
+    data = [settings[key] for key in ("records", "starts") if key in settings]
+    # With records, the teacher is only a name in them.
+    roles = ("init",) if "records" in settings else ("init", "teacher")
+    agents = [*settings["opponents"], *(settings[key] for key in roles if key in settings)]
+    named = {text: files_named(text) for text in (*filter(is_reference, code), *data)}
+    return checksums(named) | _files_of(agents)
+
+
+def _files_of(agents: Iterable[str]) -> Checksums:
+    return {text: own for name in agents for text, own in Origin.of(name).files.items()}
 
 
 def _is_small(rules: Rules, must: bool) -> bool:

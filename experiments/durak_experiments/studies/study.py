@@ -18,13 +18,12 @@ from durak_experiments.arena.workers import cluster
 from durak_experiments.arena.workers.local import LocalWorker
 from durak_experiments.arena.workers.pool import Pool
 from durak_experiments.config_file import read_config
-from durak_experiments.folders import claim, is_unused
+from durak_experiments.folders import claim, create_numbered, require_unused
 from durak_experiments.reports.files import Reportable
 from durak_experiments.reports.report import Report
 from durak_experiments.studies.job import Job, Outcome, Runner
 from durak_experiments.studies.ledger import Ledger
 from durak_experiments.studies.plan import jobs_of
-from durak_experiments.training.folder import RunFolder
 
 try:
     from durak_experiments.reports.study import curves_png, study_report
@@ -76,19 +75,18 @@ def study(
     workers: int | None = None,
     ray: str | None = None,
     resume: bool = False,
+    trust_agents: bool = False,
     progress: bool = False,
 ) -> Study:
     """Train and measure every run of `plan`, a TOML file or its dict, in the folder `out`.
 
     Runs go side by side on `workers` processes, or on the Ray cluster at `ray`. With `resume`,
-    finished runs are kept and the others go on from their checkpoints. A run that fails does not
-    stop the others; see `Study.failed`.
+    finished runs are kept and the others go on from their checkpoints; `trust_agents` allows that
+    though their files have changed. A run that fails does not stop the others; see `Study.failed`.
     """
     workers = None if workers is None else checks.integer("workers", workers, 1, 1024)
-    progress, folder = (
-        checks.flag("progress", progress),
-        _folder(out, checks.flag("resume", resume)),
-    )
+    progress, trusted = checks.flag("progress", progress), checks.flag("trust_agents", trust_agents)
+    folder = _folder(out, checks.flag("resume", resume))
     if isinstance(plan, Mapping):
         jobs = jobs_of(plan)
     else:
@@ -100,11 +98,14 @@ def study(
 
     with contextlib.ExitStack() as stack:
         free = None if ray is None else stack.enter_context(cluster.connected(ray))
-        folder = folder or RunFolder.create_numbered("study").path
+        folder = folder or create_numbered("study")
         claim(stack, folder)
+        if not resume:
+            require_unused(folder, _MARK)  # Another study may have come and gone meanwhile.
         (folder / _MARK).touch()
-        ledger = Ledger(folder)
-        outcomes = [ledger.finished(job) for job in jobs]
+        ledger = Ledger(folder, trusted)
+        mended = ledger.mended(jobs)
+        outcomes = [ledger.finished(job, mended) for job in jobs]
         waiting = {k: job for k, job in enumerate(jobs) if outcomes[k] is None}
         for job in waiting.values():
             ledger.begin(job)
@@ -114,7 +115,7 @@ def study(
         )
         stack.enter_context(bar)
         for k, outcome in stack.enter_context(
-            contextlib.closing(_run(waiting, folder, workers, free))
+            contextlib.closing(_run(waiting, folder, workers, free, trusted))
         ):
             ledger.write(jobs[k], outcome)
             outcomes[k] = outcome
@@ -138,22 +139,21 @@ def _folder(out: str | os.PathLike[str] | None, resume: bool) -> Path | None:
             raise SettingError("name the folder of the study to resume")
         return None
     folder = user_path(out)
-    if (folder / _MARK).exists() != resume:
-        raise SettingError(
-            f"there is no study to resume in {folder}"
-            if resume
-            else f"{folder} already holds a study; use --resume, or choose another --out"
-        )
-    if not resume and folder.exists() and not is_unused(folder):
-        raise SettingError(f"{folder} exists and is not an empty folder; choose another --out")
+    if not resume:
+        require_unused(folder, _MARK)
+    elif not (folder / _MARK).exists():
+        raise SettingError(f"there is no study to resume in {folder}")
     return folder
 
 
 def _run(
-    jobs: dict[int, Job], folder: Path, workers: int | None, free: int | None
+    jobs: dict[int, Job], folder: Path, workers: int | None, free: int | None, trusted: bool
 ) -> Generator[tuple[int, Outcome], None, None]:
     """Each job's outcome as it comes. `free` counts the CPUs of a Ray cluster, if one is used."""
-    runner, start = Runner(folder, sys.path), LocalWorker if free is None else cluster.RayWorker
+    runner, start = (
+        Runner(folder, sys.path, trusted),
+        LocalWorker if free is None else cluster.RayWorker,
+    )
     size = workers or 1 if free is None else min(workers or free, free)
 
     def lost(job: Job, ending: str) -> Outcome:

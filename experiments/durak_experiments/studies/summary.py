@@ -41,7 +41,8 @@ def summed_up(runs: Sequence[tuple[Job, Outcome]]) -> tuple[list[Any], list[Any]
                 points.append(
                     key | {"axis": axis, "at": at} | mean_and_interval(figures, top) | counts
                 )
-        rows.append(row)
+        ways = dict.fromkeys(outcome["played_as"] for outcome in done)
+        rows.append(row | {"played_as": " or ".join(filter(None, ways)) or None})
     return rows, points
 
 

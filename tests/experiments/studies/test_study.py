@@ -111,7 +111,7 @@ def test_killed_on_two_workers_it_resumes_without_repeating_a_run(done, tmp_path
 
 
 def test_a_changed_or_damaged_run_is_not_passed_off_as_finished(done):
-    with pytest.raises(SettingError, match="another value of steps"):
+    with pytest.raises(SettingError, match="begun with steps 600, now 700"):
         study(PLAN | {"steps": 700}, done.folder, resume=True)
     path = done.folder / f"{done.runs[0]['folder']}.json"
     whole = path.read_bytes()
@@ -133,7 +133,7 @@ def test_a_failed_run_is_shown_and_the_others_go_on(tmp_path, capsys):
     assert re.search(r"mine +1 \(1 failed\)", printed)
     assert "ValueError: unlucky" in printed
     code.write_text(UNLUCKY.replace("== 5", "== 6"))
-    with pytest.raises(SettingError, match=r"another value of .*unlucky\.py"):
+    with pytest.raises(SettingError, match=r"other content in .*unlucky\.py"):
         study(file, tmp_path / "out", resume=True)
 
 
