@@ -133,6 +133,12 @@ def redeal(state: State, clues: Clues) -> None:
 def try_deal(state: State, clues: Clues, shunned: Cards) -> bool:
     """Deal once. If the right seat would have led, hand the cards out and return True."""
     fill_open_places(state, clues, shunned)
+    return hand_out(state, clues)
+
+
+@compiled
+def hand_out(state: State, clues: Clues) -> bool:
+    """Give the seats their cards of the deck, unless another seat would have led."""
     if not leads_rightly(state, clues):
         return False
     drawn = (1 << state.drawn) - 1

@@ -48,3 +48,10 @@ def roll(state: Any, n: int) -> int:
     """The next number below `n` from the game's own stream."""
     state.random = derive(state.random, 0)
     return below(state.random, n)
+
+
+@compiled
+def uniform(state: Any) -> float:
+    """The next number from 0 up to 1 from the game's own stream."""
+    state.random = derive(state.random, 0)
+    return (state.random & (2**48 - 1)) / 2**48

@@ -115,14 +115,15 @@ class View(PublicState):
         return Game._of(self._rules, states, self._log.copy())
 
     def sample_positions(
-        self, count: int, seed: Any = None, *, odds: Any = None, sweeps: int = worlds.SWEEPS
+        self, count: int, seed: Any = None, *, odds: Any = None, sweeps: int | None = None
     ) -> "Positions":
         """`count` whole games in which the seat would have this view, all equally likely.
 
         `odds` weighs them instead: a deal counts as the product of `odds[card, holder]` over its
         hidden cards, where the holders are the seats and then the talon. It is an array, or a dict
-        by card such as an agent's `belief`. Each deal then starts even, and every hidden card is
-        offered `sweeps` swaps; more come nearer to extreme odds. Odds of 0 always hold.
+        by card such as an agent's `belief`. Worlds follow any odds, however sharp. With `sweeps`,
+        each starts even and every hidden card is offered so many swaps, which only approaches
+        the odds, but needs no table to be worked out first. Odds of 0 always hold.
 
         In place of a `seed`, a `sampler` of this view goes on from its last world.
         """
@@ -140,7 +141,7 @@ class View(PublicState):
         return Positions._holding(games)
 
     def sampler(
-        self, seed: int | None = None, *, odds: Any = None, sweeps: int = worlds.SWEEPS
+        self, seed: int | None = None, *, odds: Any = None, sweeps: int | None = None
     ) -> Any:
         """The source of the worlds of `sample_positions`, in an array of one, for compiled code.
 

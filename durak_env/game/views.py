@@ -100,7 +100,7 @@ class ViewBatch:
         return copy_states(self._states)
 
     def sample_positions(
-        self, count: int, seed: int | None = None, *, odds: Any = None, sweeps: int = worlds.SWEEPS
+        self, count: int, seed: int | None = None, *, odds: Any = None, sweeps: int | None = None
     ) -> "Positions":
         """`View.sample_positions` of the first decision, then of the second, and so on.
 

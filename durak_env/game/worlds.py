@@ -1,5 +1,6 @@
 """Dealing the cards that a seat cannot see: evenly, or by a user's odds."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,13 +10,13 @@ from numpy.typing import NDArray
 from durak_env import checks
 from durak_env.engine import many
 from durak_env.engine.randomness import as_key
-from durak_env.engine.sampling import RULED_OUT, SAMPLER
-from durak_env.engine.state import States, new_states
+from durak_env.engine.sampling import RULES_OUT_ALL, is_sampler_type, sampler_type
+from durak_env.engine.state import States
+from durak_env.engine.weighing import RULED_OUT, fill_table
 from durak_env.errors import SettingError
 from durak_env.game.notation import parse_cards
 from durak_env.game.rules import Rules, numbering
 
-SWEEPS = 64
 MAX_WORLDS = 2**23
 _MAX_SWEEPS = 10_000
 _LEAST_ODDS, _MOST_ODDS = 1e-30, 1e30
@@ -47,25 +48,38 @@ def checked_odds(rules: Rules, odds: Any, views: int | None = None) -> NDArray[n
     return array if views is None else np.broadcast_to(array, (views, *shape))
 
 
-def sampler(states: States, clues: Any, seed: int, odds: Any, sweeps: int) -> Any:
-    """A SAMPLER in an array of one, for the one view in `states` and `clues`."""
-    sweeps = checks.integer("sweeps", sweeps, 1, _MAX_SWEEPS)
-    made = new_states(1, SAMPLER)
+def sampler(states: States, clues: Any, seed: int, odds: Any, sweeps: int | None) -> Any:
+    """A sampler in an array of one, for the one view in `states` and `clues`."""
+    sweeps = 0 if sweeps is None else checks.integer("sweeps", sweeps, 1, _MAX_SWEEPS)
+    room = [] if odds is None or sweeps else _room(states[0], int(clues[0]["never_seen"]))
+    record = sampler_type(math.prod(cards + 1 for cards in room))
+    made = np.zeros(record.itemsize, np.uint8).view(record)  # Only what is used takes memory.
     many.start_sampler(made, states, clues, as_key(seed))
     if odds is not None:
         made["odds"][0, : len(odds), : odds.shape[1]] = odds
         made["sweeps"] = sweeps
+    if room:
+        made["is_weighed"], made["room"][0, : len(room)] = True, room
+        if not fill_table(made):
+            raise SettingError(RULES_OUT_ALL)
     return made
 
 
+def _room(state: Any, hidden: int) -> list[int]:
+    """How many of the `hidden` cards each seat has, and then the talon."""
+    held = [(hand & hidden).bit_count() for hand in state["hands"][: state["players"]].tolist()]
+    return [*held, hidden.bit_count() - sum(held)]
+
+
 def is_sampler(seed: Any) -> bool:
-    return isinstance(seed, np.ndarray) and seed.dtype == SAMPLER and seed.shape == (1,)
+    return isinstance(seed, np.ndarray) and seed.shape == (1,) and is_sampler_type(seed.dtype)
 
 
 def require_own(samplers: Any, states: States, clues: Any, odds: Any) -> None:
     if odds is not None:
         raise SettingError("a sampler has its own odds; give them to view.sampler()")
-    if not samplers.tobytes().startswith(states.tobytes() + clues.tobytes()):
+    own = states.tobytes() + clues.tobytes()
+    if samplers.view(np.uint8)[: len(own)].tobytes() != own:
         raise SettingError("that sampler is another view's; make one with view.sampler(seed)")
 
 

@@ -136,3 +136,14 @@ def test_results_say_which_model_was_searched_with():
     first, second, named = (evaluate(agent, "random", games=2).agents[0] for agent in agents)
     assert None is not first["sha256"] != second["sha256"]
     assert named["name"] == named["id"] == "champion-v3:model=net-v3,worlds=1"
+
+
+def test_its_worlds_follow_a_sharp_belief():
+    game, greedy = Game(seed=5), load("greedy")
+    while len(game.talon) > 16:
+        game.play(greedy.act(game.view(game.to_play)))
+    sharp, odds = load("net").evaluator, np.ones((1, 36, 3))
+    odds[0, [game.rules.cards.index(card) for card in game.hands[1]], 1] = 1e6
+    sharp.belief = lambda views: odds
+    belief = load("champion", 0, model=sharp).belief(game.view(0))
+    assert min(belief[card][1] for card in game.hands[1] if card in belief) > 0.999

@@ -30,6 +30,7 @@ WORLDS = 72
 MAX_WORLDS = 10**8
 _ITERATIONS_PER_WORLD = 10
 _BELIEF_WORLDS = 4000
+_RELEASED_SWEEPS = 6  # The moves of a champion with its own network depend on this way of dealing.
 
 
 @functools.cache
@@ -106,11 +107,20 @@ class ChampionAgent(Searcher[Move]):
     def _playouts(self, rules: Rules) -> Playouts | None:
         if self._evaluator is not None:
             self.check(rules)
-            return Playouts(self._evaluator)
+            return Playouts(self._evaluator, _RELEASED_SWEEPS if self._is_given_own else None)
         model = pretrained(self._default_model)
         if not model.can_read(rules) or (rules.teams and not any(r.teams for r in model.rules)):
             return None
-        return Playouts(_own_evaluator(self._default_model))
+        return Playouts(_own_evaluator(self._default_model), _RELEASED_SWEEPS)
+
+    @functools.cached_property
+    def _is_given_own(self) -> bool:
+        """Whether the `model` that it was given is its own network, with its belief untouched."""
+        given, own = self._evaluator, pretrained(self._default_model)
+        if type(given) is not own_evaluator(own) or "belief" in vars(given):
+            return False
+        weights = given.model.weights
+        return all(np.array_equal(weights.get(name), each) for name, each in own.weights.items())
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "ChampionAgent":
         """Each seat's copy shares the evaluator, which keeps no state and can be large."""

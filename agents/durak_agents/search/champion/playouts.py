@@ -12,8 +12,6 @@ from durak_agents.search.tree import PLAYOUT_BOUTS
 from durak_env import AgentError, Positions, View, ViewBatch, core
 from durak_env.compiler import kernel
 
-_SWEEPS = 6  # A network's belief is mild, so few swaps reach it.
-
 
 @kernel
 def _mark_going(positions: Any, last_bout: int, through_duels: bool, going: Any) -> int:
@@ -44,10 +42,14 @@ def _favourites(positions: Any, going: Any, priors: Any, actions: Any) -> bool:
 
 
 class Playouts:
-    """An evaluator as player and judge, its answers checked. Each seat moves by what it sees."""
+    """An evaluator as player and judge, its answers checked. Each seat moves by what it sees.
 
-    def __init__(self, evaluator: Evaluator) -> None:
+    `sweeps` is as for `View.sampler`.
+    """
+
+    def __init__(self, evaluator: Evaluator, sweeps: int | None = None) -> None:
         self._evaluator: Any = evaluator
+        self._sweeps = sweeps
         self._name = type(evaluator).__name__
         self._history = getattr(evaluator, "needs_history", True)
         self._has_values = callable(getattr(evaluator, "values", None))
@@ -67,7 +69,7 @@ class Playouts:
             "belief", ViewBatch.of([view], waiting=True), (view.rules.deck, view.rules.players + 1)
         )
         self._require(np.isfinite(odds).all() and odds.min() >= 0, "belief")
-        return view.sampler(seed, odds=odds[0], sweeps=_SWEEPS)
+        return view.sampler(seed, odds=odds[0], sweeps=self._sweeps)
 
     def play(
         self, worlds: Positions, actions: Indices, last_bout: int, through_duels: bool
