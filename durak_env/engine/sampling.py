@@ -15,8 +15,8 @@ from durak_env.errors import SettingError
 Sampler = Any  # One record of a `sampler_type`.
 
 # Each size is compiled for apart, so there are few. The first serves two players, and the last any
-# game: 51 cards among 9 holders have at most 7**6 * 6**3 rooms.
-_TABLE_SIZES = 2**10, 2**16, 2**25
+# game: at worst, 51 cards are spread evenly over seven other seats and the talon.
+_TABLE_SIZES = 2**10, 2**16, 8**3 * 7**5
 _HOLDERS = MAX_PLAYERS + 1
 _TRIES, _WEIGHED_TRIES = 16, 64
 _GRAIN = 2**14

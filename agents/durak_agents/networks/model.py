@@ -14,6 +14,7 @@ from durak_agents.networks import onnx_file, tensor_file
 from durak_agents.networks.inputs.encoder import RAW, STANDARD, Encoder
 from durak_env import Layout, Rules, checks
 from durak_env.errors import DurakError, ModelError
+from durak_env.files import write_atomically
 
 FILE_NAME, GRAPH_NAME = "model.safetensors", "model.onnx"
 FORMAT, VERSION = "durak-model", 1
@@ -80,12 +81,16 @@ class Model:
         return {"rules": rules, **about, "layout": Layout.version}
 
     def write(self, path: Path) -> None:
+        write_atomically(path, self.content())
+
+    def content(self) -> bytes:
+        """The bytes of its file."""
         if (size := sum(tensor.nbytes for tensor in self.weights.values())) > MAX_BYTES:
             raise ModelError(
                 f"the weights take {size:,} bytes, and a model may have {MAX_BYTES:,}; "
                 "lower width or depth"
             )
-        tensor_file.write(path, FORMAT, VERSION, self.weights, self.about())
+        return tensor_file.content(FORMAT, VERSION, self.weights, self.about())
 
     @classmethod
     def read_playable(cls, path: Path) -> "Model":
@@ -147,6 +152,10 @@ class Model:
             raise ModelError("it names no rules")
         if not isinstance(about["training"], dict):
             raise ModelError("its training settings are not a table")
+        # Training from a built-in network takes this setting over, so it must name no code.
+        network = about["training"].get("network")
+        if about["encoding"] != FIELDS and network not in (None, "cards"):
+            raise ModelError(f"it has a built-in network, but names {checks.quoted(network)}")
         checks.choice("output", about["training"].get("output") or POLICY, (POLICY, Q_VALUES))
         return cls(
             weights={name: tensor.astype(np.float32) for name, tensor in weights.items()},

@@ -23,11 +23,21 @@ _MALFORMED = (AttributeError, KeyError, RecursionError, TypeError, ValueError)
 
 
 def write(path: Path, kind: str, version: int, tensors: Tensors, about: Mapping[str, Any]) -> None:
+    write_atomically(path, content(kind, version, tensors, about))
+
+
+def content(kind: str, version: int, tensors: Tensors, about: Mapping[str, Any]) -> bytes:
+    """A file's bytes, which are the same each time."""
     arrays = {name: np.asarray(tensor, order="C") for name, tensor in tensors.items()}
     text = json.dumps(about)
     header = {"format": kind, "version": str(version), "about": text}
     header["sha256"] = _checksum(arrays, text)
-    write_atomically(path, safetensors.numpy.save(arrays, header))
+    data = safetensors.numpy.save(arrays, header)
+    # The library writes the metadata in a random order. The header's length comes first.
+    end = 8 + int.from_bytes(data[:8], "little")
+    table = json.loads(data[8:end]) | {"__metadata__": header}
+    ordered = json.dumps(table, ensure_ascii=False, separators=(",", ":")).encode()
+    return b"".join([data[:8], ordered.ljust(end - 8), memoryview(data)[end:]])
 
 
 def read(

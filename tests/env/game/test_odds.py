@@ -75,7 +75,7 @@ def test_odds_of_a_million_to_one_deal_the_true_hands(players, deck, talon):
 
 
 def test_the_largest_table_serves_any_game():
-    rooms = np.prod([len(part) + 1 for part in np.array_split(range(51), 9)])
+    rooms = np.prod([len(part) + 1 for part in np.array_split(range(51), 8)])
     assert sampler_type(rooms)["table"].shape[0] >= rooms
 
 

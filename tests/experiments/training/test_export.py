@@ -6,10 +6,12 @@ import pytest
 import torch
 from gymnasium import wrappers
 from sb3_contrib import MaskablePPO, RecurrentPPO
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import VecNormalize
 
 import durak_agents
-from durak_env import DurakEnv, DurakVecEnv, DurakVectorEnv, ModelError, Rules
+from durak_env import DurakEnv, DurakVecEnv, DurakVectorEnv, ModelError, Rules, SettingError
 from durak_experiments import export_sb3
 from tests.env.playing import hand_size_feature
 
@@ -129,3 +131,45 @@ def test_a_recurrent_policy_is_refused(path):
     with pytest.raises(ModelError, match="this one has LSTM"):
         export_sb3(model, path, RULES)
     assert not path.exists()
+
+
+class Biased(MaskableActorCriticPolicy):
+    def _get_action_dist_from_latent(self, latent):
+        return self.action_dist.proba_distribution(self.action_net(latent) * 2)
+
+
+class ScalingInTraining(MaskableActorCriticPolicy):
+    def forward(self, obs, **keywords):
+        return super().forward(obs / 2, **keywords)
+
+
+class FirstLegal(MaskableActorCriticPolicy):
+    def _predict(self, observation, deterministic=False, action_masks=None):
+        return torch.tensor(action_masks.argmax(axis=1))
+
+
+@pytest.mark.parametrize("policy", [Biased, ScalingInTraining, FirstLegal])
+def test_a_subclass_that_plays_otherwise_than_its_layers_is_refused(path, policy):
+    with pytest.raises(ModelError, match=f"{policy.__name__} plays otherwise"):
+        export_sb3(MaskablePPO(policy, DurakVecEnv(2, rules=RULES), device="cpu"), path, RULES)
+    assert not path.exists()
+
+
+def test_an_export_replaces_no_other_file(path):
+    one, other = (PPO("MlpPolicy", DurakEnv(rules=RULES), seed=s, device="cpu") for s in (0, 1))
+    for _ in range(3):  # The same again does no harm.
+        export_sb3(one, path, RULES)
+    first = path.read_bytes()
+    with pytest.raises(SettingError, match="exists already"):
+        export_sb3(other, path, RULES)
+    assert path.read_bytes() == first
+
+
+def test_an_export_knows_its_trump_and_its_features(path):
+    rules = Rules.of(RULES, trump="S")
+    games = DurakVecEnv(2, rules=rules, features=hand_size_feature)
+    export_sb3(MaskablePPO("MlpPolicy", games), path, rules, features=hand_size_feature)
+    with pytest.raises(ModelError, match="trump='S', not trump=None"):
+        durak_agents.load(path, features=hand_size_feature).check(RULES)
+    with pytest.raises(ModelError, match="differ in column 0"):
+        durak_agents.load(path, features=lambda fields: np.negative(hand_size_feature(fields)))

@@ -1,4 +1,5 @@
 import copy
+import dataclasses
 import pickle
 import shutil
 import subprocess
@@ -135,9 +136,43 @@ def test_the_command_finds_the_class_in_the_runs_settings(tmp_path, monkeypatch,
     assert np.array_equal(positions.choose("Mine.ONNX:features=seen.py:talon"), moves)
     with pytest.raises(ModelError, match="never imports code"):
         load("Mine.ONNX")
+    Path("seen.py").write_text("def talon(fields):\n    return fields['talon_size'] / 12\n")
+    with pytest.raises(ModelError, match="differ in column 0"):
+        load("Mine.ONNX", features="seen.py:talon")
+    with pytest.raises(ModelError, match="differ in column 0"):
+        export_onnx("run", "again.onnx")
+    Path("seen.py").write_text("def talon(fields):\n    return fields['talon_size'] / 24.0\n")
     Path("mine.py").unlink()
     assert main(["export", "run", "--onnx", "again.onnx"]) == 2
     assert "--network" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("sample", "setting"),
+    [("network-run", "network"), ("selfplay-run", "features"), ("cards.safetensors", "network")],
+)
+def test_code_that_only_a_models_metadata_names_never_runs(tmp_path, monkeypatch, sample, setting):
+    monkeypatch.chdir(tmp_path)
+    Path("theirs.py").write_text("open('ran', 'w').close()\n")
+    model = Model.read(SAMPLES / sample)
+    named = {"training": model.training | {"network": "theirs.py:Thing"}}
+    named = {"features": "theirs.py:Thing"} if setting == "features" else named
+    Path("run").mkdir()
+    Path("run/settings.toml").write_text('algo = "selfplay"\n')
+    for file in ("stranger.safetensors", "run/model.safetensors"):
+        dataclasses.replace(model, **named).write(Path(file))
+        assert main(["export", file, "--onnx", "out.onnx"]) == 2
+        assert main(["exploit", file, "--steps", "1", "--out", "against"]) == 2
+    assert not Path("ran").exists() and not Path("out.onnx").exists()
+
+
+def test_an_export_replaces_no_other_file(tmp_path):
+    file = export_onnx("net-v1", tmp_path / "mine.onnx")
+    first = export_onnx("net-v1", file).read_bytes()  # The same again does no harm.
+    with pytest.raises(SettingError, match="exists already"):
+        export_onnx("net-v2", file)
+    assert main(["export", "net-v2", "--onnx", str(file)]) == 2
+    assert file.read_bytes() == first
 
 
 def test_a_module_trained_elsewhere_exports_and_is_left_as_it_was(tmp_path):

@@ -9,11 +9,12 @@ from typing import Any
 from durak_agents.loading.models import model_named
 from durak_agents.networks import onnx_file
 from durak_agents.networks.feature_probe import changed_features, feature_probe
-from durak_agents.networks.model import CARDS, FIELDS, Model
+from durak_agents.networks.model import CARDS, FIELDS, FILE_NAME, Model
 from durak_agents.user_code.code import function_name, users_function
 from durak_env import Layout, Rules, checks
 from durak_env.errors import MissingExtraError, ModelError, SettingError
-from durak_env.files import user_path, write_atomically
+from durak_env.files import creating, user_path, write_atomically
+from durak_experiments.config_file import read_config
 
 
 def export_onnx(
@@ -29,8 +30,9 @@ def export_onnx(
 
     `source` is a `torch.nn.Module` that keeps the network contract, with the `rules` (one set or
     several), `history` and `features` that it was trained on. Or it is a run folder or a model,
-    which knows all that: the code that its settings name is run, unless `network` and `features`
-    name it anew. Nothing is written unless the file computes what the network does.
+    which knows all that. The only code that runs is what `network` and `features` name, or else
+    the `settings.toml` of the model's run folder. Nothing is written unless the file computes what
+    the network does, and no other file is replaced.
     """
     target = user_path(path)
     if target.suffix.lower() != onnx_file.SUFFIX:
@@ -59,15 +61,18 @@ def export_onnx(
         model = _stored(source, history)
         if features is not None and model.features is None:
             raise SettingError("the model was trained without features; leave that setting out")
-        function = users_function("features", features or model.features)
+        if model.features is not None and features is None:
+            features = _named_by_run(source, "features", model.features)
+        function = users_function("features", features)
         if change := changed_features(model, function):
             raise ModelError(
                 f"the features {function_name(function)} differ in {change} from those that "
                 f"{model} was trained with; restore the function, or name a copy with --features"
             )
         if model.encoding == FIELDS:
-            named = str(model.training.get("network")) if network is None else network
-            module = TorchNetwork.of(model, named, function).module
+            if network is None:
+                network = _named_by_run(source, "network", model.training.get("network"))
+            module = TorchNetwork.of(model, network, function).module
             tables = model.rules if rules is None else _tables(rules)
             probe = feature_probe(tables, model.history, function)
             model = dataclasses.replace(model, rules=tables, feature_probe=probe)
@@ -76,7 +81,8 @@ def export_onnx(
             raise SettingError(f"{source} has a built-in network; leave network and rules out")
         else:
             data = writing.of_model(model, function)
-    write_atomically(target, data)
+    with creating(target) as file:
+        file.write(data)
     return target
 
 
@@ -103,6 +109,23 @@ def _tables(rules: Any) -> tuple[Rules, ...]:
             f"give the Rules that the network is for, or a list of them, not {checks.quoted(rules)}"
         )
     return tables
+
+
+def _named_by_run(source: Any, setting: str, stored: Any) -> str:
+    """The code that a run's settings name. Anybody can read those, unlike a file's metadata."""
+    folder = user_path(source).absolute()
+    if folder.is_file() and folder.name == FILE_NAME:
+        folder = folder.parent
+    elif folder.is_file() and folder.parent.name == "snapshots":
+        folder = folder.parent.parent
+    settings = folder / "settings.toml"
+    if settings.is_file() and isinstance(named := read_config(settings).get(setting), str):
+        return named
+    raise ModelError(
+        f"{source} was trained with the {setting} {checks.quoted(stored)}, and a model never "
+        f"imports code by itself; name it with --{setting} (in Python, {setting}=), or export "
+        "from the run's folder"
+    )
 
 
 def _stored(source: Any, history: int | None) -> Model:

@@ -1,18 +1,26 @@
 """From a Stable-Baselines3 policy to the project's model format."""
 
+import inspect
 import os
 import re
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from durak_agents.networks.feature_probe import feature_probe
 from durak_agents.networks.inputs.encoder import RAW
 from durak_agents.networks.model import POLICY, Model
-from durak_agents.user_code.code import function_name
-from durak_env import DurakVectorEnv, Observer, Rules
+from durak_agents.networks.network import Network
+from durak_agents.networks.observed import sample
+from durak_agents.user_code.code import function_name, reported_as
+from durak_env import DurakVectorEnv, Layout, Observer, Rules
 from durak_env.errors import ModelError
-from durak_env.files import user_path
+from durak_env.files import creating, user_path
 from durak_experiments.training.sb3.normalizing import fold_normalizer
+
+_GAMES, _STEPS = 8, 128  # 1,024 decisions are compared.
+_ROUNDING = 1e-3  # of the largest logit
 
 
 def named_weights(policy: Any) -> dict[str, Any]:
@@ -49,6 +57,35 @@ def _activation_of(policy: Any) -> str:
     return activation.lower()
 
 
+def _require_same_player(trained: Any, model: Model, features: Callable[..., Any] | None) -> None:
+    """A subclass may change any of the ways in which a policy is asked, so all are compared."""
+    import torch
+
+    rules, policy = model.rules[0], trained.policy
+    seen = sample(Layout(rules, model.history), features, False, _GAMES, _STEPS)
+    is_masked = "action_masks" in inspect.signature(trained.predict).parameters
+    legal = seen.action_mask > 0 if is_masked else np.ones(seen.action_mask.shape, bool)
+    masks = {"action_masks": legal} if is_masked else {}
+    logits = np.full(legal.shape, -np.inf)
+    logits[legal] = Network(model).logits(model.encoder(rules).encode(seen.observation, legal))
+    ours = logits - np.logaddexp.reduce(logits, axis=1, keepdims=True)
+
+    with torch.no_grad(), reported_as(ModelError, f"cannot ask {type(policy).__name__} for moves"):
+        predicted, _ = trained.predict(seen.observation, deterministic=True, **masks)
+        inputs, _ = policy.obs_to_tensor(seen.observation)
+        chosen, _, stated = (t.cpu().numpy() for t in policy(inputs, deterministic=True, **masks))
+        theirs = policy.get_distribution(inputs, **masks).distribution.logits.cpu().numpy()
+        rows, best = np.arange(len(ours)), ours.max(axis=1)
+        gaps = [theirs[legal] - ours[legal], stated - best]
+        gaps += [ours[rows, actions] - best for actions in (predicted, chosen)]
+    if not abs(np.concatenate(gaps)).max() <= _ROUNDING * abs(logits[legal]).max() + 1e-5:
+        raise ModelError(
+            f"{type(policy).__name__} plays otherwise than its layers alone, which are all that a "
+            "model file holds, so nothing was written; give it an act(view) of its own to use it "
+            "as an agent, or wrap it as a network for export_onnx"
+        )
+
+
 def export_sb3(
     model: Any,
     path: str | os.PathLike[str],
@@ -63,6 +100,7 @@ def export_sb3(
     It must be an `MlpPolicy` with ReLU or Tanh, trained on the observations of an environment
     with these `rules`, `history` and `features`. If a `VecNormalize` or a `NormalizeObservation`
     scaled them, give it as `normalizer`, and its statistics are folded into the weights.
+    Nothing is written unless the file plays as the policy does, and no other file is replaced.
     """
     rules = Rules.of(rules)
     policy = getattr(model, "policy", None)
@@ -75,13 +113,9 @@ def export_sb3(
             f"({observer.size},); pass the rules, history and features that it was trained with"
         )
     weights = {name: t.detach().cpu().numpy() for name, t in named_weights(policy).items()}
-    games = DurakVectorEnv(
-        64, rules=rules, autoreset_mode="SameStep", history=history, features=features
-    )
-    fold_normalizer(weights, model, normalizer, games, observer.extend)
     widths = [len(bias) for name, bias in weights.items() if re.fullmatch(r"trunk.*bias", name)]
     shape = {"width": widths[0], "depth": len(widths)} if len(set(widths)) == 1 else {}
-    Model(
+    exported = Model(
         weights,
         (rules,),
         encoding=RAW,
@@ -91,4 +125,11 @@ def export_sb3(
         feature_width=observer.width,
         feature_probe=feature_probe([rules], history, features),
         training={"algo": "sb3", "output": POLICY, "steps_done": int(model.num_timesteps)} | shape,
-    ).write(user_path(path))
+    )
+    _require_same_player(model, exported, features)
+    games = DurakVectorEnv(
+        64, rules=rules, autoreset_mode="SameStep", history=history, features=features
+    )
+    fold_normalizer(weights, model, normalizer, games, observer.extend)  # in place
+    with creating(user_path(path)) as file:
+        file.write(exported.content())
