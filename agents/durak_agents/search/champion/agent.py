@@ -119,8 +119,8 @@ class ChampionAgent(Searcher[Move]):
         given, own = self._evaluator, pretrained(self._default_model)
         if type(given) is not own_evaluator(own) or "belief" in vars(given):
             return False
-        weights = given.model.weights
-        return all(np.array_equal(weights.get(name), each) for name, each in own.weights.items())
+        theirs = given.model.weights
+        return all(np.array_equal(theirs.get(name, ()), each) for name, each in own.weights.items())
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "ChampionAgent":
         """Each seat's copy shares the evaluator, which keeps no state and can be large."""

@@ -64,10 +64,11 @@ def _require_same_player(trained: Any, model: Model, features: Callable[..., Any
     rules, policy = model.rules[0], trained.policy
     seen = sample(Layout(rules, model.history), features, False, _GAMES, _STEPS)
     is_masked = "action_masks" in inspect.signature(trained.predict).parameters
-    legal = seen.action_mask > 0 if is_masked else np.ones(seen.action_mask.shape, bool)
+    allowed = seen.action_mask if is_masked else np.ones_like(seen.action_mask)
+    legal = allowed > 0
     masks = {"action_masks": legal} if is_masked else {}
     logits = np.full(legal.shape, -np.inf)
-    logits[legal] = Network(model).logits(model.encoder(rules).encode(seen.observation, legal))
+    logits[legal] = Network(model).logits(model.encoder(rules).encode(seen.observation, allowed))
     ours = logits - np.logaddexp.reduce(logits, axis=1, keepdims=True)
 
     with torch.no_grad(), reported_as(ModelError, f"cannot ask {type(policy).__name__} for moves"):
