@@ -73,6 +73,8 @@ class BotAgent(SeededAgent):
     hidden cards are dealt afresh. So even a bot that looks at them learns nothing.
     """
 
+    _runs_users_code = True
+
     def __init__(self, make_bot: Callable[[DurakGame, int, int], Any]) -> None:
         super().__init__()
         if not callable(make_bot):
@@ -88,6 +90,8 @@ class BotAgent(SeededAgent):
 
 class PolicyAgent(SeededAgent):
     """An OpenSpiel policy, such as the average policy of CFR, as one of our agents."""
+
+    _runs_users_code = True
 
     def __init__(self, policy: Any) -> None:
         super().__init__()

@@ -165,7 +165,7 @@ class Player:
     def seeds(seed: int, games: ArrayLike, players: int, episodes: ArrayLike = 0) -> Indices:
         """(games, players): what to `reset` each seat with, in the games with these numbers.
 
-        They follow from a run's `seed`, but give nothing away about its deals.
+        The run's `seed` can be worked out from them, so the arena hands users' agents others.
         """
         numbers, rounds = (np.array(part) for part in np.broadcast_arrays(games, episodes))
         if numbers.ndim != 1 or {numbers.dtype.kind, rounds.dtype.kind} - set("iu"):

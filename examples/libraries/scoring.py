@@ -58,7 +58,7 @@ def at_least(least: int) -> Callable[[str], int]:
 
 
 def report(policy: Policy, steps: int, flags: argparse.Namespace) -> None:
-    result = evaluate(Player(policy), "random", games=flags.games, purpose=flags.purpose)
+    result = evaluate(Player(policy), "random", games=flags.games, seed=0, purpose=flags.purpose)
     low, high = result.interval
     score = f"{result.score:.1%} ({low:.1%} to {high:.1%})"
     print(f"{steps:>9,} steps: {score} in {result.games:,} games against random", flush=True)

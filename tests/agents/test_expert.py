@@ -60,5 +60,7 @@ def test_its_batched_moves_are_its_single_ones():
         act = staticmethod(load("expert").act)
 
     rules = Rules(players=3, variant="perevodnoy")
-    together, alone = (evaluate(a, "greedy", rules, games=90) for a in ("expert", OneAtATime()))
+    together, alone = (
+        evaluate(a, "greedy", rules, games=90, seed=0) for a in ("expert", OneAtATime())
+    )
     assert (together.wins, together.losses) == (alone.wins, alone.losses)

@@ -28,7 +28,7 @@ def test_a_policy_plays_a_view():
 )
 def test_the_report_is_the_arenas_score_on_deals_that_training_never_sees(flags, purpose, capsys):
     scoring.report(first_legal, 1234, scoring.parser("", 1).parse_args(["--games", "200", *flags]))
-    result = evaluate(FirstLegal(), "random", games=200, purpose=purpose)
+    result = evaluate(FirstLegal(), "random", games=200, seed=0, purpose=purpose)
     assert f"1,234 steps: {result.score:.1%} ({result.interval[0]:.1%}" in capsys.readouterr().out
 
 

@@ -121,6 +121,17 @@ def test_a_stopped_tournament_plays_only_what_it_lacks(name, tmp_path, monkeypat
     assert_holds(lines_of(run / "games.jsonl"), lines_of(sample / "games.jsonl"))
 
 
+@pytest.mark.parametrize("name", ["bot-run-2", "bot-run-3"])
+def test_a_stopped_run_of_a_users_bot_goes_on_with_its_seeds(name, tmp_path, monkeypatch, capsys):
+    run = shutil.copytree(SAMPLES / name, tmp_path / name)
+    shutil.copy(SAMPLES / "chancer.py", tmp_path)
+    monkeypatch.chdir(tmp_path)
+    (run / "chunks.log").write_bytes((run / "chunks.log").read_bytes().splitlines(True)[0])
+    assert main(["eval", "--resume", name, "--json"]) == 0
+    stored = json.loads((SAMPLES / name / "results.json").read_text())
+    assert_holds(json.loads(capsys.readouterr().out), stored)
+
+
 @pytest.mark.parametrize("name", [*MODELS, "selfplay.onnx"])
 def test_a_model_says_what_it_said(name):
     assert_holds(contents.of_model(SAMPLES / name), expected(name))

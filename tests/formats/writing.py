@@ -87,6 +87,13 @@ def tournament_run_2(path):
     keep(path, "command.json", "plan.json", "chunks.log", "games.jsonl", "results.json")
 
 
+def bot_run(path):
+    """With a user's bot, which has a secret seed and hashes of it."""
+    shutil.copy(SAMPLES / "chancer.py", ".")
+    main(["eval", "chancer.py:Chancer", "random-v1", "--games", "16", "--out", str(path)])
+    keep(path, "command.json", "plan.json", "chunks.log", "results.json")
+
+
 def training_run(path):
     algo = path.name.removesuffix("-run")
     network = {"history": 1, "width": 8, "depth": 1, "threads": 1}
@@ -219,6 +226,7 @@ WRITERS = {
     "transcript.jsonl": transcript,
     "tournament-run": tournament_run,
     "tournament-run-2": tournament_run_2,
+    "bot-run-3": bot_run,
     "exported.safetensors": exported,
     "sb3-run": training_run,
     "selfplay-run": training_run,

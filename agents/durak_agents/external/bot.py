@@ -1,14 +1,17 @@
 """`ExternalBot`: a program as an agent. docs/bots.md describes the protocol."""
 
+import functools
 import json
 import os
 import shlex
 import shutil
+import subprocess
 import weakref
 from collections.abc import Sequence
 from typing import Any
 
 from durak_agents.external.conversation import BotError, Conversation
+from durak_agents.external.tether import Tethered
 from durak_agents.seeded import moves_to_choose
 from durak_env import Card, Move, View, checks
 from durak_env.errors import AgentError, DurakError, SettingError
@@ -63,7 +66,8 @@ class ExternalBot:
             )
         self.name = PREFIX + command
         self._command, self._time_limit = command, seconds(time_limit)
-        self._program = Conversation([program, *words[1:]])
+        start = functools.partial(Tethered, [program, *words[1:]], stderr=subprocess.PIPE)
+        self._program = Conversation(start)
         weakref.finalize(self, self._program.close)
         self.reset(None)
 

@@ -3,10 +3,9 @@
 import contextlib
 import json
 import queue
-import subprocess
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable
 from typing import Any
 
 from durak_agents.external.tether import Tethered
@@ -28,10 +27,12 @@ class BotError(AgentError):
 
 
 class Conversation:
-    """Starts `command` when it is first asked, and again after each failure."""
+    """Calls `start` when it is first asked, and again after each failure, for a program whose
+    standard error is a pipe too.
+    """
 
-    def __init__(self, command: Sequence[str]) -> None:
-        self._command = command
+    def __init__(self, start: Callable[[], Tethered]) -> None:
+        self._start = start
         self._life: _Life | None = None
         self._to_show = SHOWN_CHATTER
 
@@ -42,7 +43,7 @@ class Conversation:
     def ask(self, question: bytes, seconds: float) -> dict[str, Any]:
         """The JSON object that the program answers with. A failure ends the program."""
         try:
-            self._life = self._life or _Life(self._command, self._to_show)
+            self._life = self._life or _Life(self._start, self._to_show)
         except OSError as error:
             raise BotError(f"could not be started: {error.strerror}", "exit") from None
         try:
@@ -69,8 +70,8 @@ def _parse(line: bytes) -> dict[str, Any]:
 class _Life:
     """One run of the program. Threads do all that can block, so that the caller can give up."""
 
-    def __init__(self, command: Sequence[str], to_show: int) -> None:
-        self._child = Tethered(command, stderr=subprocess.PIPE)
+    def __init__(self, start: Callable[[], Tethered], to_show: int) -> None:
+        self._child = start()
         self.to_show, self._chatter, self._grace = to_show, 0, 0.0
         self._questions: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self._answers: queue.SimpleQueue[bytes] = queue.SimpleQueue()

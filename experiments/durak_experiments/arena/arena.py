@@ -1,22 +1,24 @@
 """`Arena`: plays tables of games for an evaluation, a test, a tournament or a benchmark."""
 
 import contextlib
+import dataclasses
 import hashlib
 import itertools
 import os
+import secrets
 import sys
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any, Literal, TypedDict
 
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 import durak_env
 from durak_agents.external.bot import seconds
-from durak_agents.loading.identity import identity_of
-from durak_env import PURPOSES, Positions, SettingError, checks
+from durak_agents.loading.identity import identity_of, trusted
+from durak_env import PURPOSES, AgentError, Positions, SettingError, checks
 from durak_env.files import user_path
 from durak_experiments.arena.playing import plan as plans
 from durak_experiments.arena.playing.entrants import Entrant
@@ -31,6 +33,10 @@ from durak_experiments.arena.workers.serving import Servant
 from durak_experiments.reports.text import printable
 
 MAX_WORKERS = 256
+_DRAWN_BITS = 53  # too many to try, and few enough that JavaScript keeps every digit
+
+# None is the public deals, or fresh ones if a user's code or program plays.
+Seed = int | Literal["fresh", "public"] | None
 
 
 class RunOptions(TypedDict, total=False):
@@ -79,6 +85,8 @@ class Arena(contextlib.ExitStack):
         purpose = checks.choice("purpose", options.get("purpose", "evaluation"), PURPOSES)
         time_limit = None if time_limit is None else seconds(time_limit)
         forfeits = checks.flag("forfeits", options.get("forfeits", False))
+        if self._trusting:
+            entrants = [dataclasses.replace(e, given=trusted(e.given)) for e in entrants]
         with contextlib.ExitStack() as held:
             self.earlier = plans.claim_plan(held, self.out) if self.out and self._resume else None
             if self.earlier:
@@ -94,10 +102,40 @@ class Arena(contextlib.ExitStack):
             recording=self._records is not None,
             starts=starts,
             critic=None if critic is None else len(entrants) - 1,
+            hides_seed=not self.earlier or self.earlier["version"] >= 3,
         )
+        self._drawn: int | None = None
+        self._has_begun = False
         self._mentioned: set[tuple[int, str]] = set()
         self.referee = Referee(self.terms)
         self.callback(self.referee.close)
+
+    def seed(self, given: Seed) -> int:
+        """The seed of the run's tables, where the public one is 0."""
+        return self.choose_seed(given, self.earlier and self.earlier["seeds"][0]) or 0
+
+    def choose_seed(self, given: Seed, earlier: Any) -> int | None:
+        """None for the public deals. A run that is resumed keeps its `earlier` choice."""
+        if isinstance(given, str):
+            if (word := given.strip().lower()) not in ("fresh", "public"):
+                raise SettingError(
+                    f"seed must be a whole number, fresh or public, not {checks.quoted(given)}"
+                )
+            if word == "public":
+                return None
+        elif given is not None:
+            return checks.seed(given)
+        if self.earlier and (given is None or earlier):
+            return None if earlier is None else checks.seed(earlier)
+        players = self.terms.entrants[: self.terms.critic]
+        if given is not None or not all(entrant.is_ours for entrant in players):
+            self._drawn = secrets.randbits(_DRAWN_BITS)
+        return self._drawn
+
+    def __exit__(self, kind: Any, error: Any, traceback: Any) -> Any:
+        if isinstance(error, AgentError) and self._drawn is not None and self._has_begun:
+            error.args = (f"{error}; to repeat that, give the seed {self._drawn}",)
+        return super().__exit__(kind, error, traceback)
 
     def play(
         self,
@@ -125,7 +163,7 @@ class Arena(contextlib.ExitStack):
             warnings.warn(f"{self.out} holds no run yet, so one is begun", stacklevel=1)
         bar = self.enter_context(_progress_bar(sum(t.games for t in tables), self._progress))
 
-        finished, done = False, 0
+        finished, done, self._has_begun = False, 0, True
         for played, chunk in journal.replay(_chunks(tables, plan)):
             if recheck:
                 recheck.check(played, chunk)

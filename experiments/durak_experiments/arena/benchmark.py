@@ -2,15 +2,14 @@
 
 import math
 import platform
-import secrets
 import warnings
 from dataclasses import dataclass
 from importlib.metadata import version
-from typing import Any, Literal, Unpack
+from typing import Any, Unpack
 
-from durak_env import AgentLike, DurakError, SettingError, checks
+from durak_env import AgentLike, DurakError
 from durak_experiments.arena import suites
-from durak_experiments.arena.arena import Arena, RunOptions
+from durak_experiments.arena.arena import Arena, RunOptions, Seed
 from durak_experiments.arena.evaluation import Tally, match_table
 from durak_experiments.arena.playing.conduct import Conduct
 from durak_experiments.arena.playing.entrants import Entrant, Field, entrants_of
@@ -50,7 +49,7 @@ def benchmark(
     agents: AgentLike | Field,
     suite: str = "standard",
     *,
-    seed: int | Literal["fresh"] | None = None,
+    seed: Seed = None,
     **options: Unpack[RunOptions],
 ) -> Benchmark:
     """Take an agent, a list of them or a mapping from names through the `suite`.
@@ -58,8 +57,8 @@ def benchmark(
     Rules that an agent refuses, as a model for two players does four, are skipped, and it then has
     no overall figure. A bot that fails forfeits that game, as in a `tournament`.
 
-    The suite's own deals are public, so a bot can know them. `seed="fresh"` draws others, and the
-    result's `seed` repeats those.
+    The suite's own deals are public. So if a user's code or program plays, others are drawn, which
+    the result's `seed` repeats. The `seed` "fresh" always draws them, and "public" never does.
     """
     suite = suites.versioned(suite)
     subjects = entrants_of(agents, 1)  # type: ignore[arg-type]
@@ -67,22 +66,23 @@ def benchmark(
     opponents = list(dict.fromkeys(match.opponent for match in matches))
     entrants = [*subjects, *map(Entrant.of, opponents)]
     with Arena(entrants, GUARDED | options) as arena:
-        subjects, seed = arena.terms.entrants[: len(subjects)], _chosen(seed, arena)
+        question = (arena.earlier or {}).get("question")
+        seed = arena.choose_seed(seed, question.get("seed") if isinstance(question, dict) else None)
         wanted = [
             match_table(m.rules, m.games, m.seed, k, len(subjects) + opponents.index(m.opponent))
             for k in range(len(subjects))
             for m in suites.dealt_from(seed, matches)
         ]
         tables, skipped = _admit(arena, wanted)
-        tallies, conduct = [Tally(table, arena.terms) for table in tables], Conduct(entrants)
+        tallies, conduct = [Tally(table, arena) for table in tables], Conduct(entrants)
         for played in arena.play(tables, None if seed is None else {"seed": seed}):
             tallies[played.chunk.index].add(played)
             conduct.add(played)
         rows = []
-        for k, subject in enumerate(subjects):
+        for k in range(len(subjects)):
             own = [tally for t, tally in zip(tables, tallies, strict=True) if t.members[0] == k]
             timing = {"seconds_per_move": conduct.seconds_per_move()[k]}
-            rows.append(subject.to_dict() | _overall(own, len(matches)) | timing)
+            rows.append(arena.referee.about(k) | _overall(own, len(matches)) | timing)
         result = Benchmark(
             suite=suite,
             purpose=arena.terms.purpose,
@@ -97,17 +97,6 @@ def benchmark(
         if arena.out is not None:
             result.save(arena.out, overwrite=True)
     return result
-
-
-def _chosen(seed: Any, arena: Arena) -> int | None:
-    """A fresh seed is drawn once, so a run that is resumed keeps its own."""
-    if isinstance(seed, str):
-        if seed.strip().lower() != "fresh":
-            raise SettingError(f"seed must be a whole number or fresh, not {checks.quoted(seed)}")
-        question = (arena.earlier or {}).get("question")
-        drawn = question.get("seed") if isinstance(question, dict) else None
-        seed = secrets.randbits(suites.SEED_BITS) if drawn is None else drawn
-    return None if seed is None else checks.seed(seed)
 
 
 def _admit(arena: Arena, wanted: list[Table]) -> tuple[list[Table], list[dict[str, Any]]]:
@@ -147,7 +136,9 @@ def _rank(row: dict[str, Any]) -> float:
 
 def _match_row(tally: Tally) -> dict[str, Any]:
     row = as_fields(tally.evaluation())
-    del row["purpose"], row["agents"]
+    agent, _ = row.pop("agents")
+    del row["purpose"]
+    row |= {key: agent[key] for key in ("played_as", "outside_rules") if key in agent}
     return row | {"forfeits": sum(forfeit["games"] for forfeit in row["forfeits"])}
 
 

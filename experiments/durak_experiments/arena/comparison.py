@@ -6,7 +6,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from durak_env import AgentLike, Rules
-from durak_experiments.arena.arena import RunOptions
+from durak_experiments.arena.arena import RunOptions, Seed
 from durak_experiments.arena.evaluation import Evaluation, Starts, Tally, match_arena, match_table
 from durak_experiments.arena.statistics.intervals import Interval, Sums
 from durak_experiments.reports.files import save_json
@@ -48,7 +48,7 @@ def compare(
     rules: Rules | None = None,
     *,
     games: int = 2000,
-    seed: int = 0,
+    seed: Seed = None,
     starts: Starts | None = None,
     **options: Unpack[RunOptions],
 ) -> Comparison:
@@ -59,11 +59,13 @@ def compare(
     >>> compare("expert", "random", "greedy", games=200).interval[0] > 0
     True
     """
-    tables = [match_table(Rules.of(rules), games, seed, agent, 2) for agent in range(2)]
-    sides, differences = tables[0].sides, Sums()
-    first_points = np.zeros(tables[0].deals, np.int8)
-    with match_arena(tables[0], (first, second, opponent), starts, options) as arena:
-        tallies = [Tally(table, arena.terms) for table in tables]
+    rules = Rules.of(rules)
+    with match_arena(rules, (first, second, opponent), starts, options) as arena:
+        seed = arena.seed(seed)
+        tables = [match_table(rules, games, seed, agent, 2) for agent in range(2)]
+        sides, differences = tables[0].sides, Sums()
+        first_points = np.zeros(tables[0].deals, np.int8)
+        tallies = [Tally(table, arena) for table in tables]
         for played in arena.play(tables, "comparison"):
             tallies[played.chunk.index].add(played)
             deals = slice(played.chunk.deals.start, played.chunk.deals.stop)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 import durak_env
 from durak_env import AgentLike, Rules, SettingError, checks
-from durak_experiments.arena.arena import Arena, RunOptions
+from durak_experiments.arena.arena import Arena, RunOptions, Seed
 from durak_experiments.arena.evaluation import Tally, match_table, require_teams
 from durak_experiments.arena.playing.conduct import Conduct
 from durak_experiments.arena.playing.entrants import Entrant, Field, entrants_of
@@ -54,7 +54,7 @@ def crossplay(
     rules: Rules | None = None,
     *,
     games: int = 2000,
-    seed: int = 0,
+    seed: Seed = None,
     **options: Unpack[RunOptions],
 ) -> CrossPlay:
     """Score every agent with every partner among `agents`, against a team of `reference`.
@@ -68,17 +68,18 @@ def crossplay(
     """
     rules = Rules(players=4, teams=True) if rules is None else Rules.of(rules)
     require_teams(rules)
-    entrants, seed = entrants_of(agents, 2), checks.seed(seed)
+    entrants = entrants_of(agents, 2)
     games, everyone = checks.integer("games", games, 1, MAX_TABLE_GAMES), range(len(entrants))
     # In a team of two it is all one who is the partner.
     ordered = list(itertools.product(everyone, everyone))
     pairs = [(a, b) for a, b in ordered if a <= b or rules.players > 4]
-    tables = [match_table(rules, games, seed, a, len(entrants), b) for a, b in pairs]
-    if (total := sum(table.games for table in tables)) > MAX_GAMES:
+    if (total := len(pairs) * (games + games % 2)) > MAX_GAMES:
         raise SettingError(f"that is {total:,} games, and the limit is {MAX_GAMES:,}; lower games")
 
     with Arena([*entrants, Entrant.of(reference)], options) as arena:
-        tallies, conduct = [Tally(t, arena.terms) for t in tables], Conduct(arena.terms.entrants)
+        seed = arena.seed(seed)
+        tables = [match_table(rules, games, seed, a, len(entrants), b) for a, b in pairs]
+        tallies, conduct = [Tally(t, arena) for t in tables], Conduct(arena.terms.entrants)
         blame = np.zeros((len(tables), tables[0].deals), np.uint8)
         for played in arena.play(tables, {"partners": pairs}):
             chunk = played.chunk
@@ -99,7 +100,7 @@ def crossplay(
             like = (first + (rules.players // 2 - 1) * second) / (rules.players // 2)
             figures = {"score": score.score, "interval": score.interval}
             matrix.append(row | figures | _gap(apart - like if a != b else None))
-        *players, against = (entrant.to_dict() for entrant in arena.terms.entrants)
+        *players, against = map(arena.referee.about, range(len(entrants) + 1))
         result = CrossPlay(
             rules,
             seed,

@@ -9,10 +9,10 @@ import numpy as np
 
 from durak_agents import Evaluator
 from durak_env import AgentLike, Game, Positions, Rules, SettingError, checks
-from durak_experiments.arena.arena import Arena, RunOptions
+from durak_experiments.arena.arena import Arena, RunOptions, Seed
 from durak_experiments.arena.playing.conduct import Conduct
 from durak_experiments.arena.playing.entrants import Entrant
-from durak_experiments.arena.playing.schedule import DRAW, TRUNCATED, Played, Table, Terms, sides_of
+from durak_experiments.arena.playing.schedule import DRAW, TRUNCATED, Played, Table, sides_of
 from durak_experiments.arena.statistics.intervals import Interval, Sums, mean_and_interval
 from durak_experiments.reports.files import as_fields, save_json
 from durak_experiments.reports.text import printable
@@ -44,7 +44,8 @@ class Evaluation:
     durak_interval: Interval
     par: float  # the durak rate of an equal player
     purpose: str = "evaluation"
-    # The name, versioned id, kind and file hash of the agent, and then of the opponent.
+    # The name, versioned id, kind and file hash of the agent, and then of the opponent. For a
+    # model, also what it was `played_as`, and whether that was `outside_rules` that it trained on.
     agents: tuple[dict[str, Any], ...] = dataclasses.field(default=(), compare=False)
     forfeits: tuple[dict[str, Any], ...] = ()  # by agent and cause; they count as losses
     partner: str | None = None  # in the other seats of the agent's team; it comes third in `agents`
@@ -70,6 +71,12 @@ class Evaluation:
             f"  {self.games:,} games: {self.wins:,} wins, {self.losses:,} losses, "
             f"{self.draws:,} draws, {self.truncated:,} truncated; "
             f"{self.rules}, seed {self.seed}{origin}",
+            *(f"  {a['name']} played {a['played_as']}" for a in self.agents if "played_as" in a),
+            *(
+                f"  {a['name']} played outside its rules: {a['outside_rules']}"
+                for a in self.agents
+                if "outside_rules" in a
+            ),
             *(
                 "  {agent} forfeited {games:,} ({cause}), {first}".format(**f)
                 for f in self.forfeits
@@ -91,7 +98,7 @@ def evaluate(
     rules: Rules | None = None,
     *,
     games: int = 2000,
-    seed: int = 0,
+    seed: Seed = None,
     partner: AgentLike | None = None,
     starts: Starts | None = None,
     critic: Critic | None = None,
@@ -101,6 +108,9 @@ def evaluate(
 
     `games` is rounded up to whole rotations. `RunOptions` lists the `options`, such as `workers`,
     on which the result does not depend. An agent that fails raises an `AgentError`.
+
+    Without a `seed`, built-in agents and models play the deals of seed 0. If a user's code or
+    program plays, a secret one is drawn, which the result gives.
 
     With teams, a team of `agent` meets a team of `opponent`, and each deal is played both ways. A
     `partner` takes all of the agent's seats but one. With `starts`, the seed draws one of those
@@ -112,9 +122,10 @@ def evaluate(
     >>> evaluate("greedy", "random", games=200).score > 0.9
     True
     """
-    table = match_table(Rules.of(rules), games, seed, partner=None if partner is None else 2)
-    with match_arena(table, (agent, opponent, partner), starts, options, critic) as arena:
-        tally = Tally(table, arena.terms)
+    rules = Rules.of(rules)
+    with match_arena(rules, (agent, opponent, partner), starts, options, critic) as arena:
+        table = match_table(rules, games, arena.seed(seed), partner=None if partner is None else 2)
+        tally = Tally(table, arena)
         for played in arena.play([table]):
             tally.add(played)
         result = tally.evaluation()
@@ -135,7 +146,7 @@ def match_table(
         require_teams(rules)
     sides = sides_of(rules)
     deals = -(-checks.integer("games", games, 1, MAX_GAMES) // sides)
-    return Table(rules, (agent, *[opponent] * (sides - 1)), deals, checks.seed(seed), partner)
+    return Table(rules, (agent, *[opponent] * (sides - 1)), deals, seed, partner)
 
 
 def require_teams(rules: Rules) -> None:
@@ -147,7 +158,7 @@ def require_teams(rules: Rules) -> None:
 
 
 def match_arena(
-    table: Table,
+    rules: Rules,
     agents: Iterable[AgentLike | None],
     starts: Starts | None,
     options: RunOptions,
@@ -161,7 +172,7 @@ def match_arena(
         )
     if starts is not None:
         starts = Positions.of(starts)
-        Positions.deal(table.rules, starts=starts)  # It refuses those that cannot be begun.
+        Positions.deal(rules, starts=starts)  # It refuses those that cannot be begun.
     entrants = [Entrant.of(agent) for agent in agents if agent is not None]
     return Arena(entrants, options, starts, None if critic is None else Entrant.of(critic))
 
@@ -169,8 +180,9 @@ def match_arena(
 class Tally:
     """Counts the games of a `match_table` as they come, in a fixed amount of memory."""
 
-    def __init__(self, table: Table, terms: Terms) -> None:
-        self._table, self._terms, self._conduct = table, terms, Conduct(terms.entrants)
+    def __init__(self, table: Table, arena: Arena) -> None:
+        self._table, self._terms, self._about = table, arena.terms, arena.referee.about
+        self._conduct = Conduct(arena.terms.entrants)
         size = table.sides + 1
         self._deals_with = np.zeros((size, size), np.int64)  # by wins and losses in the deal
         self._draws = self._truncated = 0
@@ -207,6 +219,7 @@ class Tally:
         agent, opponent = (self._terms.entrants[k] for k in table.members[:2])
         partners = [] if table.partner is None else [self._terms.entrants[table.partner]]
         critics = [] if self._terms.critic is None else [self._terms.entrants[self._terms.critic]]
+        listed = *table.members[:2], table.partner, self._terms.critic
         adjusted = self._adjusted.mean_and_interval(0.0) if critics else (None, None)
         return Evaluation(
             agent=agent.name,
@@ -225,7 +238,7 @@ class Tally:
             durak_interval=durak_interval,
             par=(wins + losses) / games / sides,
             purpose=self._terms.purpose,
-            agents=tuple(entrant.to_dict() for entrant in (agent, opponent, *partners, *critics)),
+            agents=tuple(self._about(k, table.rules) for k in listed if k is not None),
             partner=partners[0].name if partners else None,
             starts=None if self._terms.starts is None else len(self._terms.starts),
             forfeits=tuple(self._conduct.forfeits()),

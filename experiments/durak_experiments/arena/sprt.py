@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Unpack
 
 from durak_env import AgentLike, Rules, SettingError, checks
-from durak_experiments.arena.arena import RunOptions
+from durak_experiments.arena.arena import RunOptions, Seed
 from durak_experiments.arena.evaluation import (
     Critic,
     Evaluation,
@@ -15,7 +15,7 @@ from durak_experiments.arena.evaluation import (
     match_table,
 )
 from durak_experiments.arena.playing.luck import MAX_LUCK
-from durak_experiments.arena.playing.schedule import Played
+from durak_experiments.arena.playing.schedule import Played, sides_of
 from durak_experiments.arena.statistics.sequential import Evidence, expected_score
 from durak_experiments.reports.files import save_json
 
@@ -64,7 +64,7 @@ def sprt(
     alpha: float = 0.05,
     beta: float = 0.05,
     games: int = 100_000,
-    seed: int = 0,
+    seed: Seed = None,
     partner: AgentLike | None = None,
     starts: Starts | None = None,
     critic: Critic | None = None,
@@ -87,8 +87,8 @@ def sprt(
     }
     if elo0 >= elo1:
         raise SettingError(f"elo1 must be above elo0, and {elo1:g} is not above {elo0:g}")
-    table = match_table(Rules.of(rules), games, seed, partner=None if partner is None else 2)
-    sides = table.sides
+    rules = Rules.of(rules)
+    sides = sides_of(rules)
     low, high = expected_score(elo0, sides), expected_score(elo1, sides)
     evidence = Evidence(low, high, alpha, beta, 0 if critic is None else MAX_LUCK)
 
@@ -96,8 +96,9 @@ def sprt(
         scores = 1 - played.blame(0) / sides**2
         return evidence.add(scores if played.luck is None else scores - played.luck)
 
-    with match_arena(table, (agent, opponent, partner), starts, options, critic) as arena:
-        tally = Tally(table, arena.terms)
+    with match_arena(rules, (agent, opponent, partner), starts, options, critic) as arena:
+        table = match_table(rules, games, arena.seed(seed), partner=None if partner is None else 2)
+        tally = Tally(table, arena)
         for played in arena.play([table], test, enough):
             tally.add(played)
         result = SprtResult(

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from durak_env import Rules, checks
 
-SEED_BITS = 48  # few enough that a spreadsheet or JavaScript keeps every digit
+_SEED_BITS = 48  # few enough that a spreadsheet or JavaScript keeps every digit
 
 
 class Match(NamedTuple):
@@ -57,7 +57,7 @@ def dealt_from(seed: int | None, matches: list[Match]) -> list[Match]:
 
     def mixed(match: Match) -> int:
         digest = hashlib.sha256(f"{seed} {match.seed}".encode()).digest()
-        return int.from_bytes(digest[: SEED_BITS // 8])
+        return int.from_bytes(digest[: _SEED_BITS // 8])
 
     return matches if seed is None else [match._replace(seed=mixed(match)) for match in matches]
 

@@ -8,7 +8,7 @@ import durak_env
 from durak_agents.external.bot import TIME_LIMIT
 from durak_agents.loading.identity import full_name_of
 from durak_env import Rules, SettingError, checks
-from durak_experiments.arena.arena import Arena, RunOptions
+from durak_experiments.arena.arena import Arena, RunOptions, Seed
 from durak_experiments.arena.pairings import STYLES, pairings
 from durak_experiments.arena.playing.conduct import Conduct
 from durak_experiments.arena.playing.entrants import Entrant, Field, entrants_of
@@ -58,7 +58,7 @@ def tournament(
     *,
     style: str = "round-robin",
     games: int = 1000,
-    seed: int = 0,
+    seed: Seed = None,
     anchor: str | None = None,
     **options: Unpack[RunOptions],
 ) -> Tournament:
@@ -72,17 +72,17 @@ def tournament(
     >>> [row["agent"] for row in tournament(["random", "greedy"], games=100).ratings]
     ['greedy', 'random']
     """
-    rules, seed, entrants = Rules.of(rules), checks.seed(seed), entrants_of(agents, 2)
+    rules, entrants = Rules.of(rules), entrants_of(agents, 2)
     style = checks.choice("style", str(style).replace("_", "-").replace(" ", "-"), STYLES)
     deals = -(-checks.integer("games", games, 1, MAX_TABLE_GAMES) // sides_of(rules))
     seated = pairings(len(entrants), sides_of(rules), style)
-    tables = [Table(rules, members, deals, seed) for members in seated]
-    if (total := sum(table.games for table in tables)) > MAX_GAMES:
+    if (total := len(seated) * deals * sides_of(rules)) > MAX_GAMES:
         raise SettingError(f"that is {total:,} games, and the limit is {MAX_GAMES:,}; lower games")
     names, zero = [entrant.name for entrant in entrants], _anchor(entrants, anchor)
 
     with Arena(entrants, GUARDED | options) as arena:
-        entrants = arena.terms.entrants
+        entrants, seed = arena.terms.entrants, arena.seed(seed)
+        tables = [Table(rules, members, deals, seed) for members in seated]
         standings, conduct = Standings(names, tables), Conduct(entrants)
         for played in arena.play(tables):
             standings.add(played)
@@ -96,7 +96,7 @@ def tournament(
             tables=len(tables),
             games=total,
             anchor=names[zero],
-            agents=[entrant.to_dict() for entrant in entrants],
+            agents=list(map(arena.referee.about, range(len(entrants)))),
             ratings=standings.ratings(zero),
             matrix=standings.matrix(),
             by_seat=standings.by_seat(),

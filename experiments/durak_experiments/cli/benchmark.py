@@ -2,10 +2,16 @@
 
 import argparse
 
-from durak_agents.loading.names import parse_value
 from durak_experiments.arena.benchmark import benchmark
 from durak_experiments.arena.suites import SUITES
-from durak_experiments.cli.run_flags import AGENT_HELP, add_format_flags, add_run_flags, call, given
+from durak_experiments.cli.run_flags import (
+    AGENT_HELP,
+    add_format_flags,
+    add_run_flags,
+    add_seed_flag,
+    call,
+    given,
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,13 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=argparse.SUPPRESS,
         help="as --suite quick: about a minute for an agent that searches",
     )
-    parser.add_argument(
-        "--seed",
-        type=parse_value,
-        default=argparse.SUPPRESS,
-        metavar="fresh|N",
-        help="play deals that no bot can know, or repeat them (default: the suite's public deals)",
-    )
+    add_seed_flag(parser.add_argument)
     add_format_flags(parser)
     add_run_flags(parser, "10")
 

@@ -28,9 +28,19 @@ def add_game_flags(parser: argparse.ArgumentParser, games: str) -> Callable[...,
     """`games` is the help of --games. Returns the function that adds more flags to the group."""
     add = parser.add_argument_group("games", argument_default=argparse.SUPPRESS).add_argument
     add("--games", type=int, help=f"{games} (default: 2000)")
-    add("--seed", type=int, help="(default: 0)")
+    add_seed_flag(add)
     add("--forfeits", action="store_true", help="a bot that fails loses, and the run goes on")
     return add
+
+
+def add_seed_flag(add: Callable[..., Any]) -> None:
+    add(
+        "--seed",
+        type=parse_value,
+        default=argparse.SUPPRESS,
+        metavar="N|fresh|public",
+        help="of the deals (default: fresh if your code or program plays, and otherwise public)",
+    )
 
 
 def add_run_flags(parser: argparse.ArgumentParser, time_limit: str) -> None:

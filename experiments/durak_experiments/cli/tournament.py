@@ -5,7 +5,14 @@ import argparse
 from durak_experiments.arena.tournament import tournament
 from durak_experiments.arena.tournament_file import read_tournament
 from durak_experiments.cli.rule_flags import add_rule_flags, given_rules
-from durak_experiments.cli.run_flags import AGENT_HELP, add_format_flags, add_run_flags, call, given
+from durak_experiments.cli.run_flags import (
+    AGENT_HELP,
+    add_format_flags,
+    add_run_flags,
+    add_seed_flag,
+    call,
+    given,
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="play only the tables of the first agent (default: a round robin)",
     )
     add("--games", type=int, help="at each table, rounded up to whole rotations (default: 1000)")
-    add("--seed", type=int, help="(default: 0)")
+    add_seed_flag(add)
     add("--anchor", metavar="AGENT", help="who is rated 0 (default: greedy, or the first agent)")
     add_run_flags(parser, "10")
     add_rule_flags(parser)

@@ -8,6 +8,7 @@ from durak_experiments.reports.report import (
     Section,
     agents_section,
     forfeit_sections,
+    model_sections,
     percent,
     spans,
 )
@@ -25,6 +26,7 @@ def benchmark_report(result: dict[str, Any]) -> Report:
         [
             _leaderboard(result),
             *(_matches(result, players) for players in sizes),
+            *model_sections(result["leaderboard"]),
             *forfeit_sections(result["forfeits"]),
             agents_section(result["leaderboard"]),
         ],

@@ -12,6 +12,7 @@ from durak_experiments.reports.report import (
     Section,
     agents_section,
     forfeit_sections,
+    model_sections,
     percent,
     rules_text,
 )
@@ -51,6 +52,7 @@ def crossplay_report(result: dict[str, Any]) -> Report:
         [
             section("Scores", "The row with the column as its partner, in per cent.", scores),
             section("Gaps", "A mixed team's score less the mean of its members' own teams.", gaps),
+            *model_sections([*result["agents"], result["reference"]]),
             *forfeit_sections(result["forfeits"]),
             agents_section([*result["agents"], result["reference"]]),
         ],

@@ -74,6 +74,15 @@ def forfeit_sections(forfeits: list[dict[str, Any]]) -> list[Section]:
     return [Section("Forfeits", note, header, rows, words=(0, 1, 3))] if rows else []
 
 
+def model_sections(agents: list[dict[str, Any]]) -> list[Section]:
+    uses = [
+        [row["name"], row.get("played_as", "-"), row.get("outside_rules", "-")] for row in agents
+    ]
+    rows = [row for row in uses if row[1:] != ["-", "-"]]
+    header, note = ["Agent", "Played", "Outside its rules"], "How each chose its moves."
+    return [Section("Models", note, header, rows, words=(0, 1, 2))] if rows else []
+
+
 def agents_section(agents: list[dict[str, Any]]) -> Section:
     rows = [[row["name"], row["id"], row["sha256"] or "-"] for row in agents]
     return Section("Agents", "", ["Agent", "Id", "SHA-256"], rows, words=(0, 1, 2), detail=True)

@@ -174,7 +174,7 @@ class Run:
     def score(self, opponent: Any, games: int, purpose: str) -> Evaluation:
         """The player against `opponent`, by the true result, at the first table."""
         agent = self.trainee.agent(self.model())
-        return evaluate(agent, opponent, self.rules[0], games=games, purpose=purpose)
+        return evaluate(agent, opponent, self.rules[0], games=games, seed=0, purpose=purpose)
 
     def validation_score(self) -> float | None:
         """The player's mean score against `eval_against`, on validation deals."""

@@ -10,8 +10,7 @@ import safetensors.numpy
 
 import durak_agents
 from durak_agents.networks import tensor_file
-from durak_env import DurakEnv, Game, ModelError, Rules, SettingError
-from durak_experiments import evaluate
+from durak_env import DurakEnv, Game, ModelError, Player, Positions, Rules, SettingError
 from tests.agents.networks.models import decisions, random_model
 
 
@@ -49,14 +48,11 @@ def test_moves_are_drawn_by_the_policy(path):
 
 
 def test_one_view_at_a_time_plays_as_the_batch_does(path):
-    class Unbatched:
-        def __init__(self):
-            agent = durak_agents.load(path, temperature=1)
-            self.act, self.reset = agent.act, agent.reset
-
-    batched = evaluate(f"{path}:temperature=1", "random", games=40)
-    single = evaluate(Unbatched(), "random", games=40)
-    assert (batched.wins, batched.losses) == (single.wins, single.losses)
+    agent = durak_agents.load(path, temperature=1)
+    together, singly = (Positions.deal(slots=40, seed=0) for _ in range(2))
+    together.play_out([agent, "random"], 0)
+    singly.play_out([Player(agent, batched=False), "random"], 0)
+    assert (together.state() == singly.state()).all()
 
 
 def test_a_model_plays_as_an_opponent_without_torch(path):

@@ -32,7 +32,7 @@ def test_its_own_network_by_name_or_as_an_object_plays_the_same(tmp_path):
 
 def test_priors_alone_are_enough_to_beat_their_source():
     agent = load("champion", worlds=12, model=Hunch())
-    assert evaluate(agent, "greedy", games=30).score > 0.6
+    assert evaluate(agent, "greedy", games=30, seed=0).score > 0.6
 
 
 def test_without_a_belief_it_deals_evenly_and_with_one_by_it():
@@ -127,7 +127,7 @@ def test_a_users_evaluator_is_named_as_a_class_and_forfeits_as_a_bot(tmp_path):
     (tmp_path / "mine.py").write_text(EVALUATORS)
     even, failing = (f"champion:worlds=1,model={tmp_path}/mine.py:{n}" for n in ("Even", "Failing"))
     assert evaluate(even, "random", games=2).agents[0]["sha256"]
-    assert evaluate(failing, "random", games=2, forfeits=True).forfeits[0]["games"] == 2
+    assert evaluate(failing, "random", games=2, seed=0, forfeits=True).forfeits[0]["games"] == 2
 
 
 def test_results_say_which_model_was_searched_with():

@@ -44,7 +44,10 @@ def patched():
 
 @pytest.mark.parametrize("make", [Subclass, Wrapper, patched])
 def test_an_overridden_act_is_what_plays(make):
-    assert evaluate(make(), "greedy", games=20).score == evaluate(Plain(), "greedy", games=20).score
+    assert (
+        evaluate(make(), "greedy", games=20, seed=0).score
+        == evaluate(Plain(), "greedy", games=20, seed=0).score
+    )
     deals = Positions.deal(slots=5, seed=0)
     assert (deals.choose(make()) == deals.choose(Plain())).all()
 

@@ -59,7 +59,7 @@ def test_cfr_in_cpp_converges_and_its_policy_is_an_agent():
         solver.evaluate_and_update_policy()
     assert pyspiel.nash_conv(TINY, solver.average_policy()) < 0.1
     agent = PolicyAgent(solver.average_policy())
-    assert evaluate(agent, "random", TINY.rules, games=400).score > 0.53
+    assert evaluate(agent, "random", TINY.rules, games=400, seed=0).score > 0.53
 
 
 @pytest.mark.parametrize(
@@ -85,7 +85,9 @@ def test_ismcts_with_its_own_resampler_moves_in_the_full_game():
 
 
 def test_ismcts_beats_random_in_our_arena():
-    assert evaluate(BotAgent(make_ismcts), "random", PRESETS["small"], games=60).score > 0.55
+    assert (
+        evaluate(BotAgent(make_ismcts), "random", PRESETS["small"], games=60, seed=0).score > 0.55
+    )
 
 
 def test_a_bot_that_reads_the_hidden_cards_is_shown_the_same_whatever_they_are():
@@ -108,7 +110,9 @@ def test_a_bot_that_reads_the_hidden_cards_is_shown_the_same_whatever_they_are()
 
 def test_a_cfr_policy_plays_in_our_arena_but_only_by_its_rules(solved):
     agent = PolicyAgent(solved)
-    assert evaluate(agent, agent, TINY.rules, games=100).score == pytest.approx(0.5, abs=0.1)
+    assert evaluate(agent, agent, TINY.rules, games=100, seed=0).score == pytest.approx(
+        0.5, abs=0.1
+    )
     with pytest.raises(AgentError, match=r"the policy is for Rules\(deck=4"):
         evaluate(agent, "random", games=2)
 

@@ -45,6 +45,14 @@ class OneAtATime:
         return self.agent.act(view)
 
 
+class InBatches(OneAtATime):
+    def act(self, view):
+        return self.agent.act(view)
+
+    def act_batch(self, views):
+        return self.agent.act_batch(views)
+
+
 class Chatty(First):
     def act(self, view):
         print("hello")

@@ -53,7 +53,16 @@ def test_each_match_can_be_repeated_by_evaluate_and_the_overall_figure_is_their_
 
 
 def test_the_result_says_what_was_played_and_with_what(small, tmp_path, capsys):
-    flags = ["--quick", "--time-limit", "none", "--json", "--out", str(tmp_path)]
+    flags = [
+        "--quick",
+        "--seed",
+        "public",
+        "--time-limit",
+        "none",
+        "--json",
+        "--out",
+        str(tmp_path),
+    ]
     assert main(["benchmark", bots.named("First"), *flags]) == 0
     stored = json.loads(capsys.readouterr().out)
     (row,) = stored["leaderboard"]
@@ -93,6 +102,13 @@ def test_a_fresh_seed_gives_other_deals_and_is_printed_so_that_they_can_be_repea
     assert (public.seed, fresh.to_dict()["seed"]) == (None, fresh.seed)
     for format in ("table", "markdown", "latex", "html"):
         assert f"deals of seed {fresh.seed}" in fresh.render(format)
+
+
+def test_a_users_bot_plays_fresh_deals_unless_it_is_told_otherwise(small, tmp_path):
+    options = {"time_limit": None, "out": tmp_path}
+    result = benchmark([bots.First(), "random"], "quick", **options)
+    assert not {row["seed"] for row in result.matches} & {match.seed for match in small}
+    assert benchmark([bots.First(), "random"], "quick", resume=True, **options) == result
 
 
 def test_a_seed_means_the_same_deals_in_every_release():

@@ -84,7 +84,7 @@ def test_a_cluster_gives_the_same_result_even_if_a_worker_is_lost(cluster, tmp_p
     address, environment = cluster
     dying = bots.named("DiesOnce", marker=tmp_path / "died")
     flags = ["tournament", "greedy", "random", dying, program("illegal"), "--games", "10"]
-    flags += ["--time-limit", "none", "--json", "--records"]
+    flags += ["--seed", "0", "--time-limit", "none", "--json", "--records"]
     there = durak([*flags, str(tmp_path / "there"), "--ray", address], environment)
     assert there.returncode == 0, there.stderr
     assert (tmp_path / "died").exists()

@@ -6,7 +6,7 @@ import pytest
 
 from durak_agents import load
 from durak_env import AgentError, Game, Rules, SettingError
-from durak_experiments import bench, exploitability
+from durak_experiments import bench, compare, crossplay, exploitability, tournament
 from durak_experiments.arena.evaluation import evaluate
 from durak_experiments.arena.sprt import sprt
 from durak_experiments.records import read_records
@@ -46,16 +46,16 @@ def test_each_deal_is_played_from_every_seat_and_counted_as_it_ended(purpose, tm
 @pytest.mark.parametrize("rules", [Rules(players=3), Rules(deck=4, suits=2, hand_size=1)])
 def test_games_are_the_same_in_batches_and_one_at_a_time(rules, tmp_path):
     games = []
-    for k, agent in enumerate([load("random"), bots.OneAtATime(load("random"))]):
-        evaluate(agent, "random", rules, games=30, records=tmp_path / str(k))
+    for k, agent in enumerate([bots.InBatches(load("random")), bots.OneAtATime(load("random"))]):
+        evaluate(agent, "random", rules, games=30, seed=0, records=tmp_path / str(k))
         games.append([record.game.to_dict() for record in read_records(tmp_path / str(k))])
     assert games[0] == games[1]
 
 
 def test_one_object_in_several_seats_is_copied_for_each():
     agent, rules = bots.Seeded(), Rules(players=3)
-    apart = evaluate(bots.named("Seeded"), bots.named("Seeded"), rules, games=12)
-    assert figures(evaluate(agent, agent, rules, games=12)) == figures(apart)
+    apart = evaluate(bots.named("Seeded"), bots.named("Seeded"), rules, games=12, seed=0)
+    assert figures(evaluate(agent, agent, rules, games=12, seed=0)) == figures(apart)
 
 
 def test_truncated_games_count_half():
@@ -68,6 +68,24 @@ def test_the_json_has_the_promised_keys_and_the_agents_versions():
     promised = "games wins losses draws truncated score interval mean_reward durak_rate par version"
     assert set(promised.split()) <= set(stored)
     assert [agent["id"] for agent in stored["agents"]] == ["greedy-v1", "random-v1"]
+
+
+def test_a_result_says_how_a_model_chose_its_moves():
+    result = evaluate("net-v1", "net-v1:temperature=1", games=2)
+    ways = [agent["played_as"] for agent in result.agents]
+    assert ways == ["at its likeliest move", "drawing from its policy"]
+    assert "net-v1:temperature=1 played drawing from its policy" in str(result)
+    assert "outside" not in str(result)
+
+
+@pytest.mark.filterwarnings("ignore:.*may play badly")
+@pytest.mark.parametrize("run", [evaluate, compare, tournament, crossplay])
+def test_a_result_names_a_model_that_played_outside_its_rules(run):
+    model, rules = "net-v1", Rules(players=4, teams=True, throwers="attacker")
+    agents = {evaluate: [model, "greedy"], compare: ["random", "greedy", model]}
+    result = run(*agents.get(run, [["greedy", model]]), rules=rules, games=2)
+    for text in (str(result), json.dumps(result.to_dict())):
+        assert "the model net-v1 was trained with" in text and "at its likeliest move" in text
 
 
 def test_memory_does_not_grow_with_the_games():

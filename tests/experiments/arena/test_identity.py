@@ -40,7 +40,7 @@ def folder(tmp_path, monkeypatch):
 
 
 def begin(agent, **options):
-    return evaluate(agent, "greedy", RULES, games=16, out="run", **options)
+    return evaluate(agent, "greedy", RULES, games=16, seed=0, out="run", **options)
 
 
 def resume(agent, **options):

@@ -136,7 +136,7 @@ def test_a_users_bot_is_asked_nothing_more_and_may_forfeit():
             Quitter.asked += 1
             return "resign"
 
-    result = evaluate(Quitter(), "greedy", games=2, critic="net", forfeits=True)
+    result = evaluate(Quitter(), "greedy", games=2, seed=0, critic="net", forfeits=True)
     assert (Quitter.asked, result.losses) == (2, 2)
     assert "with the luck removed by net: score" in str(result)
 

@@ -24,7 +24,7 @@ AGENTS = {"a": bots.First(), "b": "random", "c": bots.Faulty("raise")}
 
 
 def play(folder, name="games.jsonl.gz", **changes):
-    options = {"games": 20, "time_limit": None, "out": folder, "records": folder / name}
+    options = {"games": 20, "seed": 0, "time_limit": None, "out": folder, "records": folder / name}
     return tournament(**{"agents": AGENTS} | options | changes)
 
 
@@ -77,7 +77,7 @@ def test_resuming_plays_no_finished_chunk_again_but_the_first(tmp_path):
 @pytest.mark.parametrize("chunks", [0, 1, 3])
 def test_another_runs_records_are_left_whole(name, other, chunks, tmp_path):
     def run(**options):
-        return evaluate(bots.First(), "random", **{"games": 24} | options)
+        return evaluate(bots.First(), "random", **{"games": 24, "seed": 0} | options)
 
     records, log = tmp_path / name, tmp_path / "run" / "chunks.log"
     whole = run(out=log.parent, records=records)
@@ -151,8 +151,8 @@ def test_rules_that_were_stored_before_an_option_existed_are_the_same_rules(tmp_
 
 def test_a_newer_format_is_named(tmp_path):
     play(tmp_path)
-    edit_plan(tmp_path, lambda plan, entries: plan.update(version=3))
-    with pytest.raises(SettingError, match=r"format version 3.*upgrade"):
+    edit_plan(tmp_path, lambda plan, entries: plan.update(version=4))
+    with pytest.raises(SettingError, match=r"format version 4.*upgrade"):
         play(tmp_path, resume=True)
 
 
@@ -188,7 +188,7 @@ def test_a_plan_of_version_1_knows_a_bot_by_its_code_alone(tmp_path):
     ("changes", "says"),
     [
         ({"resume": False}, "already holds a run"),
-        ({"seed": 1}, "with seeds 0, now 1; resume"),
+        ({"seed": 1}, r"with seeds \d+, now 1; resume"),
         ({"games": 22}, "games 20, now 22"),
         ({"rules": Rules(draws=False)}, "rules draws True, now False"),
         (
@@ -266,8 +266,9 @@ def interrupted(arguments, notes, stop):
 def test_a_stopped_tournament_leaves_no_process_and_resumes(stop, tmp_path, capsys):
     gate = tmp_path / "gate"
     gate.touch()
-    bot = bots.named("Stalls", gate=gate, games=16)
+    bot = bots.named("Stalls", gate=gate, games=8)
     flags = ["tournament", bot, "random", "--games", "48", "--time-limit", "none", "--json"]
+    flags += ["--seed", "0"]
     run = [*flags, "--out", tmp_path / "run", "--workers", "2"]
     status, log = interrupted(run, gate, stop)
     assert "Traceback" not in log

@@ -62,7 +62,7 @@ def test_a_forfeit_loses_for_the_bots_team():
         def act(self, view):
             raise RuntimeError
 
-    result = evaluate("greedy", "random", FOUR, games=6, partner=Failing(), forfeits=True)
+    result = evaluate("greedy", "random", FOUR, games=6, seed=0, partner=Failing(), forfeits=True)
     assert result.losses == 6 == result.forfeits[0]["games"]
 
 
@@ -133,9 +133,9 @@ def test_resuming_finds_a_changed_partner(tmp_path):
             return view.legal_moves()[choice[0]]
 
     choice = [0]
-    crossplay(["greedy", Fickle()], games=8, out=tmp_path)
+    crossplay(["greedy", Fickle()], games=8, seed=0, out=tmp_path)
     journal = tmp_path / "chunks.log"
     journal.write_bytes(b"".join(journal.read_bytes().splitlines(keepends=True)[:2]))
     choice[0] = -1
     with pytest.raises(SettingError, match="has changed"):
-        crossplay(["greedy", Fickle()], games=8, out=tmp_path, resume=True)
+        crossplay(["greedy", Fickle()], games=8, seed=0, out=tmp_path, resume=True)

@@ -80,9 +80,9 @@ def test_mixed_tables_share_deals_rotate_seats_and_agree_with_their_records(
 
 def test_the_leader_is_known_even_when_forced_moves_end_the_game(tmp_path):
     rules = Rules(deck=6, suits=2, hand_size=1)
-    batched = tournament({"a": "greedy", "b": "random"}, rules, games=60)
+    batched = tournament({"a": "greedy", "b": "random"}, rules, games=60, seed=0)
     singly = {"a": bots.OneAtATime(load("greedy")), "b": "random"}
-    assert tournament(singly, rules, games=60, time_limit=None).by_seat == batched.by_seat
+    assert tournament(singly, rules, games=60, seed=0, time_limit=None).by_seat == batched.by_seat
 
 
 def test_an_agent_may_enter_twice():
@@ -93,7 +93,7 @@ def test_an_agent_may_enter_twice():
 def test_a_python_bot_forfeits_for_each_fault_and_leaves_no_process(tmp_path):
     faults = "raise+illegal+nothing+quit+hang+flood+crash+raise"
     bot = bots.named("Faulty", faults=faults, notes=tmp_path / "pids")
-    result = tournament({"bad": bot, "good": "greedy"}, games=8, time_limit=1.5)
+    result = tournament({"bad": bot, "good": "greedy"}, games=8, seed=0, time_limit=1.5)
     counts = {"error": 2, "illegal": 2, "exit": 2, "timeout": 1, "output": 1}
     assert causes(result) == {("bad", cause): n for cause, n in counts.items()}
     assert by_agent(result.ratings)["bad"]["losses"] == 8
@@ -103,7 +103,7 @@ def test_a_python_bot_forfeits_for_each_fault_and_leaves_no_process(tmp_path):
 
 def test_programs_forfeit_and_the_records_say_why(tmp_path):
     agents = {"a": program("exit"), "b": program("illegal"), "c": program("none"), "d": "greedy"}
-    result = tournament(agents, Rules(players=3), games=3, records=tmp_path / "games.jsonl")
+    result = tournament(agents, Rules(players=3), games=3, seed=0, records=tmp_path / "games.jsonl")
     found = Counter(
         (record.agents[record.game.durak], record.info["forfeit"])
         for record in read_records(tmp_path / "games.jsonl")
@@ -115,13 +115,13 @@ def test_programs_forfeit_and_the_records_say_why(tmp_path):
 
 def test_a_guarded_bot_plays_as_it_does_unguarded():
     agents = {"a": bots.Seeded(), "b": bots.TwoPlayersOnly(), "c": "random"}
-    guarded, unguarded = (tournament(agents, games=8, time_limit=t) for t in (60, None))
+    guarded, unguarded = (tournament(agents, games=8, seed=0, time_limit=t) for t in (60, None))
     assert (guarded.ratings, guarded.forfeits) == (unguarded.ratings, [])
 
 
 def test_a_failing_batch_loses_only_the_games_that_fail_by_themselves(tmp_path):
     agents, path = [bots.BadWithAnAce(), "greedy"], tmp_path / "games.jsonl"
-    result = tournament(agents, games=60, time_limit=None, records=path)
+    result = tournament(agents, games=60, seed=0, time_limit=None, records=path)
     aces = sum(record.game.trump_card.rank == 14 for record in read_records(path))
     assert causes(result) == {("BadWithAnAce", "illegal"): aces}
     assert 0 < aces < 60
@@ -129,7 +129,7 @@ def test_a_failing_batch_loses_only_the_games_that_fail_by_themselves(tmp_path):
 
 def test_a_failed_reset_is_charged_to_its_own_seat():
     agents = [bots.BadReset(), "greedy", "random"]
-    result = tournament(agents, Rules(players=3), games=9, time_limit=None)
+    result = tournament(agents, Rules(players=3), games=9, seed=0, time_limit=None)
     assert by_agent(result.ratings)["BadReset"]["losses"] == 9
 
 

@@ -19,7 +19,7 @@ def test_results_and_records_are_the_same_on_workers_even_if_one_is_lost(tmp_pat
 
     marker = tmp_path / "died"
     agents = ["greedy", "random", DefinedHere(), bots.DiesOnce(marker), program("none")]
-    options = {"games": 10, "time_limit": None}
+    options = {"games": 10, "seed": 0, "time_limit": None}
     shared = tournament(agents, workers=2, records=tmp_path / "2.jsonl.gz", **options)
     assert marker.exists()
     assert tournament(agents, records=tmp_path / "1.jsonl.gz", **options) == shared
@@ -29,12 +29,12 @@ def test_results_and_records_are_the_same_on_workers_even_if_one_is_lost(tmp_pat
 
 def test_a_sequential_test_stops_at_the_same_deal_on_workers():
     agent = load(bots.named("First"))
-    assert sprt(agent, "random", workers=2) == sprt(agent, "random")
+    assert sprt(agent, "random", seed=0, workers=2) == sprt(agent, "random", seed=0)
 
 
 def test_an_agents_error_in_a_worker_arrives_as_it_is():
     with pytest.raises(AgentError, match=r"^in deal 0, .*Faulty raised KeyError"):
-        evaluate(bots.Faulty("raise"), "greedy", games=4, workers=2)
+        evaluate(bots.Faulty("raise"), "greedy", games=4, seed=0, workers=2)
 
 
 def test_a_worker_refuses_an_agent_whose_file_has_changed(tmp_path, monkeypatch):

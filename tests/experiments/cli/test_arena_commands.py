@@ -196,7 +196,7 @@ def test_a_cut_record_file_fails_the_check(durak):
         ("tournament greedy", "from 2 to 64"),
         ("tournament missing.toml", "cannot read missing.toml"),
         ("benchmark greedy --suite big", "unknown suite"),
-        ("benchmark greedy --seed new", "whole number or fresh"),
+        ("benchmark greedy --seed new", "whole number, fresh or public"),
         ("benchmark greedy --seed -1", "seed must be"),
         ("records check missing.jsonl", "cannot read missing.jsonl"),
     ],

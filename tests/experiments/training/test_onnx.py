@@ -220,7 +220,7 @@ def test_a_run_that_cannot_be_exported_is_saved_and_scored_and_says_how_to_play_
     with pytest.warns(UserWarning, match=r"cannot write Branching as ONNX.*:network="):
         result = train(tiny(network=Branching, **SHAPE), tmp_path)
     agent = load(tmp_path, network=Branching)
-    assert evaluate(agent, "random", games=20).wins == result.scores["random"].wins
+    assert evaluate(agent, "random", games=20, seed=0).wins == result.scores["random"].wins
 
 
 @pytest.mark.parametrize(

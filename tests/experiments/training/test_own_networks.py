@@ -43,7 +43,7 @@ def test_it_learns_with_our_critic_its_own_value_or_its_own_critic(tmp_path, net
     fast = {"games": 256, "rollout": 16, "minibatch": 512, "learning_rate": 0.03, "entropy": 0.01}
     result = train(own(network, rules=rules, **fast, steps=64_000, eval_games=400), tmp_path)
     untrained = load(tmp_path / "snapshots" / "step-0.safetensors", network=network)
-    assert evaluate(untrained, "random", rules, games=100).score < 0.3
+    assert evaluate(untrained, "random", rules, games=100, seed=0).score < 0.3
     assert result.scores["random"].interval[0] > 0.55
 
 

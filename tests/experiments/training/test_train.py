@@ -89,7 +89,10 @@ def test_own_features_and_rewards_train_and_the_score_is_the_true_one(tmp_path, 
     with pytest.raises(ModelError, match="trumps_held"):
         durak_agents.load(tmp_path / "shaped")
     agent = durak_agents.load(tmp_path / "shaped", features=trumps_held)
-    assert evaluate(agent, "random", games=20).mean_reward == result.scores["random"].mean_reward
+    assert (
+        evaluate(agent, "random", games=20, seed=0).mean_reward
+        == result.scores["random"].mean_reward
+    )
 
 
 def test_one_network_learns_several_tables(tmp_path):

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from durak_agents.external.conversation import BotError
+from durak_agents.model_use import outside_rules, played_as
 from durak_agents.user_code.code import describe_failure
 from durak_env import AgentError, Move, Player, Rules, View, ViewBatch
 from durak_experiments.arena.playing.entrants import Entrant
@@ -19,8 +20,7 @@ class Clock:
     def __init__(self, entrants: Sequence[Entrant]) -> None:
         # Our own agents think in this thread, whose CPU time a busy machine does not stretch.
         self.readers = [
-            time.thread_time if entrant.kind in ("built-in", "model") else time.perf_counter
-            for entrant in entrants
+            time.thread_time if entrant.is_ours else time.perf_counter for entrant in entrants
         ]
         self.start()
 
@@ -40,6 +40,12 @@ def blame(error: BaseException) -> tuple[str, str]:
         return error.cause, f"made an illegal move: {error.reason}"
     cause = "exit" if isinstance(error, SystemExit) else "error"
     return cause, f"raised {describe_failure(error)}"
+
+
+def model_use(agent: Any, rules: Rules) -> dict[str, str]:
+    """How the agent plays its model by these rules, if it has one."""
+    found = {"played_as": played_as(agent), "outside_rules": outside_rules(agent, rules)}
+    return {key: text for key, text in found.items() if text}
 
 
 class EntrantError(Exception):

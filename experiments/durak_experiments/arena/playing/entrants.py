@@ -1,14 +1,16 @@
 """`Entrant`: an agent as it is entered, with what identifies it in a result."""
 
 import dataclasses
+import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from durak_agents.loading.checksums import Checksums
-from durak_agents.loading.identity import code_checksum, origin_of
+from durak_agents.loading.checksums import Checksums, changed_files
+from durak_agents.loading.description import is_ours
+from durak_agents.loading.identity import Origin, code_checksum, origin_of
 from durak_agents.networks.agent import NetworkAgent
-from durak_env import AgentLike, Player, SettingError
+from durak_env import AgentError, AgentLike, Player, SettingError
 
 MAX_ENTRANTS, MAX_NAME = 64, 200
 
@@ -22,6 +24,7 @@ class Entrant:
     id: str  # what to load, with its settings: for a built-in agent, with its version
     kind: str  # built-in, model, python or program
     recorded_name: str  # in game records, which outlive the meaning of a bare `expert`
+    is_ours: bool  # whether only this package's code plays for it, so that it cannot cheat
     sha256: str | None = None  # of its code, its model, and the files in its settings or command
     files: Checksums = dataclasses.field(default_factory=dict, compare=False)  # one by one
 
@@ -30,18 +33,40 @@ class Entrant:
         name = name or Player.name_of(given)
         if origin := origin_of(given):
             recorded = origin.id if isinstance(given, str) and name == given else name
-            return cls(name, given, origin.id, origin.kind, recorded, origin.sha256, origin.files)
+            ours = _runs_only_ours(origin)
+            return cls(
+                name, given, origin.id, origin.kind, recorded, ours, origin.sha256, origin.files
+            )
         kind = "built-in" if type(given).__module__.startswith("durak_agents.") else "python"
         kind = "model" if type(given) is NetworkAgent else kind
-        return cls(name, given, Player.name_of(given), kind, name, code_checksum(given))
+        # Some of our classes only wrap what a user hands them.
+        wraps = isinstance(given, Player) or getattr(given, "_runs_users_code", False)
+        ours = is_ours(type(given)) and not wraps
+        return cls(name, given, Player.name_of(given), kind, name, ours, code_checksum(given))
 
     @property
-    def is_ours(self) -> bool:
-        """Whether this package's code plays for it, as for a built-in agent or a model file."""
-        return self.kind in ("built-in", "model")
+    def is_named(self) -> bool:
+        return isinstance(self.given, str | os.PathLike)
+
+    def require_same_files(self) -> None:
+        """Before a name is loaded once more. An object brings all that it has read."""
+        origin = origin_of(self.given) if self.is_named or self.kind == "program" else None
+        if origin and (changed := changed_files(self.files, origin.files)[0]):
+            raise AgentError(
+                f"found other files for {self.name} than the run began with ({changed[0]}); play a "
+                "copy that does not change, at the same path on every machine, and end the name of "
+                "a file that a bot writes in .log"
+            )
 
     def to_dict(self) -> dict[str, Any]:
         return {"name": self.name, "id": self.id, "kind": self.kind, "sha256": self.sha256}
+
+
+def _runs_only_ours(origin: Origin) -> bool:
+    """A model that is given a user's features or network runs that code at every move."""
+    model, *code = map(origin.settings.get, ("model", "features", "network"))
+    is_plain = all(part is None for part in code) and (model is None or Entrant.of(model).is_ours)
+    return origin.kind in ("built-in", "model") and is_plain
 
 
 def entrants_of(field: Field, fewest: int) -> tuple[Entrant, ...]:

@@ -2,12 +2,15 @@
 
 import json
 import pickle
+import socket
+import sys
 from typing import Any
 
 import numpy as np
 
 from durak_env import DurakError, Game, Player, Rules, View, ViewBatch
-from durak_experiments.arena.playing.contestant import blame
+from durak_experiments.arena.playing.contestant import blame, model_use
+from durak_experiments.arena.playing.forks import serve_forks
 from durak_experiments.arena.playing.transport import private_pipes, unpack_agent
 
 
@@ -19,13 +22,10 @@ class _Host:
             player = self._player = Player(self._player or unpack_agent(packed), rules)
         except DurakError as error:
             return _failure("error", str(error))
-        # Loading compiled code must not count against the first move.
-        game = Game(rules, seed=0)
-        view = pickle.loads(pickle.dumps(game.view(game.to_play)))
-        view.sample_positions(1).step([rules.action(view.legal_moves()[0])])
-        view.observation()
+        _warm_up(rules)
         history = bool(getattr(player.agent, "needs_history", True))
-        return {"batched": player.batched, "needs_history": history}
+        use = model_use(player.agent, rules)
+        return {"batched": player.batched, "needs_history": history, "use": use}
 
     def act(self, seed: int | None, view: View) -> dict[str, Any]:
         if seed is not None:
@@ -36,11 +36,22 @@ class _Host:
         return {"actions": self._player.act_batch(views).astype(np.uint8).tobytes().hex()}
 
 
+def _warm_up(rules: Rules) -> None:
+    """Loading compiled code must not count against the first move."""
+    game = Game(rules, seed=0)
+    view = pickle.loads(pickle.dumps(game.view(game.to_play)))
+    view.sample_positions(1).step([rules.action(view.legal_moves()[0])])
+    view.observation()
+
+
 def _failure(cause: str, message: str) -> dict[str, Any]:
     return {"cause": cause, "message": message[:1000]}
 
 
 def main() -> None:
+    if sys.argv[1:]:
+        _warm_up(Rules())
+        serve_forks(socket.socket(fileno=int(sys.argv.pop())))
     questions, answers = private_pipes()
     host = _Host()
     while questions.peek(1):

@@ -6,29 +6,38 @@ from typing import Any
 from durak_agents.external.conversation import BotError, Conversation
 from durak_env import AgentError, Rules, View, ViewBatch
 from durak_experiments.arena.playing.entrants import Entrant
-from durak_experiments.arena.playing.transport import pack_agent, python_running
+from durak_experiments.arena.playing.forks import ForkServer
+from durak_experiments.arena.playing.transport import pack_agent
 
 LOADING_SECONDS = 120  # for its imports, and for compiling the engine on first use
 
-_HOST = "durak_experiments.arena.playing.host"
+HOST = "durak_experiments.arena.playing.host"
 
 
 class HostedAgent:
-    def __init__(self, entrant: Entrant, time_limit: float) -> None:
-        self._name, self._packed, self._time_limit = entrant.name, pack_agent(entrant), time_limit
-        self._host = Conversation(python_running(_HOST))
+    """`earlier` is another copy of the same entrant, if there has been one."""
+
+    def __init__(
+        self, entrant: Entrant, time_limit: float, forks: ForkServer, earlier: "HostedAgent | None"
+    ) -> None:
+        self._name, self._time_limit = entrant.name, time_limit
+        self.packed: bytes = earlier.packed if earlier else pack_agent(entrant)
+        self.admitted: dict[Rules, dict[str, Any]] = earlier.admitted if earlier else {}
+        self._host = Conversation(forks.start)
         self._seed: int | None = None
+        self._rules: Rules | None = None  # that it is loaded for
 
     def check(self, rules: Rules) -> None:
         try:
-            loaded = self._load(rules)
-            self.needs_history = loaded["needs_history"]
-            if loaded["batched"]:
-                self.act_batch = self._act_batch
+            self.admitted[rules] = self._load(rules)
         except BotError as error:
-            raise AgentError(
-                str(error) if error.cause == "error" else f"while loading, {self._name} {error}"
-            ) from None
+            if rules not in self.admitted:  # A later copy tries again at its move, and may forfeit.
+                raise AgentError(
+                    str(error) if error.cause == "error" else f"while loading, {self._name} {error}"
+                ) from None
+        self.needs_history = self.admitted[rules]["needs_history"]
+        if self.admitted[rules]["batched"]:
+            self.act_batch = self._act_batch
 
     def reset(self, seed: int) -> None:
         self._seed = seed  # It travels with the first view.
@@ -42,8 +51,10 @@ class HostedAgent:
         return list(bytes.fromhex(packed))
 
     def _load(self, rules: Rules) -> dict[str, Any]:
+        self._rules = None
+        loaded = self._ask(("load", self.packed, rules), max(LOADING_SECONDS, self._time_limit))
         self._rules = rules
-        return self._ask(("load", self._packed, rules), max(LOADING_SECONDS, self._time_limit))
+        return loaded
 
     def _decide(self, rules: Rules, *question: Any) -> dict[str, Any]:
         if not self._host.running or rules != self._rules:

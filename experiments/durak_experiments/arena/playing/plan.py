@@ -14,7 +14,8 @@ from durak_env import DurakError, Player, Rules, SettingError, checks
 from durak_experiments import folders
 from durak_experiments.arena.playing.entrants import Entrant
 
-FORMAT_VERSION = 2  # Version 1 has no `identities`.
+# Version 1 has no `identities`, and before 3 users' agents are handed the engine's seeds.
+FORMAT_VERSION = 3
 PLAN = "plan.json"
 
 Plan = dict[str, Any]
@@ -27,7 +28,7 @@ def claim_plan(stack: contextlib.ExitStack, folder: Path) -> Plan | None:
     folders.claim(stack, folder)
     try:
         plan = json.loads((folder / PLAN).read_bytes())
-        if (version := plan["version"]) in (1, FORMAT_VERSION):
+        if (version := plan["version"]) in (1, 2, FORMAT_VERSION):
             _check_shape(plan)
             return plan
     except (DurakError, KeyError, TypeError, ValueError, RecursionError):
@@ -38,7 +39,7 @@ def claim_plan(stack: contextlib.ExitStack, folder: Path) -> Plan | None:
 def _check_shape(plan: Plan) -> None:
     """Raise for what is used of a plan other than to compare it."""
     texts = [agent[key] for agent in plan["agents"] for key in ("name", "id")]
-    numbers = []
+    numbers = [plan["seeds"][0]]
     for _, identity in zip(plan["agents"], plan.get("identities", ()), strict=plan["version"] > 1):
         texts += list({**identity["settings"]})
         numbers += [file["size"] for file in {**identity["files"]}.values() if file["sha256"]]

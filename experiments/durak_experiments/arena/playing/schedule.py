@@ -1,7 +1,8 @@
 """What is to be played, and what came of it."""
 
 import dataclasses
-from collections.abc import Iterator
+import hashlib
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -28,6 +29,7 @@ class Terms:
     recording: bool
     starts: Positions | None = None  # to draw from, in place of deals
     critic: int | None = None  # the entrant that plays no game, but judges the luck in all
+    hides_seed: bool = True  # from users' agents; a run that release 0.2 began does not
 
 
 def sides_of(rules: Rules) -> int:
@@ -99,6 +101,23 @@ class Chunk:
             order = keys.argsort(axis=1, kind="stable")
         turned = (seats - seats[:sides, None]) % players
         return order[:, turned].reshape(-1, players)
+
+    def seeds(self, hidden_from: Sequence[int]) -> NDArray[np.int64]:
+        """(games, seats): what to reset each seat with.
+
+        The engine's seeds can be run backwards, to the table's seed and so to every hidden card.
+        The entrants `hidden_from` get a cryptographic hash in their place.
+        """
+        table, numbers = self.table, self.numbers()
+        seeds = Player.seeds(table.seed, numbers, table.rules.players)
+        if not hidden_from:
+            return seeds
+        size = 4 * table.rules.players
+        hashes = (
+            hashlib.shake_128(b"%d %d" % (table.seed, n)).digest(size) for n in numbers.tolist()
+        )
+        hashed = np.frombuffer(b"".join(hashes), "<u4").reshape(seeds.shape) >> 1
+        return np.where(np.isin(table.seated, hidden_from)[self.seating()], hashed, seeds)
 
     def entrants(self) -> NDArray[np.int64]:
         """(games, sides): the index of the entrant that plays there."""

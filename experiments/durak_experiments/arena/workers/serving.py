@@ -10,9 +10,7 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from durak_agents.loading.checksums import changed_files
-from durak_agents.loading.identity import origin_of
-from durak_env import AgentError, DurakError
+from durak_env import DurakError
 from durak_experiments.arena.playing.referee import Referee
 from durak_experiments.arena.playing.schedule import Chunk, Played, Terms
 from durak_experiments.arena.playing.transport import pack_agent, private_pipes, unpack_agent
@@ -45,16 +43,8 @@ class Servant:
         warnings.simplefilter("ignore", UserWarning)  # The caller saw them on admitting the agents.
         entrants = []
         for entrant, packed in zip(self._terms.entrants, self._agents, strict=True):
-            given = unpack_agent(packed)
-            # An object brings all that it has read, and a name is loaded here.
-            origin = origin_of(given)
-            if origin and (changed := changed_files(entrant.files, origin.files)[0]):
-                raise AgentError(
-                    f"a worker found other files for {entrant.name} than the run began with "
-                    f"({changed[0]}); play a copy that does not change, at the same path on every "
-                    "machine, and end the name of a file that a bot writes in .log"
-                )
-            entrants.append(dataclasses.replace(entrant, given=given))
+            entrants.append(dataclasses.replace(entrant, given=unpack_agent(packed)))
+            entrants[-1].require_same_files()
         return Referee(dataclasses.replace(self._terms, entrants=tuple(entrants)))
 
     def close(self) -> None:
