@@ -13,7 +13,7 @@ from durak_agents.networks.evaluator import ModelEvaluator
 from durak_agents.networks.field_evaluator import FieldEvaluator
 from durak_agents.networks.inputs.encoder import Floats, Indices
 from durak_agents.networks.model import CARDS, FIELDS, Q_VALUES, Model
-from durak_agents.networks.reader import require_own_features
+from durak_agents.networks.reader import with_features
 from durak_agents.seeded import SeededAgent, require_turn
 from durak_env import Move, Rules, SettingError, View, ViewBatch, checks
 
@@ -47,7 +47,7 @@ class NetworkAgent(SeededAgent):
         trust_agents: bool = False,
     ) -> None:
         super().__init__()
-        trusted = checks.flag("trust_agents", trust_agents)
+        model = with_features(model, features, checks.flag("trust_agents", trust_agents))
         self._is_given_temperature = temperature is not None
         if temperature is None:
             temperature = model.training.get("temperature", 0.0)
@@ -59,7 +59,6 @@ class NetworkAgent(SeededAgent):
             self.evaluator = own_evaluator(model)(model, features, strict)
         else:
             raise SettingError("the model has a built-in network; leave the setting network out")
-        require_own_features(model, features, trusted)
         self.needs_history = self.evaluator.needs_history
 
     @property

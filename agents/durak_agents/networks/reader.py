@@ -1,5 +1,6 @@
 """`Reader`: whether a model may play by some rules, and its observations there."""
 
+import dataclasses
 import warnings
 from typing import Any
 
@@ -26,6 +27,11 @@ class Reader:
         self.features = users_function("features", features)
         self._observers: dict[Rules, Observer] = {}
         self.observer(model.rules[0])
+        if model.features is not None and not model.feature_probe:  # Older files have only a name.
+            given = function_name(features)
+            if given.rpartition(":")[2] != model.features.rpartition(":")[2]:
+                mismatch = f"{model} was trained with the features {model.features}, not {given}"
+                warnings.warn(f"{mismatch}; unless they are the same, it plays badly", stacklevel=1)
 
     def observer(self, rules: Rules) -> Observer:
         """What adds the model's features. Raises a `ModelError` if it was made for other rules."""
@@ -48,23 +54,20 @@ class Reader:
         return self._observers.setdefault(rules, observer)
 
 
-def require_own_features(model: Model, features: Any, trusted: bool) -> None:
-    """Refuse `features` that are not those of `model`, unless `trusted`."""
-    if model.features is None or features is None:
-        return
-    given = function_name(features)
-    if change := changed_features(model, users_function("features", features)):
-        mismatch = (
-            f"the features {given} differ in {change} from {model.features} as {model} "
-            "was trained with it"
+def with_features(model: Model, features: Any, trusted: bool) -> Model:
+    """`model`, to play with `features`. If they have changed it is refused, unless `trusted`."""
+    if features is None:
+        return model
+    if not (change := changed_features(model, users_function("features", features))):
+        return model
+    mismatch = (
+        f"the features {function_name(features)} differ in {change} from {model.features} "
+        f"as {model} was trained with it"
+    )
+    if not trusted:
+        raise ModelError(
+            f"{mismatch}; restore the function or, to play with it as it is, give the model the "
+            "setting trust_agents=true, or add --trust-agents to a command that scores it"
         )
-        if not trusted:
-            raise ModelError(
-                f"{mismatch}; restore the function or, to play with it as it is, add "
-                "--trust-agents, or the model's setting trust_agents=true"
-            )
-        warnings.warn(mismatch, stacklevel=1)
-    # A file from release 0.2 or before has only the name to go by.
-    if not model.feature_probe and given.rpartition(":")[2] != model.features.rpartition(":")[2]:
-        mismatch = f"{model} was trained with the features {model.features}, not {given}"
-        warnings.warn(f"{mismatch}; unless they are the same, it plays badly", stacklevel=1)
+    warnings.warn(mismatch, stacklevel=1)
+    return dataclasses.replace(model, probe=())  # Its network's logits will have changed too.

@@ -41,10 +41,11 @@ class TorchNetwork:
         contract.load_weights(module, model.weights, "the model")
         found = cls(module, probe_decisions(layout, features, model.reads_tokens))
         stored = np.array(model.probe)
-        if contract.reads_tokens(module) != model.reads_tokens or (
-            len(stored) != len(found.probe)
-            or not abs(stored - found.probe).max() <= _ROUNDING * abs(stored).max() + 1e-5
-        ):
+        is_same = not model.probe or (
+            len(stored) == len(found.probe)
+            and abs(stored - found.probe).max() <= _ROUNDING * abs(stored).max() + 1e-5
+        )
+        if contract.reads_tokens(module) != model.reads_tokens or not is_same:
             raise ModelError(
                 f"{function_name(network)} does not compute what it did when the model was saved; "
                 "put its code, its settings and any features back as they were, "

@@ -1,6 +1,8 @@
 """The modules that lie beside a user's file, which it may import as a script would."""
 
+import ast
 import contextlib
+import importlib.machinery
 import re
 import sys
 from collections.abc import Iterator
@@ -10,6 +12,9 @@ from types import ModuleType
 OUR_PACKAGES = ("durak_env", "durak_agents", "durak_experiments")
 
 _IMPORT = re.compile(rb"^[ \t]*(?:from[ \t]+(\w+)|import[ \t]+([\w., \t]+))", re.MULTILINE)
+
+# By the name of a module: the folder of the first file that imports it inside a function.
+_awaited: dict[str, Path] = {}
 
 
 def source_files(path: Path) -> list[Path]:
@@ -48,6 +53,9 @@ def importing_beside(path: Path) -> Iterator[None]:
         for name, module in list(sys.modules.items())
         if name.partition(".")[0] in own and _is_anothers(module, folder)
     }
+    # An earlier file may yet import its module of such a name, inside a function.
+    awaited = {name for name in own if _awaited.get(name, folder) != folder}
+    late = _imported_late(path)
     sys.path.insert(0, str(folder))
     try:
         yield
@@ -55,7 +63,45 @@ def importing_beside(path: Path) -> Iterator[None]:
         sys.path.remove(str(folder))
         if str(folder) not in sys.path:
             sys.path.append(str(folder))  # for what it imports later
+        for name in [name for name in sys.modules if name.partition(".")[0] in awaited]:
+            del sys.modules[name]
         sys.modules.update(set_aside)
+    for name in late:
+        _require_own(name, folder)
+        _awaited.setdefault(name, folder)
+
+
+def _imported_late(path: Path) -> list[str]:
+    """The neighbours that are imported only when some function of `path`, or of theirs, runs."""
+    folder, names = path.parent, set[str]()
+    for file in source_files(path):
+        with contextlib.suppress(SyntaxError, ValueError):  # Loading it will say so.
+            for function in ast.walk(ast.parse(file.read_bytes())):
+                for node in ast.walk(function) if isinstance(function, ast.FunctionDef) else ():
+                    if isinstance(node, ast.Import):
+                        names.update(alias.name for alias in node.names)
+                    elif isinstance(node, ast.ImportFrom) and not node.level:
+                        names.add(str(node.module))
+    files = [file for name in names for file in _files_of(folder, name.partition(".")[0])]
+    files += [each for file in files if file.parent == folder for each in source_files(file)]
+    return sorted({file.relative_to(folder).parts[0].removesuffix(".py") for file in files})
+
+
+def _require_own(name: str, folder: Path) -> None:
+    """Refuse if `import name` would now give another user's module, with other code."""
+    module = sys.modules.get(name)
+    spec = module.__spec__ if module else importlib.machinery.PathFinder.find_spec(name)
+    place = spec and next(iter(spec.submodule_search_locations or []), spec.origin)
+    if place and not is_installed(Path(place)):
+        own, found = (
+            [file.read_bytes() for file in _files_of(home, name)]
+            for home in (folder, Path(place).parent)
+        )
+        if own != found:
+            raise ImportError(
+                f"it imports {name} inside a function, and would get {place}; import it at the "
+                "top of the file"
+            )
 
 
 def _is_anothers(module: ModuleType, folder: Path) -> bool:

@@ -139,6 +139,8 @@ def test_the_command_finds_the_class_in_the_runs_settings(tmp_path, monkeypatch,
     Path("seen.py").write_text("def talon(fields):\n    return fields['talon_size'] / 12\n")
     with pytest.raises(ModelError, match="differ in column 0"):
         load("Mine.ONNX", features="seen.py:talon")
+    with pytest.warns(UserWarning, match="differ in column 0"):
+        load("run", network=Flat, features="seen.py:talon", trust_agents=True)
     with pytest.raises(ModelError, match="differ in column 0"):
         export_onnx("run", "again.onnx")
     Path("seen.py").write_text("def talon(fields):\n    return fields['talon_size'] / 24.0\n")
