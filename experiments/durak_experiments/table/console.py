@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from durak_env import Game, Suit, View
 from durak_env.drawing.seats import role, visible_hands
-from durak_experiments.table.story import Entry, side_words
+from durak_experiments.table.move_log import LogEntry, side_words
 
 _CARD = re.compile(r"\b(10|[2-9JQKA])([SHDC])\b")
 # Spades keep the terminal's own colour, which shows on a dark and on a light ground.
@@ -40,7 +40,7 @@ class Console:
         """Our own words, never a name, with each card in its suit's symbol and colour."""
         return _CARD.sub(lambda card: self._suited(card[1], card[2]), str(words))
 
-    def tell(self, entry: Entry) -> None:
+    def tell(self, entry: LogEntry) -> None:
         self.say(f"  {self._labels[entry.seat]} {self.cards(entry.words)}")
         if entry.ending:
             self.say(self._styled("2", "  -- {} {} --".format(*entry.ending.words(self._labels))))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from durak_env import Game, Rules, checks
-from durak_experiments.table.story import team_name
+from durak_experiments.table.move_log import team_name
 
 # For each custom, the leader's place clockwise from the durak. From the right, it leads at them.
 CUSTOMS = {"left": 1, "right": -1}

@@ -27,11 +27,11 @@ from durak_env.files import require_new
 from durak_experiments.analysis.review import check_length
 from durak_experiments.records import Record, write_records
 from durak_experiments.table.console import Console
+from durak_experiments.table.move_log import labels_for, play_logged, result_words
 from durak_experiments.table.pace import DEFAULT_PACE, checked_pace
-from durak_experiments.table.sitting import YOU, Sitting, seat_opponents
-from durak_experiments.table.story import labels_for, play_told, result_words
+from durak_experiments.table.session import YOU, GameSession, seat_opponents
 from durak_experiments.table.transfers import barred_transfers
-from durak_experiments.table.warming import warm_up
+from durak_experiments.table.warm_up import warm_up
 
 _PLAY_HELP = "Type a move's number, a card (10H) or a move (defend 10H, take); or hint, undo, quit."
 _REPLAY_HELP = "Enter: the next move; b: back; a number: go to that move; q: quit."
@@ -64,58 +64,60 @@ def play(
     if game is not None and (not isinstance(game, Game) or rules not in (None, game.rules)):
         raise SettingError("game must be a Game, and brings its own rules")
     game = game or Game(rules, seed)
-    sitting = Sitting(
+    session = GameSession(
         game, seat_opponents(opponents, game.rules, partner), adviser, seed, series=series
     )
     if adviser is not None:
-        Player(adviser, sitting.rules)
+        Player(adviser, session.rules)
     path = None if record is None else _with_folder(require_new(record))
-    console, episodes = Console(sitting.labels, YOU), itertools.count(1)
+    console, episodes = Console(session.labels, YOU), itertools.count(1)
     earlier: list[Record] = []
 
     def save() -> None:
         if path is not None:
-            write_records(path, [*earlier, sitting.record()], overwrite=True)
+            write_records(path, [*earlier, session.record()], overwrite=True)
 
     save()
     if console.is_live:
-        warm_up(sitting.opponents, sitting.rules)
+        warm_up(session.opponents, session.rules)
     console.say(_PLAY_HELP)
     try:
-        _play_out(sitting, console, pace, save)
-        while (so_far := sitting.moment().series) is not None:
+        _play_out(session, console, pace, save)
+        while (so_far := session.state().series) is not None:
             save()
-            console.say(so_far.tally_words(sitting.labels, YOU))
-            console.say(so_far.lead_words(sitting.labels))
+            console.say(so_far.tally_words(session.labels, YOU))
+            console.say(so_far.lead_words(session.labels))
             if not _wants_another(console):
                 break
-            finished = sitting.record()
-            sitting.deal_next(episodes)
+            finished = session.record()
+            session.deal_next(episodes)
             earlier.append(finished)
             console.say(f"\nGame {len(earlier) + 1}")
-            _play_out(sitting, console, pace, save)
+            _play_out(session, console, pace, save)
     except EOFError:
         console.say("\nThe game is left unfinished.")
     finally:
         save()
         if path is not None:
             print(f"The record is in {path}", file=sys.stderr)
-    return sitting.record()
+    return session.record()
 
 
-def _play_out(sitting: Sitting, console: Console, pace: float, save: Callable[[], None]) -> None:
-    while not (table := sitting.moment().table).is_over:
+def _play_out(
+    session: GameSession, console: Console, pace: float, save: Callable[[], None]
+) -> None:
+    while not (table := session.state().table).is_over:
         if table.to_play == YOU and table.legal_moves() != [Move("pass")]:
             save()
-            _take_turn(sitting, console)
+            _take_turn(session, console)
             continue
         # Every move takes as long as any other, so a pause does not betray a choice.
         due = time.monotonic() + pace * console.is_live
-        entry = sitting.play(Move("pass")) if table.to_play == YOU else sitting.advance()
+        entry = session.play(Move("pass")) if table.to_play == YOU else session.advance()
         time.sleep(max(0, due - time.monotonic()))
         console.tell(entry)
     console.show(table, YOU)
-    console.say("\n" + result_words(table, sitting.labels, YOU))
+    console.say("\n" + result_words(table, session.labels, YOU))
 
 
 def _wants_another(console: Console) -> bool:
@@ -136,9 +138,9 @@ def _with_folder(path: Path) -> Path:
     return path
 
 
-def _take_turn(sitting: Sitting, console: Console) -> None:
+def _take_turn(session: GameSession, console: Console) -> None:
     """Ask until a move is made or taken back."""
-    table = sitting.moment().table
+    table = session.state().table
     assert isinstance(table, View)
     places = [*visible_hands(table)[YOU], None]
     moves = sorted(table.legal_moves(), key=lambda move: places.index(move.card))
@@ -153,15 +155,15 @@ def _take_turn(sitting: Sitting, console: Console) -> None:
             if command in _QUIT:
                 raise EOFError
             if command in ("undo", "u"):
-                return sitting.undo()
+                return session.undo()
             if command in ("hint", "h"):
-                for ranked in sitting.hint():
-                    source = "" if ranked.proved else f", says {sitting.adviser_name}"
+                for ranked in session.hint():
+                    source = "" if ranked.proved else f", says {session.adviser_name}"
                     console.say(console.cards(f"  {ranked.move!s:14}{ranked.worth}") + source)
             elif command in ("", "help", "?"):
                 console.say(_PLAY_HELP)
             else:
-                return console.tell(sitting.play(_read_move(typed, moves, table)))
+                return console.tell(session.play(_read_move(typed, moves, table)))
         except DurakError as error:
             console.say(str(error))
 
@@ -189,7 +191,7 @@ def _read_move(typed: str, moves: Sequence[Move], view: View) -> Move:
 
 
 def replay(record: Record, seat: int | None = None) -> None:
-    """Step through a record with all cards open, or as `seat` saw it.
+    """AtRevision through a record with all cards open, or as `seat` saw it.
 
     Once standard input ends, the rest of the game is printed.
     """
@@ -216,7 +218,7 @@ def replay(record: Record, seat: int | None = None) -> None:
         game = whole.rewound(max(target - 1, 0))
         if target:
             console.say(f"\nMove {target} of {len(history)}")
-            console.tell(play_told(game, history[target - 1][1]))
+            console.tell(play_logged(game, history[target - 1][1]))
 
 
 def _ask_where(console: Console, made: int, moves: int) -> int:

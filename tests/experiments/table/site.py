@@ -5,7 +5,7 @@ import http.client
 import json
 from urllib.parse import urlsplit
 
-from durak_experiments.table.sitting import Sitting
+from durak_experiments.table.session import GameSession
 
 
 class Site:
@@ -42,5 +42,5 @@ class Site:
 
     def sit(self, game, opponents="greedy"):
         """The state of a new game that starts from `game`."""
-        key = self.lobby.add(Sitting(game, opponents, self.lobby.adviser, seed=0))
+        key = self.lobby.add(GameSession(game, opponents, self.lobby.adviser, seed=0))
         return self.call(f"games/{key}")

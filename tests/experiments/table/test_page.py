@@ -7,7 +7,7 @@ import pytest
 
 from durak_env import Game, Rules
 from durak_experiments.records import read_records
-from durak_experiments.table.sitting import Sitting
+from durak_experiments.table.session import GameSession
 from tests.experiments.table.browsing import card, click_to_the_end, expect, on_table, sit
 from tests.experiments.table.games import Cheat, barred_transfer, recorded, under_attack
 
@@ -203,8 +203,8 @@ def test_a_series_keeps_its_tally_through_a_reload_and_sets_the_lead(page, serve
     names, losses = ["You", "greedy 1", "greedy 2"], [0, 0, 0]
     for number in (2, 3):
         click_to_the_end(page)
-        sitting = site.lobby.find(page.url.partition("=")[2], Sitting)
-        durak = sitting.record().game.durak
+        session = site.lobby.find(page.url.partition("=")[2], GameSession)
+        durak = session.record().game.durak
         losses[durak] += 1
         expect(page.locator(".result")).to_contain_text(f"{names[durak]} lost {losses[durak]}")
         page.get_by_role("button", name="Next game").click()
@@ -212,7 +212,7 @@ def test_a_series_keeps_its_tally_through_a_reload_and_sets_the_lead(page, serve
         page.reload()
         tally = [f"{name}: {lost}" for name, lost in zip(names, losses, strict=True)]
         expect(page.locator("#series li")).to_have_text(tally)
-        assert sitting.record().game.rewound().defender == durak
+        assert session.record().game.rewound().defender == durak
     page.click("#new")
     expect(page.locator("[name=series]")).to_have_value("right")
     expect(page.locator("[name=first_attacker]")).to_have_value("")
@@ -230,7 +230,7 @@ def test_a_team_game_shows_its_sides_and_names_the_losing_team(page, serve):
     page.keyboard.press("h")
     expect(page.locator("#advice")).to_contain_text("the team not losing")
     click_to_the_end(page)
-    game = site.lobby.find(page.url.partition("=")[2], Sitting).record().game
+    game = site.lobby.find(page.url.partition("=")[2], GameSession).record().game
     ending = {
         (0, 2): "Your team has lost: You and expert.",
         (1, 3): "The other team has lost: greedy 1 and greedy 3.",

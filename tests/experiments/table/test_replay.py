@@ -10,7 +10,7 @@ from durak_env.drawing import to_image
 from durak_experiments.cli.main import main
 from durak_experiments.records import write_records
 from durak_experiments.table import gif, replay, write_gif
-from durak_experiments.table.story import story_of
+from durak_experiments.table.move_log import log_of
 from tests.experiments.table.games import recorded
 
 SMALL = Rules(deck=12, hand_size=3)
@@ -20,7 +20,7 @@ SMALL = Rules(deck=12, hand_size=3)
 def test_the_log_accounts_for_every_card_of_every_bout(seed):
     rules = Rules(players=3, variant="perevodnoy", show_trump=True)
     game = recorded(rules, seed, agent="random").game
-    endings = [(n, entry.ending) for n, entry in enumerate(story_of(game), 1) if entry.ending]
+    endings = [(n, entry.ending) for n, entry in enumerate(log_of(game), 1) if entry.ending]
     assert len(endings) == game.bouts
     for moves, ending in endings:
         before, after = game.rewound(moves - 1), game.rewound(moves)

@@ -14,7 +14,7 @@ from durak_agents.loading.builtin import NEWEST
 from durak_env import Game, Rules
 from durak_experiments.cli.main import main
 from durak_experiments.records import read_records
-from durak_experiments.table.sitting import Sitting
+from durak_experiments.table.session import GameSession
 from durak_experiments.table.web import lobby
 from tests.experiments.table.games import Cheat, Stuck, recorded
 from tests.experiments.table.site import Site
@@ -57,9 +57,9 @@ def test_no_reply_holds_a_hidden_card_or_the_seed_before_the_end(serve, rules):
     site = serve(seed=SEED)
     assert str(SEED) not in site.raw("api/offer")[1]
     state = site.call("games", NEW | {"rules": rules})
-    path, sitting = f"api/games/{state['key']}", site.lobby.find(state["key"], Sitting)
+    path, session = f"api/games/{state['key']}", site.lobby.find(state["key"], GameSession)
     while not state["result"]:
-        game, now = sitting.record().game, {"revision": state["revision"]}
+        game, now = session.record().game, {"revision": state["revision"]}
         seen = {*game.hands[0], *game.discards, game.trump_card, *sum(game.known_cards, ())}
         seen |= {card for pair in game.table for card in pair}
         replies = [

@@ -10,7 +10,7 @@ from durak_env import Game, Move, Rules
 from durak_experiments.cli.main import main
 from durak_experiments.records import read_records
 from durak_experiments.table import play, terminal
-from durak_experiments.table.sitting import Sitting
+from durak_experiments.table.session import GameSession
 from tests.experiments.table.games import ADVISER, barred_transfer, under_attack
 
 
@@ -95,12 +95,12 @@ def test_undo_goes_back_to_the_last_choice_and_resets_the_opponents():
             self.asked += 1
             return view.legal_moves()[-self.asked]
 
-    sitting, replies = Sitting(under_attack(), Counting(), None, seed=0), []
+    session, replies = GameSession(under_attack(), Counting(), None, seed=0), []
     for _ in range(2):
-        sitting.play(Move.parse("defend 9H"))
-        replies.append(sitting.advance().move)
-        sitting.undo()
-        assert sitting.moment().table == under_attack().view(0)
+        session.play(Move.parse("defend 9H"))
+        replies.append(session.advance().move)
+        session.undo()
+        assert session.state().table == under_attack().view(0)
     assert replies == [Move("pass")] * 2
 
 
@@ -140,8 +140,8 @@ def test_a_mistake_gets_one_line_and_writes_nothing(typing, tmp_path, capsys, wo
 
 def test_the_default_opponent_and_adviser_are_the_last_built_in_agent(monkeypatch):
     monkeypatch.setitem(builtin.NEWEST, "newcomer", "greedy-v1")
-    sitting = Sitting(Game(seed=0), None, None, seed=0)
-    assert (sitting.labels[1], sitting.adviser_name) == ("newcomer", "newcomer")
+    session = GameSession(Game(seed=0), None, None, seed=0)
+    assert (session.labels[1], session.adviser_name) == ("newcomer", "newcomer")
 
 
 def test_it_needs_no_extra_and_no_unicode(tmp_path):

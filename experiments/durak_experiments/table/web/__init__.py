@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from durak_env import AgentLike, MissingExtraError, Rules
 from durak_experiments.records import Record
 from durak_experiments.table.pace import DEFAULT_PACE
-from durak_experiments.table.warming import warm_up
+from durak_experiments.table.warm_up import warm_up
 from durak_experiments.table.web.lobby import Lobby
 
 

@@ -13,10 +13,10 @@ from durak_experiments.analysis import Analysis, analyse
 from durak_experiments.analysis.adviser import strongest
 from durak_experiments.analysis.review import check_length
 from durak_experiments.records import Record
+from durak_experiments.table.move_log import labels_for, log_of
 from durak_experiments.table.pace import DEFAULT_PACE, checked_pace
 from durak_experiments.table.series import checked_custom
-from durak_experiments.table.sitting import HUMAN, Sitting, seat_opponents
-from durak_experiments.table.story import labels_for, story_of
+from durak_experiments.table.session import HUMAN, GameSession, seat_opponents
 
 MAX_OPEN = 32
 IDLE_MINUTES = 30
@@ -36,7 +36,7 @@ class Review:
 
     def __init__(self, record: Record, adviser: AgentLike) -> None:
         check_length(record)
-        self.record, self.story = record, story_of(record.game)
+        self.record, self.log = record, log_of(record.game)
         self.labels = labels_for(record.agents)
         self.you = record.agents.index(HUMAN) if record.agents.count(HUMAN) == 1 else None
         self._adviser, self._lock = adviser, threading.Lock()
@@ -49,7 +49,7 @@ class Review:
             return self._analysis
 
 
-_Open = TypeVar("_Open", Sitting, Review)
+_Open = TypeVar("_Open", GameSession, Review)
 
 
 class Lobby:
@@ -77,7 +77,7 @@ class Lobby:
         if adviser is not None:
             Player(adviser, self.rules)
         self._lock = threading.Lock()
-        self._open: dict[str, Sitting | Review] = {}
+        self._open: dict[str, GameSession | Review] = {}
         self._used: dict[str, float] = {}
 
     def _offer(self, agent: AgentLike) -> str:
@@ -105,7 +105,7 @@ class Lobby:
         seated = seat_opponents([self.offered[name] for name in opponents], rules)
         seed, episode = checks.seed(self._seed), next(self.episodes)
         game = Game(rules, seed, episode=episode)
-        return self.add(Sitting(game, seated, self.adviser, seed, episode, series), replaces)
+        return self.add(GameSession(game, seated, self.adviser, seed, episode, series), replaces)
 
     def review(self, record: Record, replaces: str = "") -> str:
         return self.add(Review(record, self.adviser), replaces)
@@ -117,7 +117,7 @@ class Lobby:
             return f"#review={key}"
         return f"#review={key}&seat={checks.integer('seat', seat, 0, len(record.agents) - 1)}"
 
-    def add(self, opened: Sitting | Review, replaces: str = "") -> str:
+    def add(self, opened: GameSession | Review, replaces: str = "") -> str:
         with self._lock:
             if replaces in self._open:
                 self._drop(replaces)

@@ -5,9 +5,9 @@ from typing import Any
 
 from durak_env import Card, Game, Player, Rules, View, checks
 from durak_env.drawing.seats import role, team_number, visible_hands
+from durak_experiments.table.move_log import LogEntry, result_words, side_words
 from durak_experiments.table.series import Series
-from durak_experiments.table.sitting import YOU, Sitting
-from durak_experiments.table.story import Entry, result_words, side_words
+from durak_experiments.table.session import YOU, GameSession
 from durak_experiments.table.transfers import barred_transfers, receiver
 from durak_experiments.table.web.lobby import MAX_UPLOAD, Lobby, Review
 
@@ -26,20 +26,20 @@ def offer(lobby: Lobby) -> Reply:
     }
 
 
-def game(key: str, sitting: Sitting, lobby: Lobby) -> Reply:
-    table, story, revision, can_undo, series = sitting.moment()
-    return _table(table, sitting.labels, story, YOU) | {
+def game(key: str, session: GameSession, lobby: Lobby) -> Reply:
+    table, log, revision, can_undo, series = session.state()
+    return _table(table, session.labels, log, YOU) | {
         "key": key,
         "revision": revision,
         "can_undo": can_undo,
         "legal": [str(move) for move in table.legal_moves()],
-        "result": result_words(table, sitting.labels, YOU) if table.is_over else None,
+        "result": result_words(table, session.labels, YOU) if table.is_over else None,
         "transfers": _transfers(table) if isinstance(table, View) else None,
-        "series": series and _series(series, sitting.labels, table.is_over),
+        "series": series and _series(series, session.labels, table.is_over),
         # As a request for a new game would put it.
         "setup": {
-            "rules": sitting.rules.to_dict(),
-            "opponents": [lobby.offered_as(agent) for agent in sitting.opponents],
+            "rules": session.rules.to_dict(),
+            "opponents": [lobby.offered_as(agent) for agent in session.opponents],
             "series": series and series.custom,
         },
     }
@@ -62,10 +62,10 @@ def _series(series: Series, labels: Sequence[str], is_over: bool) -> Reply:
 
 def frame(key: str, review: Review, at: int, seat: int | None) -> Reply:
     """A record after `at` moves, with all cards open or as `seat` saw it."""
-    whole, moves = review.record.game, len(review.story)
+    whole, moves = review.record.game, len(review.log)
     then = whole if checks.integer("at", at, 0, moves) == moves else whole.rewound(at)
     table = then if seat is None else then.view(seat)
-    return _table(table, review.labels, review.story, review.you) | {
+    return _table(table, review.labels, review.log, review.you) | {
         "key": key,
         "at": at,
         "legal": [],
@@ -81,7 +81,7 @@ def analysis(review: Review) -> Reply:
 
 
 def _table(
-    table: Game | View, labels: Sequence[str], story: Sequence[Entry], you: int | None
+    table: Game | View, labels: Sequence[str], log: Sequence[LogEntry], you: int | None
 ) -> Reply:
     return {
         "rules": table.rules.to_dict(),
@@ -99,7 +99,7 @@ def _table(
         "table": [_names(pair) for pair in table.table],
         "limit": int(table._fields["limit"]),
         "to_play": table.to_play,
-        "log": [_entry(entry, labels) for entry in story],
+        "log": [_entry(entry, labels) for entry in log],
     }
 
 
@@ -109,7 +109,7 @@ def _side(rules: Rules, seat: int, you: int | None) -> Reply:
     return {"team": team_number(rules, seat), "side": side_words(rules, seat, you)}
 
 
-def _entry(entry: Entry, labels: Sequence[str]) -> Reply:
+def _entry(entry: LogEntry, labels: Sequence[str]) -> Reply:
     told: Reply = {"seat": entry.seat, "move": str(entry.move), "words": entry.words}
     if ending := entry.ending:
         table, words = [_names(pair) for pair in ending.table], ending.words(labels)[1]

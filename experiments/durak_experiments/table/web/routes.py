@@ -16,11 +16,11 @@ from durak_env.core import MAX_PLAYERS
 from durak_env.drawing import cards, svg
 from durak_experiments.records import Record
 from durak_experiments.table.picking import pick_record
-from durak_experiments.table.sitting import OpponentError, Sitting, StaleError
+from durak_experiments.table.session import GameSession, OpponentError, StaleError
 from durak_experiments.table.web import replies
+from durak_experiments.table.web.background import StoppedError, in_thread
 from durak_experiments.table.web.lobby import MAX_UPLOAD, FullError, GoneError, Lobby, Review
 from durak_experiments.table.web.replies import Reply
-from durak_experiments.table.web.thinking import StoppedError, think
 
 _STATUSES: dict[type, int] = {
     GoneError: 404,
@@ -44,11 +44,11 @@ class NewGame(_Body):
     series: str | None = None
 
 
-class Step(_Body):
+class AtRevision(_Body):
     revision: int
 
 
-class Choice(Step):
+class ChosenMove(AtRevision):
     move: str = Field(max_length=40)
 
 
@@ -56,8 +56,8 @@ async def _lobby(request: Request) -> Lobby:
     return request.app.state.lobby
 
 
-async def _sitting(key: str, request: Request) -> Sitting:
-    return request.app.state.lobby.find(key, Sitting)
+async def _session(key: str, request: Request) -> GameSession:
+    return request.app.state.lobby.find(key, GameSession)
 
 
 async def _upload(request: Request) -> bytes:
@@ -65,7 +65,7 @@ async def _upload(request: Request) -> bytes:
 
 
 TheLobby = Annotated[Lobby, Depends(_lobby)]
-TheSitting = Annotated[Sitting, Depends(_sitting)]
+TheSession = Annotated[GameSession, Depends(_session)]
 
 
 @api.get("/offer")
@@ -82,62 +82,62 @@ def deck() -> Reply:
 @api.post("/games")
 def deal(body: NewGame, lobby: TheLobby) -> Reply:
     key = lobby.deal(body.rules, body.opponents, body.replaces, body.series)
-    return replies.game(key, lobby.find(key, Sitting), lobby)
+    return replies.game(key, lobby.find(key, GameSession), lobby)
 
 
 @api.get("/games/{key}")
-def look(key: str, sitting: TheSitting, lobby: TheLobby) -> Reply:
-    return replies.game(key, sitting, lobby)
+def look(key: str, session: TheSession, lobby: TheLobby) -> Reply:
+    return replies.game(key, session, lobby)
 
 
 @api.post("/games/{key}/move")
-def move(key: str, body: Choice, sitting: TheSitting, lobby: TheLobby) -> Reply:
-    sitting.play(Move.parse(body.move), body.revision)
-    return replies.game(key, sitting, lobby)
+def move(key: str, body: ChosenMove, session: TheSession, lobby: TheLobby) -> Reply:
+    session.play(Move.parse(body.move), body.revision)
+    return replies.game(key, session, lobby)
 
 
 @api.post("/games/{key}/advance")
-async def advance(key: str, body: Step, sitting: TheSitting, lobby: TheLobby) -> Reply:
-    await think(sitting.advance, body.revision)
-    return replies.game(key, sitting, lobby)
+async def advance(key: str, body: AtRevision, session: TheSession, lobby: TheLobby) -> Reply:
+    await in_thread(session.advance, body.revision)
+    return replies.game(key, session, lobby)
 
 
 @api.post("/games/{key}/undo")
-def undo(key: str, body: Step, sitting: TheSitting, lobby: TheLobby) -> Reply:
-    sitting.undo(body.revision)
-    return replies.game(key, sitting, lobby)
+def undo(key: str, body: AtRevision, session: TheSession, lobby: TheLobby) -> Reply:
+    session.undo(body.revision)
+    return replies.game(key, session, lobby)
 
 
 @api.post("/games/{key}/next")
-def deal_next(key: str, body: Step, sitting: TheSitting, lobby: TheLobby) -> Reply:
-    sitting.deal_next(lobby.episodes, body.revision)
-    return replies.game(key, sitting, lobby)
+def deal_next(key: str, body: AtRevision, session: TheSession, lobby: TheLobby) -> Reply:
+    session.deal_next(lobby.episodes, body.revision)
+    return replies.game(key, session, lobby)
 
 
 @api.get("/games/{key}/hint")
-async def hint(revision: int, sitting: TheSitting) -> Reply:
-    return {"moves": [ranked.to_dict() for ranked in await think(sitting.hint, revision)]}
+async def hint(revision: int, session: TheSession) -> Reply:
+    return {"moves": [ranked.to_dict() for ranked in await in_thread(session.hint, revision)]}
 
 
 @api.get("/games/{key}/belief")
-async def belief(sitting: TheSitting) -> Reply:
-    believed = await think(sitting.belief)
+async def belief(session: TheSession) -> Reply:
+    believed = await in_thread(session.belief)
     return {"cards": {str(card): chances for card, chances in believed.items()}}
 
 
 @api.get("/games/{key}/record")
-def download(sitting: TheSitting) -> Response:
+def download(session: TheSession) -> Response:
     headers = {"Content-Disposition": 'attachment; filename="durak.jsonl"'}
-    return Response(_finished(sitting).to_line(), headers=headers, media_type="application/jsonl")
+    return Response(_finished(session).to_line(), headers=headers, media_type="application/jsonl")
 
 
 @api.post("/games/{key}/review")
-def review_game(sitting: TheSitting, lobby: TheLobby) -> Reply:
-    return {"key": lobby.review(_finished(sitting))}
+def review_game(session: TheSession, lobby: TheLobby) -> Reply:
+    return {"key": lobby.review(_finished(session))}
 
 
-def _finished(sitting: Sitting) -> Record:
-    record = sitting.record()
+def _finished(session: GameSession) -> Record:
+    record = session.record()
     if not record.game.is_over:
         raise IllegalMoveError("the record shows every card, so it must wait for the game's end")
     return record
@@ -157,7 +157,7 @@ def frame(key: str, lobby: TheLobby, at: int = 0, seat: int | None = None) -> Re
 
 @api.get("/reviews/{key}/analysis")
 async def analysis(key: str, lobby: TheLobby) -> Reply:
-    return await think(replies.analysis, lobby.find(key, Review))
+    return await in_thread(replies.analysis, lobby.find(key, Review))
 
 
 async def _refuse(request: Request, error: Exception) -> Response:

@@ -9,7 +9,7 @@ from durak_env.drawing.seats import printable, team_number
 _NAME_LETTERS = 40
 
 
-class Ending(NamedTuple):
+class BoutEnding(NamedTuple):
     """The table as a bout's last move left it, which no state of the game shows."""
 
     table: tuple[tuple[Card, Card | None], ...]
@@ -23,14 +23,14 @@ class Ending(NamedTuple):
         return labels[self.defender], did
 
 
-class Entry(NamedTuple):
+class LogEntry(NamedTuple):
     seat: int
     move: Move
     words: str
-    ending: Ending | None
+    ending: BoutEnding | None
 
 
-def play_told(game: Game, move: Move) -> Entry:
+def play_logged(game: Game, move: Move) -> LogEntry:
     """Make a move and tell it. An illegal one raises and changes nothing."""
     seat, defender, bouts = game.to_play, game.defender, game.bouts
     table, taken = list(game.table), game.taken or move.kind == "take"
@@ -49,13 +49,13 @@ def play_told(game: Game, move: Move) -> Entry:
         verb = "transferred with" if move.kind == "transfer" else "added" if table else "led"
         words = f"{verb} {move.card}"
         table.append((move.card, None))
-    ending = Ending(tuple(table), defender, taken) if game.bouts > bouts else None
-    return Entry(seat, move, words, ending)
+    ending = BoutEnding(tuple(table), defender, taken) if game.bouts > bouts else None
+    return LogEntry(seat, move, words, ending)
 
 
-def story_of(game: Game) -> list[Entry]:
+def log_of(game: Game) -> list[LogEntry]:
     replayed = game.rewound()
-    return [play_told(replayed, move) for _, move in game.history]
+    return [play_logged(replayed, move) for _, move in game.history]
 
 
 def labels_for(names: Sequence[str]) -> list[str]:

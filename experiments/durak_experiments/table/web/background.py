@@ -15,7 +15,7 @@ class StoppedError(DurakError, RuntimeError):
     """The server was stopped during a search."""
 
 
-async def think(work: Callable[..., _Result], *arguments: Any) -> _Result:
+async def in_thread(work: Callable[..., _Result], *arguments: Any) -> _Result:
     """Run `work` in a thread of its own. Unlike a pool's, it does not keep the process alive."""
     outcome: Future[_Result] = Future()
     outcome.set_running_or_notify_cancel()

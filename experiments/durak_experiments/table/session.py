@@ -1,4 +1,4 @@
-"""`Sitting`: a game or a series of a person, in seat 0, against agents."""
+"""`GameSession`: a game or a series of a person, in seat 0, against agents."""
 
 import functools
 import threading
@@ -23,8 +23,8 @@ from durak_experiments.analysis.adviser import Adviser, strongest
 from durak_experiments.analysis.ranking import MoveValue, advised_ranking
 from durak_experiments.arena.playing.entrants import Entrant
 from durak_experiments.records import Record
+from durak_experiments.table.move_log import LogEntry, labels_for, log_of, play_logged
 from durak_experiments.table.series import Series, checked_custom
-from durak_experiments.table.story import Entry, labels_for, play_told, story_of
 
 YOU = 0
 HUMAN = "human"  # the person's name in a record
@@ -38,11 +38,11 @@ class OpponentError(AgentError):
     """An opponent raised or moved illegally. The message may name its cards."""
 
 
-class Moment(NamedTuple):
+class SessionState(NamedTuple):
     """All that the person may be shown: their view, or the whole game once it is over."""
 
     table: View | Game
-    story: tuple[Entry, ...]
+    log: tuple[LogEntry, ...]
     revision: int
     can_undo: bool
     series: Series | None  # with this game, once it is over
@@ -73,7 +73,7 @@ def seat_opponents(
     return [listed[free.index(seat)] if seat in free else partner for seat in seats]  # type: ignore[misc]
 
 
-class Sitting:
+class GameSession:
     """Safe to share between threads. No lock that a look at the table needs is held by a search.
 
     Every change raises the revision; a request that names an older one is refused.
@@ -105,27 +105,29 @@ class Sitting:
         self._begin(game.copy(), episode)
 
     def _begin(self, game: Game, episode: int) -> None:
-        self._game, self._story = game, story_of(game)
+        self._game, self._log = game, log_of(game)
         self._choices: list[int] = []  # how many moves came before each of the person's choices
         players = game.rules.players
         self._seeds = Player.seeds(self._seed, [0], players, episode)[0].tolist()
         self._needs_reset = True
 
-    def moment(self, revision: int | None = None) -> Moment:
+    def state(self, revision: int | None = None) -> SessionState:
         with self._lock:
             self._check(revision)
             table = self._game.copy() if self._game.is_over else self._game.view(YOU)
             series = self._series
             if series is not None and table.is_over:
                 series = series.after(self._game)
-            return Moment(table, tuple(self._story), self._revision, bool(self._choices), series)
+            return SessionState(
+                table, tuple(self._log), self._revision, bool(self._choices), series
+            )
 
     def record(self) -> Record:
         """The game so far, hidden cards and all."""
         with self._lock:
             return Record(self._game.copy(), self._names)
 
-    def play(self, move: Move, revision: int | None = None) -> Entry:
+    def play(self, move: Move, revision: int | None = None) -> LogEntry:
         """Make the person's move."""
         with self._lock:
             self._check(revision)
@@ -133,10 +135,10 @@ class Sitting:
             self._require_turn()
             chosen = len(self._game.legal_moves()) > 1
             entry = self._make(move)
-            self._choices += [len(self._story) - 1] * chosen
+            self._choices += [len(self._log) - 1] * chosen
             return entry
 
-    def advance(self, revision: int | None = None) -> Entry:
+    def advance(self, revision: int | None = None) -> LogEntry:
         """Make one move of the opponent who is to play."""
         with self._thinking:
             with self._lock:
@@ -157,7 +159,7 @@ class Sitting:
             if not self._choices:
                 raise IllegalMoveError("there is no choice of yours to take back")
             moves = self._choices.pop()
-            self._game, self._story = self._game.rewound(moves), self._story[:moves]
+            self._game, self._log = self._game.rewound(moves), self._log[:moves]
             self._revision += 1
             self._needs_reset = True  # An agent must not remember moves that were never made.
 
@@ -182,7 +184,7 @@ class Sitting:
             return advised_ranking(view, self._adviser)
 
     def belief(self, revision: int | None = None) -> Mapping[Card, tuple[float, ...]]:
-        table = self.moment(revision).table
+        table = self.state(revision).table
         with self._advising:
             return self._adviser.belief(table) if isinstance(table, View) else {}
 
@@ -201,10 +203,10 @@ class Sitting:
             failure = str(cause) if isinstance(cause, DurakError) else describe_failure(cause)
             raise OpponentError(f"{self.labels[view.seat]} failed: {failure}") from cause
 
-    def _make(self, move: Move) -> Entry:
-        self._story.append(play_told(self._game, move))
+    def _make(self, move: Move) -> LogEntry:
+        self._log.append(play_logged(self._game, move))
         self._revision += 1
-        return self._story[-1]
+        return self._log[-1]
 
     def _check(self, revision: int | None) -> None:
         if revision not in (None, self._revision):
