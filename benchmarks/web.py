@@ -80,6 +80,7 @@ def measure(page: Page, url: str, label: str, rules: dict[str, int], taking: boo
         page.goto("about:blank")
         page.goto(f"{url}#game={key}")
         page.wait_for_selector(".plate")
+        page.keyboard.press("Escape")  # The first game opens with "How to play".
         clicked, asked = page.evaluate(PLAY, taking)
         moves, requests = moves + clicked, requests + asked
     for name, times in (("click to table", moves), ("request alone", requests)):

@@ -1,9 +1,10 @@
 """The agent whose opinion stands behind hints, beliefs and analysis."""
 
+import contextlib
 import math
 import statistics
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterator, Mapping
+from typing import Any, Self
 
 from durak_agents.loading import builtin
 from durak_agents.user_code.code import reported_as
@@ -17,18 +18,38 @@ def strongest() -> str:
     return next(reversed(builtin.NEWEST))
 
 
+@contextlib.contextmanager
+def own_player(agent: AgentLike, rules: Rules) -> Iterator[Player]:
+    """A player that no other game shares. What was loaded or copied for it is closed afterwards."""
+    with contextlib.closing(Player(agent, rules)) as given:
+        player = given.another()
+    try:
+        yield player
+    finally:
+        if player.agent is not given.agent and player.offers("close"):
+            player.agent.close()
+
+
 class Adviser:
     """Asks an agent, and checks its answers. The same view always gets the same answer."""
 
     def __init__(self, agent: AgentLike | None, rules: Rules, seed: int = 0) -> None:
         agent = strongest() if agent is None else agent
         self.name = Player.name_of(agent)
-        # Its own, since games are advised side by side.
-        self._player = Player(agent, rules).another()
-        self._seed = checks.seed(seed)
+        self._seed, self._closing = checks.seed(seed), contextlib.ExitStack()
+        self._player = self._closing.enter_context(own_player(agent, rules))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *failure: object) -> None:
+        self._closing.close()
+
+    def offers(self, method: str) -> bool:
+        return self._player.offers(method)
 
     def require(self, method: str) -> None:
-        if not self._player.offers(method):
+        if not self.offers(method):
             raise AgentError(
                 f"{self.name} cannot advise, since it has no {method}(view); "
                 f"choose an adviser that searches, such as {strongest()}"

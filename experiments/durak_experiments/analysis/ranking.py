@@ -45,7 +45,8 @@ def rank_moves(view: View, adviser: AgentLike | None = None, *, seed: int = 0) -
     [('attack AS', 'win'), ('attack 6H', 'loss')]
     """
     moves_to_choose(view)
-    return advised_ranking(view, Adviser(adviser, view.rules, seed))
+    with Adviser(adviser, view.rules, seed) as advice:
+        return advised_ranking(view, advice)
 
 
 def advised_ranking(view: View, adviser: Adviser) -> list[MoveValue]:

@@ -38,13 +38,13 @@ def game_report(
         "",
         "Costliest moves" if costly or unlisted else "No move gave away 3 points or more.",
     ]
-    for verdict in costly:
+    for verdict in sorted(costly, key=_points, reverse=True):
         played, best = verdict.played, verdict.best
         before = game.rewound(verdict.number - 1).view(verdict.seat)
         lines += [
             "",
             f"move {verdict.number}, {seat_label(verdict.seat, names[verdict.seat])}: "
-            f"{verdict.cost * 100:.0f} points, {'proved' if verdict.proved else 'an estimate'}",
+            f"{_points(verdict)} points, {'proved' if verdict.proved else 'an estimate'}",
             f"  {_situation(before)}",
             f"  played {played.move!s:13}{played.worth}",
             f"  better {best.move!s:13}{best.worth}",
@@ -53,6 +53,11 @@ def game_report(
         more = ", ".join(f"{count} of {seat_label(seat, names[seat])}" for seat, count in counts)
         lines += ["", f"Not listed: {more}. Choose with --seat and --top."]
     return "\n".join(lines)
+
+
+def _points(verdict: Verdict) -> int:
+    """The cost, as the difference of the two percentages that are printed with it."""
+    return round(100 * verdict.best.chance) - round(100 * verdict.played.chance)
 
 
 def _situation(view: View) -> str:

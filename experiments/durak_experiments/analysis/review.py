@@ -1,12 +1,13 @@
 """`analyse`: a verdict on every choice of a recorded game."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from tqdm import tqdm
 
-from durak_env import AgentLike, Game, SettingError, checks
+from durak_env import AgentLike, Game, Move, SettingError, checks
 from durak_experiments.analysis.adviser import Adviser
 from durak_experiments.analysis.ranking import advised_ranking, chance_of
 from durak_experiments.analysis.report import game_report
@@ -90,16 +91,21 @@ def analyse(
 ) -> Analysis:
     """Rank the moves at every choice of a game, as `rank_moves` does, from that seat's view."""
     check_length(record)
-    rules = record.game.rules
-    advice = Adviser(adviser, rules, seed)
-    advice.require("values")
-    game, verdicts = record.game.rewound(), []
+    with Adviser(adviser, record.game.rules, seed) as advice:
+        advice.require("values")
+        disable = None if progress else True
+        history = tqdm(record.game.history, unit="move", leave=False, disable=disable)
+        return advised_analysis(record, advice, history)
+
+
+def advised_analysis(
+    record: Record, advice: Adviser, history: Iterable[tuple[int, Move]]
+) -> Analysis:
+    """`history` gives the record's moves, through whatever shows the progress or stops the work."""
+    rules, game, verdicts = record.game.rules, record.game.rewound(), []
     chances: list[list[Chance]] = [[] for _ in range(rules.players)]
     playing = _at_risk(game)
 
-    history = tqdm(
-        record.game.history, unit="move", leave=False, disable=None if progress else True
-    )
     for made, (seat, move) in enumerate(history):
         if len(game.legal_moves()) > 1:
             ranking = advised_ranking(game.view(seat), advice)

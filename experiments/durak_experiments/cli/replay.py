@@ -21,11 +21,12 @@ def run(args: argparse.Namespace) -> None:
     settings = web_settings(args)
     if args.gif and args.web:
         raise SettingError("choose either --gif or --web")
-    record = pick_record(args.record, args.game)
-    if args.gif:
+    if args.web:
+        settings |= {name: getattr(args, name) for name in ("game", "seat", "adviser", "pace")}
+        table.serve(record=args.record, **settings)
+    elif args.gif:
+        record = pick_record(args.record, args.game)
         table.write_gif(record, require_new(args.gif), seat=args.seat, pace=args.pace)
         print(args.gif)
-    elif args.web:
-        table.serve(record=record, seat=args.seat, adviser=args.adviser, pace=args.pace, **settings)
     else:
-        table.replay(record, args.seat)
+        table.replay(pick_record(args.record, args.game), args.seat)

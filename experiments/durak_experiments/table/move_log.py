@@ -6,6 +6,7 @@ from typing import NamedTuple
 from durak_env import Card, Game, Move, Rules, View
 from durak_env.drawing.seats import printable, team_number
 
+HUMAN = "human"  # the person's name in a record
 _NAME_LETTERS = 40
 
 
@@ -28,17 +29,18 @@ class LogEntry(NamedTuple):
     move: Move
     words: str
     ending: BoutEnding | None
+    ends_volley: bool  # a pass after the seat's own cards
 
 
 def play_logged(game: Game, move: Move) -> LogEntry:
     """Make a move and tell it. An illegal one raises and changes nothing."""
     seat, defender, bouts = game.to_play, game.defender, game.bouts
     table, taken = list(game.table), game.taken or move.kind == "take"
-    passed = "ended the volley" if game._fields["volley_open"] else "passed"
+    ends_volley = move.kind == "pass" and bool(game._fields["volley_open"])
     game.play(move)
     assert seat is not None and defender is not None
 
-    words = {"take": "took", "pass": passed}.get(move.kind, "")
+    words = {"take": "took", "pass": "passed"}.get(move.kind, "")
     if move.kind == "show":
         words = f"transferred by showing {Card(table[0][0].rank, game.trump)}"
     elif move.kind == "defend":
@@ -50,7 +52,7 @@ def play_logged(game: Game, move: Move) -> LogEntry:
         words = f"{verb} {move.card}"
         table.append((move.card, None))
     ending = BoutEnding(tuple(table), defender, taken) if game.bouts > bouts else None
-    return LogEntry(seat, move, words, ending)
+    return LogEntry(seat, move, words, ending, ends_volley)
 
 
 def log_of(game: Game) -> list[LogEntry]:
@@ -58,13 +60,21 @@ def log_of(game: Game) -> list[LogEntry]:
     return [play_logged(replayed, move) for _, move in game.history]
 
 
-def labels_for(names: Sequence[str]) -> list[str]:
+def human_seat(names: Sequence[str]) -> int | None:
+    """The seat of a record that is shown as "You"."""
+    return names.index(HUMAN) if names.count(HUMAN) == 1 else None
+
+
+def labels_for(names: Sequence[str], you: int | None) -> list[str]:
     """Names fit to print, with the seat's number where two are alike."""
-    names = [printable(name, _NAME_LETTERS).strip() or "seat" for name in names]
+    names = [
+        "You" if seat == you else printable(name, _NAME_LETTERS).strip() or "seat"
+        for seat, name in enumerate(names)
+    ]
     return [f"{name} {seat}" if names.count(name) > 1 else name for seat, name in enumerate(names)]
 
 
-def result_words(table: Game | View, labels: Sequence[str], you: int | None = None) -> str:
+def result_words(table: Game | View, labels: Sequence[str], you: int | None) -> str:
     """How a game that is over ended."""
     if table.truncated:
         return f"The game was stopped after {table.bouts} bouts."
@@ -75,7 +85,9 @@ def result_words(table: Game | View, labels: Sequence[str], you: int | None = No
     if others:
         team = team_name(table.rules, table.losers[0], you)
         return f"{team.capitalize()} has lost{how}: {', '.join(others)} and {last}."
-    return f"{'You are' if you in table.losers else f'{last} is'} the durak{how}."
+    if you in table.losers:
+        return f"You have lost{how}: you are the durak."
+    return f"{last} has lost{how}, and is the durak."
 
 
 def team_name(rules: Rules, seat: int, you: int | None) -> str:

@@ -1,5 +1,6 @@
 """`GameSession`: a game or a series of a person, in seat 0, against agents."""
 
+import contextlib
 import functools
 import threading
 from collections.abc import Iterator, Mapping, Sequence
@@ -19,19 +20,18 @@ from durak_env import (
     SettingError,
     View,
 )
-from durak_experiments.analysis.adviser import Adviser, strongest
+from durak_experiments.analysis.adviser import Adviser, own_player, strongest
 from durak_experiments.analysis.ranking import MoveValue, advised_ranking
 from durak_experiments.arena.playing.entrants import Entrant
 from durak_experiments.records import Record
-from durak_experiments.table.move_log import LogEntry, labels_for, log_of, play_logged
+from durak_experiments.table.move_log import HUMAN, LogEntry, labels_for, log_of, play_logged
 from durak_experiments.table.series import Series, checked_custom
 
 YOU = 0
-HUMAN = "human"  # the person's name in a record
 
 
 class StaleError(IllegalMoveError):
-    """A request that was made for an earlier moment of the game."""
+    """A request that was made for an earlier state of the game."""
 
 
 class OpponentError(AgentError):
@@ -92,17 +92,27 @@ class GameSession:
         custom = checked_custom(series)
         self._series = None if custom is None else Series(rules, custom)  # without this game
         self.opponents = seated = seat_opponents(opponents, rules)
-        self._agents = {
-            seat: Player(agent, rules).another() for seat, agent in enumerate(seated, 1)
-        }
         self._given_adviser = strongest() if adviser is None else adviser
         self.adviser_name = Player.name_of(self._given_adviser)
-        self.labels = labels_for(["You", *map(Player.name_of, seated)])
+        self.labels = labels_for([HUMAN, *map(Player.name_of, seated)], YOU)
         self._names = [HUMAN, *(Entrant.of(agent).recorded_name for agent in seated)]
 
         self._seed, self._revision = seed, 0
         self._lock, self._thinking, self._advising = (threading.Lock() for _ in range(3))
         self._begin(game.copy(), episode)
+        with contextlib.ExitStack() as closing:
+            self._agents = {
+                seat: closing.enter_context(own_player(agent, rules))
+                for seat, agent in enumerate(seated, 1)
+            }
+            self._closing = closing.pop_all()
+
+    def close(self) -> None:
+        """Close the opponents and the adviser, once any search of theirs has ended."""
+        with self._lock:
+            self._revision += 1  # A request that is waiting must not start a program again.
+        with self._thinking, self._advising:
+            self._closing.close()
 
     def _begin(self, game: Game, episode: int) -> None:
         self._game, self._log = game, log_of(game)
@@ -126,6 +136,11 @@ class GameSession:
         """The game so far, hidden cards and all."""
         with self._lock:
             return Record(self._game.copy(), self._names)
+
+    def finished_record(self) -> Record:
+        if not (record := self.record()).game.is_over:
+            raise IllegalMoveError("the record shows every card, so it waits for the game's end")
+        return record
 
     def play(self, move: Move, revision: int | None = None) -> LogEntry:
         """Make the person's move."""
@@ -190,7 +205,7 @@ class GameSession:
 
     @functools.cached_property
     def _adviser(self) -> Adviser:
-        return Adviser(self._given_adviser, self.rules)
+        return self._closing.enter_context(Adviser(self._given_adviser, self.rules))
 
     def _think(self, view: View, reset: bool) -> Move:
         try:

@@ -16,7 +16,6 @@ from durak_env import (
     IllegalMoveError,
     Move,
     NotationError,
-    Player,
     Rules,
     SettingError,
     View,
@@ -24,10 +23,11 @@ from durak_env import (
 )
 from durak_env.drawing.seats import visible_hands
 from durak_env.files import require_new
+from durak_experiments.analysis.adviser import Adviser
 from durak_experiments.analysis.review import check_length
 from durak_experiments.records import Record, write_records
 from durak_experiments.table.console import Console
-from durak_experiments.table.move_log import labels_for, play_logged, result_words
+from durak_experiments.table.move_log import human_seat, labels_for, play_logged, result_words
 from durak_experiments.table.pace import DEFAULT_PACE, checked_pace
 from durak_experiments.table.session import YOU, GameSession, seat_opponents
 from durak_experiments.table.transfers import barred_transfers
@@ -64,12 +64,16 @@ def play(
     if game is not None and (not isinstance(game, Game) or rules not in (None, game.rules)):
         raise SettingError("game must be a Game, and brings its own rules")
     game = game or Game(rules, seed)
-    session = GameSession(
-        game, seat_opponents(opponents, game.rules, partner), adviser, seed, series=series
-    )
+    seated = seat_opponents(opponents, game.rules, partner)
     if adviser is not None:
-        Player(adviser, session.rules)
-    path = None if record is None else _with_folder(require_new(record))
+        with Adviser(adviser, game.rules) as advice:
+            advice.require("values")
+    with contextlib.closing(GameSession(game, seated, adviser, seed, series=series)) as session:
+        _play_games(session, None if record is None else _with_folder(require_new(record)), pace)
+        return session.record()
+
+
+def _play_games(session: GameSession, path: Path | None, pace: float) -> None:
     console, episodes = Console(session.labels, YOU), itertools.count(1)
     earlier: list[Record] = []
 
@@ -100,7 +104,6 @@ def play(
         save()
         if path is not None:
             print(f"The record is in {path}", file=sys.stderr)
-    return session.record()
 
 
 def _play_out(
@@ -196,17 +199,18 @@ def replay(record: Record, seat: int | None = None) -> None:
     Once standard input ends, the rest of the game is printed.
     """
     check_length(record)
-    whole, labels = record.game, labels_for(record.agents)
+    whole, you = record.game, human_seat(record.agents)
+    labels = labels_for(record.agents, you)
     if seat is not None:
         checks.integer("seat", seat, 0, whole.rules.players - 1)
-    console, game, history = Console(labels), whole.rewound(), whole.history
+    console, game, history = Console(labels, you), whole.rewound(), whole.history
     console.say(f"{whole.rules}\n{_REPLAY_HELP}")
     asking = True
     while True:
         made = len(game.history)
         console.show(game if seat is None else game.view(seat), seat or 0)
         if made == len(history):
-            ending = result_words(whole, labels) if whole.is_over else "The record ends here."
+            ending = result_words(whole, labels, you) if whole.is_over else "The record ends here."
             console.say(f"\n{ending}")
         target: int | None = None
         with contextlib.suppress(EOFError):

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 
 import durak_agents
 from durak_agents.search.champion.agent import ChampionAgentV3
-from durak_env import AgentLike, Game, Player, Rules
+from durak_env import AgentLike, Game, Rules
+from durak_experiments.analysis.adviser import own_player
 
 
 def warm_up(opponents: Iterable[AgentLike], rules: Rules) -> None:
@@ -17,8 +18,8 @@ def warm_up(opponents: Iterable[AgentLike], rules: Rules) -> None:
     game.play(view.legal_moves()[0])
     for opponent in opponents:
         # An agent that fails here will fail again at the table, which says so.
-        with contextlib.suppress(Exception):
-            (player := Player(opponent, rules).another()).act(view)
+        with contextlib.suppress(Exception), own_player(opponent, rules) as player:
+            player.act(view)
             if isinstance(player.agent, ChampionAgentV3):  # It searches only later in a game.
                 late = Game.from_position(hands=["7H 7C", "8H 6C"], talon="9C 6S")
                 ChampionAgentV3(worlds=1).values(late.view(0))

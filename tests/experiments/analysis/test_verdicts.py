@@ -1,5 +1,6 @@
 import itertools
 import json
+import re
 
 import pytest
 
@@ -152,6 +153,14 @@ def test_the_text_chart_shows_a_loss_that_is_won_back_at_once():
     curve = [Chance(0, 1, False), Chance(2, 0, False), Chance(2, 1, False)]
     text = report.game_report(thrown_away(), "x", [curve], [], [])
     assert "█ █" in next(line for line in text.splitlines() if line.startswith("   25%"))
+
+
+def test_the_points_are_the_difference_of_the_percentages_beside_them():
+    opening = Record(recorded(agent="random").game.rewound(50), ["a", "b"])
+    text = analyse(opening, Fixed()).report(count=99)
+    entries = re.findall(r"(\d+) points, an estimate\n.*\n.*about (\d+)%\n.*about (\d+)%", text)
+    assert len(entries) > 5
+    assert all(int(points) == int(best) - int(played) for points, played, best in entries)
 
 
 def test_the_report_counts_the_costly_moves_that_it_leaves_out():

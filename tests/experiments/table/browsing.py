@@ -16,8 +16,8 @@ NEXT_CLICK = """() => {
 }"""
 
 
-def sit(page, site, game, opponents="greedy"):
-    page.goto(f"{site.url}#game={site.sit(game, opponents)['key']}")
+def sit(page, site, game, opponents="greedy", series=None):
+    page.goto(f"{site.url}#game={site.sit(game, opponents, series)['key']}")
     page.wait_for_selector(".plate")
 
 

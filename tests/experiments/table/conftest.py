@@ -2,6 +2,7 @@ import contextlib
 import os
 import shutil
 import threading
+import types
 
 import pytest
 
@@ -13,6 +14,24 @@ FLAGS = (
     "--disable-gpu --disable-quic --no-first-run --disable-background-networking "
     "--disable-component-update --disable-sync"
 )
+PROGRAM = """
+import pathlib, uuid
+
+class Program:
+    def __init__(self):
+        self.mark = pathlib.Path(__file__).with_name("running") / uuid.uuid4().hex
+        self.mark.touch()
+
+    def act(self, view):
+        return view.legal_moves()[0]
+
+    def values(self, view):
+        return dict.fromkeys(view.legal_moves(), 0)
+
+    def close(self):
+        self.mark.unlink()
+"""
+INTRODUCED = """localStorage["durak-settings-v1"] ??= '{"introduced": true}'"""
 
 
 @pytest.fixture
@@ -25,6 +44,7 @@ def serve():
 
         def start(opponents="greedy", rules=None, **settings):
             lobby = Lobby(opponents, rules, **{"seed": 0, "adviser": ADVISER, "pace": 0} | settings)
+            stack.callback(lobby.close)
             server = stack.enter_context(Server(lobby))
             thread = threading.Thread(target=server.run)
             thread.start()
@@ -33,6 +53,15 @@ def serve():
             return Site(lobby, server.url)
 
         yield start
+
+
+@pytest.fixture
+def program(tmp_path):
+    """The `name` of an agent that must be closed, and how many of it are `running`."""
+    (tmp_path / "program.py").write_text(PROGRAM)
+    (folder := tmp_path / "running").mkdir()
+    name = f"{tmp_path / 'program.py'}:Program"
+    return types.SimpleNamespace(name=name, running=lambda: len(list(folder.iterdir())))
 
 
 @pytest.fixture(scope="module")
@@ -53,14 +82,21 @@ def page(serve, browser):
 
 
 @pytest.fixture
+def newcomer(serve, browser):
+    yield from watched(browser, introduced=False, viewport={"width": 1280, "height": 800})
+
+
+@pytest.fixture
 def phone(serve, browser):
     size = {"width": 390, "height": 844}
     yield from watched(browser, viewport=size, has_touch=True, is_mobile=True)
 
 
-def watched(browser, **device):
+def watched(browser, introduced=True, **device):
     """A page that must log no errors and ask no server but its own."""
     page = browser.new_page(reduced_motion="reduce", **device)
+    if introduced:
+        page.add_init_script(INTRODUCED)
     page.set_default_timeout(60_000)
     page.errors, asked = [], []
     page.on("console", lambda line: line.type == "error" and page.errors.append(line.text))

@@ -40,7 +40,9 @@ class Site:
             state = self.step(state, "move" if move else "advance", **move)
         return state
 
-    def sit(self, game, opponents="greedy"):
+    def sit(self, game, opponents="greedy", series=None):
         """The state of a new game that starts from `game`."""
-        key = self.lobby.add(GameSession(game, opponents, self.lobby.adviser, seed=0))
+        key = self.lobby.add(
+            GameSession(game, opponents, self.lobby.adviser, seed=0, series=series)
+        )
         return self.call(f"games/{key}")

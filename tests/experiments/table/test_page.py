@@ -27,6 +27,7 @@ def test_a_whole_game_is_played_by_clicks_then_saved_and_analysed(page, serve, v
         page.get_by_text("Save the record").click()
     (record,) = read_records(download.value.path())
     game = record.game
+    assert re.fullmatch(r"durak-\d{8}-\d{6}\.jsonl", download.value.suggested_filename)
     assert game.is_over and game.rules == Rules(players, variant, max_attacks=5)
     assert record.agents[:2] == ("human", "expert-v1")
     assert clicks >= sum(seat == 0 and move.kind != "pass" for seat, move in game.history) > 5
@@ -66,8 +67,8 @@ def test_a_double_click_does_not_play_the_card_that_slides_under_it(page, serve)
         page.mouse.down(click_count=count)
         page.mouse.up(click_count=count)
         expect(page.locator("#hand .legal")).to_have_count(2)
-    page.get_by_role("button", name="Done").click()
-    expect(page.locator("#log")).to_contain_text("You ended the volley")
+    page.get_by_role("button", name="Pass").click()
+    expect(page.locator("#log")).to_contain_text("You passed")
     assert "added" not in page.locator("#log > li").nth(1).text_content()
 
 
@@ -75,7 +76,7 @@ def test_the_keyboard_gives_hints_and_beliefs_moves_and_undoes(page, serve):
     sit(page, serve(), under_attack())
     page.keyboard.press("h")
     expect(page.locator("#advice li")).to_have_count(4)
-    expect(page.locator("#felt .worth")).to_have_count(3)
+    expect(page.locator("#felt .worth")).to_have_count(4)
     expect(page.locator("#adviser")).to_have_text("Adviser: ismcts:iterations=40")
     page.keyboard.press("b")
     expect(page.locator("#belief td:not(:empty)")).to_have_count(3)
@@ -121,7 +122,8 @@ def test_an_uploaded_record_is_stepped_through_and_its_names_stay_text(page, ser
     (tmp_path / "game.jsonl").write_text(record.to_line())
     page.goto(serve().url)
     page.get_by_role("button", name="Cancel").first.click()
-    page.click("#open")
+    expect(page.locator("main button:visible")).to_have_text(["Start a game", "Open a record"])
+    page.get_by_role("button", name="Open a record").click()
     page.set_input_files("[name=file]", tmp_path / "game.jsonl")
     page.get_by_role("button", name="Replay").click()
     expect(page.locator("#mine b")).to_have_text(name)
@@ -132,8 +134,15 @@ def test_an_uploaded_record_is_stepped_through_and_its_names_stay_text(page, ser
     page.keyboard.press("ArrowRight")
     expect(page.locator("#prompt")).to_contain_text(re.compile("^Move 1 of"))
     assert on_table(page) == [str(record.game.history[0][1].card)]
-    page.select_option("#eyes", "1")
+    page.focus("#eyes")
+    page.keyboard.press("ArrowDown")
+    page.keyboard.press("ArrowDown")
     expect(page.locator("#mine b")).to_have_text("bot")
+    for key, move in (("ArrowLeft", "The deal"), ("ArrowRight", "Move 1 of")):
+        page.focus("#eyes")
+        page.keyboard.press(key)
+        expect(page.locator("#prompt")).to_contain_text(move)
+        expect(page.locator("#eyes")).to_have_value("1")
     page.reload()
     expect(page.locator("#others .down")).to_have_count(record.game.rewound(1).hand_sizes[0])
     page.click("#run")
@@ -145,7 +154,7 @@ def test_a_failing_opponent_and_a_lost_game_are_explained(page, serve):
     sit(page, site, Game(Rules(first_attacker=1), seed=0), Cheat())
     expect(page.locator("#prompt")).to_contain_text("An opponent failed")
     page.goto(f"{site.url}#game=gone")
-    expect(page.locator("#new-dialog .error")).to_contain_text("no longer open")
+    expect(page.locator("#empty")).to_contain_text("no longer open")
     assert [re.search(r"\d{3}", error)[0] for error in page.errors] == ["502", "404"]
     page.errors.clear()
 
@@ -226,6 +235,7 @@ def test_a_team_game_shows_its_sides_and_names_the_losing_team(page, serve):
     page.get_by_role("button", name="Deal").click()
     expect(page.locator(".side")).to_have_text(["opponent", "partner", "opponent", "your team"])
     expect(page.locator(".plate.ours b")).to_have_text(["expert", "You"])
+    expect(page.locator(".side").first).to_have_css("font-size", "12px")
     page.wait_for_selector("#hint:enabled")
     page.keyboard.press("h")
     expect(page.locator("#advice")).to_contain_text("the team not losing")

@@ -7,19 +7,23 @@ from tests.experiments.table.browsing import expect, resize, sit
 from tests.experiments.table.games import crowded, recorded
 
 PHONES = [(390, 844), (375, 667), (844, 390), (740, 360), (932, 430), (667, 375)]
+SMALLEST = [(390, 720), (320, 568), (568, 320), (640, 280), (667, 320)]
 SIZES = [*PHONES, (800, 600), (1366, 650), (1280, 800)]
 # What is cut off by the window or the felt, or lies on another part of the felt.
 OUT_OF_VIEW = """() => {
     const box = (element) => element.getBoundingClientRect();
     const felt = box(document.getElementById("felt"));
-    const parts = ["#bout .card", "#prompt", "#bar button", "#hand .card"]
+    const parts = ["#bout .card", "#prompt", "#mine .plate", "#bar button", "#hand .card"]
         .map((selector) => [...document.querySelectorAll(selector)].filter((e) => e.offsetWidth));
-    const inside = (a) => a.left >= felt.left && a.right <= Math.min(felt.right, innerWidth)
+    // On a small phone's side, the buttons lie beside the felt.
+    const right = (a) => (a.matches("button") ? innerWidth : Math.min(felt.right, innerWidth));
+    const inside = (a, limit) => a.left >= felt.left && a.right <= limit
         && a.top >= 0 && a.bottom <= Math.min(felt.bottom, innerHeight);
     const meet = (a, b) =>
         a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
     const covers = (a, i) => parts.slice(0, i).flat().some((b) => meet(box(a), box(b)));
-    return parts.flatMap((part, i) => part.filter((a) => !inside(box(a)) || covers(a, i)))
+    return parts
+        .flatMap((part, i) => part.filter((a) => !inside(box(a), right(a)) || covers(a, i)))
         .map((element) => element.outerHTML.slice(0, 60));
 }"""
 # The points of the hand at which the card on top is not that of the button that is hit.
@@ -41,6 +45,12 @@ MISSES = """() => {
     }
     return misses;
 }"""
+# Those of the elements that the window, or a box that scrolls, shows only in part.
+CUT_OFF = """(elements) => new Promise((done) => {
+    const watcher = new IntersectionObserver((seen) =>
+        done(seen.filter((e) => e.intersectionRatio < 0.95).map((e) => e.target.textContent)));
+    elements.forEach((element) => watcher.observe(element));
+})"""
 CLIPPED_OPTIONS = """(menus) => menus.filter((menu) => menu.offsetWidth).flatMap((menu) => {
     const pen = document.createElement("canvas").getContext("2d");
     pen.font = getComputedStyle(menu).font;
@@ -110,3 +120,20 @@ def test_a_replay_of_eight_open_hands_fits_and_no_menu_is_clipped(page, serve):
         resize(page, *size)
         assert page.evaluate(OUT_OF_VIEW) == [], size
         assert page.eval_on_selector_all("select", CLIPPED_OPTIONS) == [], size
+
+
+def test_the_smallest_screens_show_a_replay_whole_and_the_top_of_its_analysis(page, serve):
+    site = serve()
+    for players in (2, 6):
+        record = recorded(Rules(players, hand_size=3, deck=24), seed=7, agent="random")
+        page.goto(f"{site.url}#review={site.lobby.review(record)}")
+        expect(page.locator(".chart polyline")).to_have_count(players)
+        page.locator("#costly .line").first.click()
+        page.wait_for_selector("#prompt small")
+        for size in SMALLEST:
+            resize(page, *size)
+            page.evaluate("scrollTo(0, 0), document.querySelector('aside').scrollTo(0, 0)")
+            assert page.evaluate(OUT_OF_VIEW) == [], size
+            assert page.locator("#prompt").bounding_box()["width"] > 200
+            parts = "nav button, #others .plate, #analysis h2:first-child"
+            assert page.eval_on_selector_all(parts, CUT_OFF) == [], size

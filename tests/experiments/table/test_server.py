@@ -11,11 +11,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from durak_agents.loading.builtin import NEWEST
-from durak_env import Game, Rules
+from durak_env import DurakError, Game, Rules
 from durak_experiments.cli.main import main
 from durak_experiments.records import read_records
 from durak_experiments.table.session import GameSession
-from durak_experiments.table.web import lobby
+from durak_experiments.table.web import lobby, review
 from tests.experiments.table.games import Cheat, Stuck, recorded
 from tests.experiments.table.site import Site
 
@@ -126,11 +126,53 @@ def test_a_bad_request_is_refused_and_changes_nothing(serve, verb, body, status,
     assert site.call(f"games/{state['key']}") == state
 
 
-def test_an_adviser_without_values_or_beliefs_is_named(serve):
-    site = serve(adviser="greedy")
+def test_an_adviser_without_beliefs_is_not_offered_for_them(serve, program):
+    site = serve(adviser=program.name)
+    assert not site.call("offer")["has_beliefs"]
     path = f"games/{site.sit(position())['key']}"
-    for question in ("hint?revision=0", "belief"):
-        assert "greedy cannot advise" in site.call(f"{path}/{question}", status=422)["error"]
+    assert "has no belief" in site.call(f"{path}/belief", status=422)["error"]
+
+
+def test_programs_are_closed_when_their_game_is_replaced_and_when_the_server_ends(serve, program):
+    site = serve(program.name, Rules(deck=12, hand_size=3, first_attacker=0), adviser=program.name)
+    state = site.call("games", {"opponents": [program.name]})
+    site.call(f"games/{state['key']}/hint?revision=0")
+    assert program.running() == 2
+    state = site.finish(site.call("games", {"opponents": [program.name], "replaces": state["key"]}))
+    key = site.call(f"games/{state['key']}/review", {})["key"]
+    site.call(f"reviews/{key}/analysis")
+    site.lobby.close()
+    assert program.running() == 0
+
+
+def test_a_game_is_analysed_once_and_anew_when_it_ends_otherwise(serve, monkeypatch):
+    site, analysed, analyse = serve(), [], review.advised_analysis
+    monkeypatch.setattr(review, "advised_analysis", lambda *a: analysed.append(a) or analyse(*a))
+    over = site.finish(site.sit(position()))
+    for _ in range(2):
+        key = site.call(f"games/{over['key']}/review", {})["key"]
+        site.call(f"reviews/{key}/analysis")
+    assert len(analysed) == 1
+    site.finish(site.step(over, "undo"))
+    assert site.call(f"games/{over['key']}/review", {})["key"] != key
+    site.call(f"reviews/{key}", status=404)
+
+
+def test_the_analysis_of_a_record_that_is_left_stops():
+    class Leaving:
+        asked = 0
+
+        def act(self, view): ...
+
+        def values(self, view):
+            self.asked += 1
+            opened.close()
+            return dict.fromkeys(view.legal_moves(), 0)
+
+    opened = review.Review(recorded(), adviser := Leaving())
+    with pytest.raises(DurakError, match="was closed"):
+        opened.analysis()
+    assert adviser.asked == 2  # two opinions of the first choice
 
 
 def test_a_doubled_move_is_made_once(serve):
@@ -277,10 +319,15 @@ def command(words, folder):
 
 
 def test_replay_prints_an_address_that_opens_the_record(tmp_path):
-    (tmp_path / "game.jsonl").write_text(recorded().to_line())
+    (tmp_path / "game.jsonl").write_text(recorded().to_line() + recorded(seed=1).to_line())
     with command("replay game.jsonl --seat 1", tmp_path) as (_, address):
         url, key = re.fullmatch(r"(.*)#review=(\w+)&seat=1", address).groups()
-        assert len(Site(None, url).call(f"reviews/{key}")["log"]) == len(recorded().game.history)
+        site = Site(None, url)
+        state = site.call(f"reviews/{key}")
+        assert len(state["log"]) == len(recorded().game.history)
+        assert state["file"] == {"name": "game.jsonl", "game": 1, "has_next": True}
+        key = site.call(f"reviews/{key}/another", {"game": 2})["key"]
+        assert len(site.call(f"reviews/{key}")["log"]) == len(recorded(seed=1).game.history)
 
 
 def test_ctrl_c_does_not_wait_for_a_search(tmp_path):

@@ -59,6 +59,14 @@ def test_anything_else_is_answered_and_asked_again(typing, capsys, typed, answer
     assert answer in capsys.readouterr().out
 
 
+def test_programs_are_closed_when_the_person_leaves(typing, program, capsys, monkeypatch):
+    typing("hint", "9H", "quit")
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    play(program.name, game=under_attack(), adviser=program.name, pace=0)
+    assert "about 50%" in capsys.readouterr().out
+    assert program.running() == 0
+
+
 def test_a_barred_transfer_is_explained(typing, capsys):
     typing("7C")
     play("greedy", game=barred_transfer())
@@ -123,6 +131,8 @@ def test_leaving_keeps_the_record_so_far(typing, monkeypatch, ending, status):
         ("greedy greedy --players 4", "one for each other seat"),
         ("gredy", "did you mean 'greedy'"),
         ("greedy --adviser gredy", "did you mean 'greedy'"),
+        ("greedy --adviser net", "net cannot advise"),
+        ("greedy --adviser net --web", "net cannot advise"),
         ("greedy --pace nan", "pace must be"),
         ("greedy --port 9", "add --web"),
         ("greedy --web --record new.jsonl", "leave out --record"),

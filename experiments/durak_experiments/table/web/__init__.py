@@ -1,5 +1,6 @@
 """The table in a browser: a small JSON API, and a page of plain modules that needs no build."""
 
+import contextlib
 import os
 import sys
 import webbrowser
@@ -8,6 +9,7 @@ from collections.abc import Sequence
 from durak_env import AgentLike, MissingExtraError, Rules
 from durak_experiments.records import Record
 from durak_experiments.table.pace import DEFAULT_PACE
+from durak_experiments.table.picking import FileGame
 from durak_experiments.table.warm_up import warm_up
 from durak_experiments.table.web.lobby import Lobby
 
@@ -19,7 +21,8 @@ def serve(
     seed: int | None = None,
     adviser: AgentLike | None = None,
     pace: float = DEFAULT_PACE,
-    record: Record | None = None,
+    record: Record | str | os.PathLike[str] | None = None,
+    game: int = 1,
     seat: int | None = None,
     host: str = "127.0.0.1",
     port: int = 8000,
@@ -31,7 +34,8 @@ def serve(
 
     The page offers the built-in agents and those given. For a new game it proposes `opponents`,
     `rules`, `series` and `partner`, which are as for `play`. Given a `record`, it opens on that, as
-    `seat` saw it. Port 0 is any free port.
+    `seat` saw it. Given a record file instead, it opens on that `game` of it, and leads to the
+    others. Port 0 is any free port.
     """
     try:
         from durak_experiments.table.web.server import Server
@@ -41,8 +45,13 @@ def serve(
     lobby = Lobby(
         opponents, rules, seed=seed, adviser=adviser, pace=pace, series=series, partner=partner
     )
-    place = "" if record is None else lobby.review_place(record, seat)
-    with Server(lobby, host, port) as server:
+    shown = (
+        FileGame(record, game, os.fspath(record))
+        if isinstance(record, str | os.PathLike)
+        else record
+    )
+    place = "" if shown is None else lobby.review_place(shown, seat)
+    with contextlib.closing(lobby), Server(lobby, host, port) as server:
         warm_up((lobby.offered[name] for name in set(lobby.proposed)), lobby.rules)
         print(server.url + place, flush=True)
         print("Open that address in a browser. Ctrl-C stops the server.", file=sys.stderr)

@@ -12,7 +12,7 @@ _Result = TypeVar("_Result")
 
 
 class StoppedError(DurakError, RuntimeError):
-    """The server was stopped during a search."""
+    """The server was stopped, or a record closed, during a search."""
 
 
 async def in_thread(work: Callable[..., _Result], *arguments: Any) -> _Result:

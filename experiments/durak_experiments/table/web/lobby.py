@@ -1,5 +1,6 @@
 """`Lobby`: what a server offers, and the games and records that are open on it."""
 
+import dataclasses
 import itertools
 import secrets
 import threading
@@ -8,19 +9,27 @@ from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 
 from durak_agents.loading import builtin
-from durak_env import AgentLike, DurakError, Game, Player, Rules, SettingError, checks
-from durak_experiments.analysis import Analysis, analyse
-from durak_experiments.analysis.adviser import strongest
-from durak_experiments.analysis.review import check_length
+from durak_env import (
+    AgentLike,
+    DurakError,
+    Game,
+    Player,
+    Rules,
+    SettingError,
+    checks,
+)
+from durak_experiments.analysis.adviser import Adviser, strongest
 from durak_experiments.records import Record
-from durak_experiments.table.move_log import labels_for, log_of
 from durak_experiments.table.pace import DEFAULT_PACE, checked_pace
+from durak_experiments.table.picking import FileGame
 from durak_experiments.table.series import checked_custom
-from durak_experiments.table.session import HUMAN, GameSession, seat_opponents
+from durak_experiments.table.session import GameSession, seat_opponents
+from durak_experiments.table.web.review import Review
 
 MAX_OPEN = 32
 IDLE_MINUTES = 30
 MAX_UPLOAD = 2_000_000  # bytes, packed and unpacked
+CLOSING_SECONDS = 2  # how long the server's end waits for agents that are still searching
 
 
 class GoneError(DurakError, LookupError):
@@ -29,24 +38,6 @@ class GoneError(DurakError, LookupError):
 
 class FullError(DurakError, RuntimeError):
     """As many games are open as may be."""
-
-
-class Review:
-    """A record that is open for stepping through."""
-
-    def __init__(self, record: Record, adviser: AgentLike) -> None:
-        check_length(record)
-        self.record, self.log = record, log_of(record.game)
-        self.labels = labels_for(record.agents)
-        self.you = record.agents.index(HUMAN) if record.agents.count(HUMAN) == 1 else None
-        self._adviser, self._lock = adviser, threading.Lock()
-        self._analysis: Analysis | None = None
-
-    def analysis(self) -> Analysis:
-        with self._lock:
-            if self._analysis is None:
-                self._analysis = analyse(self.record, self._adviser)
-            return self._analysis
 
 
 _Open = TypeVar("_Open", GameSession, Review)
@@ -74,14 +65,25 @@ class Lobby:
         seated = seat_opponents(opponents, self.rules, partner)
         self.offered: dict[str, AgentLike] = {name: name for name in builtin.NEWEST}
         self.proposed = [self._offer(agent) for agent in seated]
-        if adviser is not None:
-            Player(adviser, self.rules)
+        with Adviser(self.adviser, self.rules) as advice:
+            advice.require("values")
+            self.has_beliefs = advice.offers("belief")
         self._lock = threading.Lock()
         self._open: dict[str, GameSession | Review] = {}
         self._used: dict[str, float] = {}
+        self._closers: list[threading.Thread] = []
+
+    def close(self) -> None:
+        """Close every open game, with its agents."""
+        with self._lock:
+            for key in list(self._open):
+                self._drop(key)
+        deadline = time.monotonic() + CLOSING_SECONDS
+        for closer in self._closers:
+            closer.join(deadline - time.monotonic())
 
     def _offer(self, agent: AgentLike) -> str:
-        Player(agent, self.rules)
+        Player(agent, self.rules).close()
         name = Player.name_of(agent)
         while self.offered.setdefault(name, agent) != agent:
             name += "'"
@@ -107,29 +109,48 @@ class Lobby:
         game = Game(rules, seed, episode=episode)
         return self.add(GameSession(game, seated, self.adviser, seed, episode, series), replaces)
 
-    def review(self, record: Record, replaces: str = "") -> str:
-        return self.add(Review(record, self.adviser), replaces)
+    def review(self, game: Record | FileGame, replaces: str = "") -> str:
+        return self.add(Review(game, self.adviser), replaces)
 
-    def review_place(self, record: Record, seat: int | None) -> str:
+    def review_played(self, key: str) -> str:
+        """Open the game that has ended under `key`. Asked again, this gives the same review."""
+        session = self.find(key, GameSession)
+        review_key = f"{key}-{session.state().revision}"
+        with self._lock:
+            earlier = next((other for other in self._open if other.startswith(f"{key}-")), "")
+        if earlier == review_key:
+            return earlier
+        return self.add(Review(session.finished_record(), self.adviser), earlier, review_key)
+
+    def review_another(self, key: str, number: int) -> str:
+        """Open another game of the file that is under review, in its place."""
+        file = self.find(key, Review).file
+        if file is None:
+            raise SettingError("this game was not opened from a file")
+        return self.review(dataclasses.replace(file, number=number), key)
+
+    def review_place(self, game: Record | FileGame, seat: int | None) -> str:
         """Open a record, and give the end of the page's address for it."""
-        key = self.review(record)
+        key = self.review(game)
         if seat is None:
             return f"#review={key}"
-        return f"#review={key}&seat={checks.integer('seat', seat, 0, len(record.agents) - 1)}"
+        seats = len(self.find(key, Review).labels)
+        return f"#review={key}&seat={checks.integer('seat', seat, 0, seats - 1)}"
 
-    def add(self, opened: GameSession | Review, replaces: str = "") -> str:
+    def add(self, opened: GameSession | Review, replaces: str = "", key: str = "") -> str:
         with self._lock:
             if replaces in self._open:
                 self._drop(replaces)
             elif len(self._open) >= MAX_OPEN:
                 oldest = min(self._used, key=self._used.__getitem__)
                 if time.monotonic() - self._used[oldest] < 60 * IDLE_MINUTES:
+                    opened.close()
                     raise FullError(
                         f"{MAX_OPEN} games are open, which is the limit; start this one from the "
                         f"tab of another, or wait until one has lain for {IDLE_MINUTES} minutes"
                     )
                 self._drop(oldest)
-            key = secrets.token_hex(12)
+            key = key or secrets.token_hex(12)
             self._open[key], self._used[key] = opened, time.monotonic()
             return key
 
@@ -142,4 +163,8 @@ class Lobby:
             return found
 
     def _drop(self, key: str) -> None:
-        del self._open[key], self._used[key]
+        # Closing waits for a search that is under way, which no request should do.
+        closer = threading.Thread(target=self._open.pop(key).close, daemon=True)
+        del self._used[key]
+        closer.start()
+        self._closers = [*filter(threading.Thread.is_alive, self._closers), closer]

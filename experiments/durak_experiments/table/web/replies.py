@@ -9,7 +9,8 @@ from durak_experiments.table.move_log import LogEntry, result_words, side_words
 from durak_experiments.table.series import Series
 from durak_experiments.table.session import YOU, GameSession
 from durak_experiments.table.transfers import barred_transfers, receiver
-from durak_experiments.table.web.lobby import MAX_UPLOAD, Lobby, Review
+from durak_experiments.table.web.lobby import MAX_UPLOAD, Lobby
+from durak_experiments.table.web.review import Review
 
 Reply = dict[str, Any]
 
@@ -20,6 +21,7 @@ def offer(lobby: Lobby) -> Reply:
         "opponents": lobby.proposed,
         "rules": lobby.rules.to_dict(),
         "adviser": Player.name_of(lobby.adviser),
+        "has_beliefs": lobby.has_beliefs,
         "pace": lobby.pace,
         "series": lobby.series,
         "max_upload": MAX_UPLOAD,
@@ -62,16 +64,15 @@ def _series(series: Series, labels: Sequence[str], is_over: bool) -> Reply:
 
 def frame(key: str, review: Review, at: int, seat: int | None) -> Reply:
     """A record after `at` moves, with all cards open or as `seat` saw it."""
-    whole, moves = review.record.game, len(review.log)
+    whole, moves, file = review.record.game, len(review.log), review.file
     then = whole if checks.integer("at", at, 0, moves) == moves else whole.rewound(at)
     table = then if seat is None else then.view(seat)
     return _table(table, review.labels, review.log, review.you) | {
         "key": key,
         "at": at,
         "legal": [],
-        "result": result_words(then, review.labels, review.you if whole.rules.teams else None)
-        if then.is_over
-        else None,
+        "result": result_words(then, review.labels, review.you) if then.is_over else None,
+        "file": file and {"name": file.name, "game": file.number, "has_next": review.has_next},
     }
 
 
@@ -110,7 +111,7 @@ def _side(rules: Rules, seat: int, you: int | None) -> Reply:
 
 
 def _entry(entry: LogEntry, labels: Sequence[str]) -> Reply:
-    told: Reply = {"seat": entry.seat, "move": str(entry.move), "words": entry.words}
+    told = entry._asdict() | {"move": str(entry.move)}
     if ending := entry.ending:
         table, words = [_names(pair) for pair in ending.table], ending.words(labels)[1]
         told["ending"] = ending._asdict() | {"table": table, "words": words}

@@ -2,6 +2,7 @@
 
 import mimetypes
 import sys
+import time
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,16 +12,16 @@ from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel, ConfigDict, Field
 
-from durak_env import DurakError, IllegalMoveError, Move, Rules, Suit
+from durak_env import DurakError, Move, Rules, Suit
 from durak_env.core import MAX_PLAYERS
 from durak_env.drawing import cards, svg
-from durak_experiments.records import Record
-from durak_experiments.table.picking import pick_record
+from durak_experiments.table.picking import FileGame
 from durak_experiments.table.session import GameSession, OpponentError, StaleError
 from durak_experiments.table.web import replies
 from durak_experiments.table.web.background import StoppedError, in_thread
-from durak_experiments.table.web.lobby import MAX_UPLOAD, FullError, GoneError, Lobby, Review
+from durak_experiments.table.web.lobby import MAX_UPLOAD, FullError, GoneError, Lobby
 from durak_experiments.table.web.replies import Reply
+from durak_experiments.table.web.review import Review
 
 _STATUSES: dict[type, int] = {
     GoneError: 404,
@@ -50,6 +51,10 @@ class AtRevision(_Body):
 
 class ChosenMove(AtRevision):
     move: str = Field(max_length=40)
+
+
+class OtherGame(_Body):
+    game: int
 
 
 async def _lobby(request: Request) -> Lobby:
@@ -127,27 +132,30 @@ async def belief(session: TheSession) -> Reply:
 
 @api.get("/games/{key}/record")
 def download(session: TheSession) -> Response:
-    headers = {"Content-Disposition": 'attachment; filename="durak.jsonl"'}
-    return Response(_finished(session).to_line(), headers=headers, media_type="application/jsonl")
+    line, name = session.finished_record().to_line(), time.strftime("durak-%Y%m%d-%H%M%S.jsonl")
+    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+    return Response(line, headers=headers, media_type="application/jsonl")
 
 
 @api.post("/games/{key}/review")
-def review_game(session: TheSession, lobby: TheLobby) -> Reply:
-    return {"key": lobby.review(_finished(session))}
-
-
-def _finished(session: GameSession) -> Record:
-    record = session.record()
-    if not record.game.is_over:
-        raise IllegalMoveError("the record shows every card, so it must wait for the game's end")
-    return record
+def review_game(key: str, lobby: TheLobby) -> Reply:
+    return {"key": lobby.review_played(key)}
 
 
 @api.post("/reviews")
 def upload(
-    content: Annotated[bytes, Depends(_upload)], lobby: TheLobby, game: int = 1, replaces: str = ""
+    content: Annotated[bytes, Depends(_upload)],
+    lobby: TheLobby,
+    game: int = 1,
+    name: str | None = None,
+    replaces: str = "",
 ) -> Reply:
-    return {"key": lobby.review(pick_record(content, game, MAX_UPLOAD), replaces)}
+    return {"key": lobby.review(FileGame(content, game, name, MAX_UPLOAD), replaces)}
+
+
+@api.post("/reviews/{key}/another")
+def review_another(key: str, body: OtherGame, lobby: TheLobby) -> Reply:
+    return {"key": lobby.review_another(key, body.game)}
 
 
 @api.get("/reviews/{key}")

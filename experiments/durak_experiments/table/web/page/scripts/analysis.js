@@ -2,7 +2,7 @@
 
 import { withChips } from "./cards.js";
 import { drawChart, markDrops } from "./chart.js";
-import { $, fill, html } from "./dom.js";
+import { $, fill, html, points } from "./dom.js";
 import { worthOf } from "./panels.js";
 import { stake } from "./rules.js";
 
@@ -11,19 +11,22 @@ const FIRST_FEW = 5;
 
 export const isCostly = (verdict) => verdict.cost >= NOTICEABLE;
 
+/** The difference of the two percentages that are shown with it. */
+const pointsLost = ({ played, best }) => points(best.chance) - points(played.chance);
+
 export const comparison = ({ played, best }) =>
   [withChips(played.move), " (", worthOf(played), "); better ", withChips(best.move), " (", worthOf(best), ")"];
 
 /** The list opens on the moves of `seat`, or if that is null on everyone's. */
 export function drawAnalysis({ rules, seats }, analysis, seat, { onChart, onVerdict }) {
   const names = seats.map(({ name }) => name);
-  const costly = analysis.verdicts.filter(isCostly).sort((a, b) => b.cost - a.cost);
+  const costly = analysis.verdicts.filter(isCostly).sort((a, b) => pointsLost(b) - pointsLost(a));
   const costlyOf = (mover) => costly.filter((verdict) => mover === null || verdict.seat === mover);
   const line = (verdict) => html("li", {},
     html("button", { class: "line", onclick: () => onVerdict(verdict) },
       html("span", { class: "note" },
-        `Move ${verdict.number}, ${names[verdict.seat]}: −${Math.round(100 * verdict.cost)} points, `,
-        verdict.proved ? html("span", { class: "proved" }, "proved") : "estimated"),
+        `Move ${verdict.number}, ${names[verdict.seat]}: −${pointsLost(verdict)} points, `,
+        verdict.proved ? "proved" : "estimated"),
       comparison(verdict)));
 
   function list(mover, count = FIRST_FEW) {

@@ -4,10 +4,11 @@ import { get } from "./api.js";
 import { html } from "./dom.js";
 
 export const SUITS = { S: "spades", H: "hearts", D: "diamonds", C: "clubs" };
-export const RANKS = ["2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K", "A"];
+const RANKS = ["2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K", "A"];
 const RANK_WORDS = { J: "jack", Q: "queen", K: "king", A: "ace" };
 const CARD = /\b((?:10|[2-9JQKA])[SHDC])\b/;
 
+export const ranksOf = ({ deck, suits }) => RANKS.slice(-deck / suits);
 export const cardOf = (move) => move.split(" ")[1];
 export const kindOf = (move) => move.split(" ")[0];
 

@@ -4,7 +4,9 @@ import { $, fill, html, percent, svg } from "./dom.js";
 import { revealFelt } from "./fitting.js";
 
 const COLOURS = ["#f0bf4c", "#6cb8f5", "#f0846a", "#63d6a4", "#d99be0", "#e8e4d8", "#b5c94a", "#9a92ff"];
-const [WIDTH, HEIGHT, LEFT, MARGIN] = [284, 140, 32, 8];
+const [WIDTH, HEIGHT, LEFT, MARGIN, AXIS] = [284, 140, 36, 10, 10];
+const TICK_STEPS = [1, 2, 5, 10, 20, 25, 50, 100, 200, 500, 1000];
+const MAX_TICKS = 6;
 
 const across = (at, moves) => LEFT + ((WIDTH - LEFT - MARGIN) * at) / Math.max(moves, 1);
 const down = (chance) => MARGIN + (HEIGHT - 2 * MARGIN) * (1 - chance);
@@ -26,6 +28,9 @@ export function drawChart({ curves: chances, moves }, names, onMove) {
     svg("line", { x1: LEFT, x2: WIDTH - MARGIN, y1: down(chance), y2: down(chance) }),
     svg("text", { x: LEFT - 4, y: down(chance) + 3, "text-anchor": "end" }, percent(chance)),
   ]);
+  const step = TICK_STEPS.find((size) => moves / size <= MAX_TICKS);
+  const ticks = Array.from({ length: Math.floor(moves / step) + 1 }, (_, i) =>
+    svg("text", { class: "tick", x: across(i * step, moves), y: HEIGHT + AXIS / 2 }, i ? String(i * step) : "move 0"));
   const curves = chances.map((points, seat) => {
     const places = points.map((point) => [across(point.moves, moves), down(point.chance)]);
     return coloured(svg("g", { class: "curve" },
@@ -36,8 +41,8 @@ export function drawChart({ curves: chances, moves }, names, onMove) {
   });
   const label = "Each seat's chance through the game";
   return [
-    svg("svg", { class: "chart", viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": label, onclick: choose },
-      grid, curves, svg("g", { id: "drops" }), svg("line", { id: "now", class: "now", y1: 0, y2: HEIGHT })),
+    svg("svg", { class: "chart", viewBox: `0 0 ${WIDTH} ${HEIGHT + AXIS}`, role: "img", "aria-label": label, onclick: choose },
+      grid, ticks, curves, svg("g", { id: "drops" }), svg("line", { id: "now", class: "now", y1: 0, y2: down(0) })),
     html("input", {
       id: "slider", type: "range", max: moves, "aria-label": "Moves made",
       oninput: (event) => onMove(Number(event.target.value)),

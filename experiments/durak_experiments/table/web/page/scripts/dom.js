@@ -26,7 +26,8 @@ export function fill(element, ...children) {
 
 export const classes = (...names) => names.filter(Boolean).join(" ");
 export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
-export const percent = (chance) => `${Math.round(100 * chance)}%`;
+export const points = (chance) => Math.round(100 * chance);
+export const percent = (chance) => `${points(chance)}%`;
 
 let toastTimer;
 
@@ -42,9 +43,9 @@ export function stepFocus(choices, step) {
   choices.at(at < 0 ? Math.min(step, 0) : (at + step) % choices.length)?.focus();
 }
 
-/** Whether a key press is meant for the table, and not for a dialog, a field or the browser. */
+/** Whether a key press may be meant for the table, and not for a dialog or the browser. */
 export const isForTable = (event) =>
-  !(event.ctrlKey || event.metaKey || event.altKey || event.target.closest("dialog, input, select"));
+  !(event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog[open]"));
 
 /** The letter pressed. On a Cyrillic layout, the Latin one of the same key. */
 export const letterOf = (event) =>

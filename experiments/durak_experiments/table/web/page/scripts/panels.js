@@ -1,14 +1,12 @@
 // The log, the hint and the beliefs.
 
-import { RANKS, SUITS, chip, withChips } from "./cards.js";
-import { $, classes, fill, html, percent } from "./dom.js";
+import { SUITS, chip, ranksOf, withChips } from "./cards.js";
+import { $, classes, fill, html, percent, points } from "./dom.js";
 import { stake } from "./rules.js";
-import { endsVolley, sideOf } from "./table.js";
-
-let believedSeat = 1;
+import { sideOf } from "./table.js";
 
 export const worthOf = (ranked) =>
-  ranked.proved ? html("span", { class: "proved" }, `proved ${ranked.proved}`) : percent(ranked.chance);
+  ranked.proved ? html("span", { class: `proved ${ranked.proved}` }, `proved ${ranked.proved}`) : percent(ranked.chance);
 
 export const told = (state, seat, words) =>
   [html("b", { class: sideOf(state, seat) }, state.seats[seat].name), " ", withChips(words)];
@@ -21,7 +19,7 @@ export function drawLog(state, onMove) {
   while (stale >= 0 && lines.length > stale) $("log").lastChild.remove();
   const kept = lines.length;
   $("log").append(...state.log.slice(kept).map((entry, i) => {
-    const look = classes("line", entry.move === "pass" && "quiet", endsVolley(entry) && "slight");
+    const look = classes("line", entry.move === "pass" && "quiet", entry.ends_volley && "slight");
     const button = onMove && { onclick: () => onMove(kept + i + 1), tabindex: -1 };
     return html("li", { "data-mark": mark(entry) },
       html(button ? "button" : "p", { class: look, ...button },
@@ -81,26 +79,25 @@ export function drawBelief(state, cards, adviser) {
     ...state.seats.map(({ name, cards: held }, seat) => seat > 0 && held.length > 0 && name),
     state.talon > 0 && "the talon",
   ];
-  if (!holders[believedSeat]) believedSeat = holders.findIndex(Boolean);
-  const grid = html("table", {}, beliefRows(state, cards));
-  const choose = (event) => {
-    believedSeat = Number(event.target.value);
-    fill(grid, beliefRows(state, cards));
-  };
-  const options = holders.map((name, seat) =>
-    name && html("option", { value: seat, selected: seat === believedSeat }, `With ${name}`));
-  fill($("belief"),
-    html("h2", {}, "Hidden cards"),
-    html("select", { "aria-label": "Whose cards", onchange: choose }, options),
-    grid,
-    html("p", { class: "note" }, `In per cent, as ${adviser} believes from what you have seen.`));
+  // The menu is changed in place, since it may be open while the opponents move.
+  const menu = $("holder");
+  menu.length = holders.length;
+  for (const [i, option] of [...menu.options].entries()) {
+    const text = holders[i] ? `With ${holders[i]}` : "";
+    if (option.textContent !== text) option.textContent = text;
+    option.hidden = option.disabled = !holders[i];
+  }
+  if (!holders[menu.selectedIndex]) menu.selectedIndex = holders.findIndex(Boolean);
+  menu.onchange = () => fill($("belief").querySelector("table"), beliefRows(state, cards, menu.selectedIndex));
+  menu.onchange();
+  $("belief").querySelector(".note").textContent = `In per cent, as ${adviser} believes from what you have seen.`;
 }
 
-function beliefRows({ rules }, cards) {
-  const ranks = RANKS.slice(-rules.deck / rules.suits);
+function beliefRows({ rules }, cards, holder) {
+  const ranks = ranksOf(rules);
   const cell = (card) => {
-    const chance = cards[card]?.[believedSeat];
-    return html("td", { "--chance": chance }, chance === undefined ? null : String(Math.round(100 * chance)));
+    const chance = cards[card]?.[holder];
+    return html("td", { "--chance": chance }, chance === undefined ? null : String(points(chance)));
   };
   return [
     html("tr", {}, html("th"), ranks.map((rank) => html("th", { scope: "col" }, rank))),

@@ -1,22 +1,24 @@
 // A game in progress: the person's moves, and the opponents' at an even pace.
 
-import { get, post } from "./api.js";
+import { download, get, post } from "./api.js";
 import { cardOf, chip, inSpeech } from "./cards.js";
 import { $, fill, html, letterOf, sleep, stepFocus, toast } from "./dom.js";
 import { revealFelt } from "./fitting.js";
 import { drawAdvice, drawBelief, drawLog, drawSeries, told } from "./panels.js";
-import { buttonLabel, choiceLabel, movesWith, prompt, whyNot } from "./prompts.js";
+import { BUTTON_LABELS, choiceLabel, movesWith, prompt, whyNot } from "./prompts.js";
 import { paceMs, settings } from "./settings.js";
 import { annotate, beforeClearing, drawTable, worthLabel } from "./table.js";
 
 const GONE = 404;
 const WORD_KEYS = { t: "take", p: "pass", s: "show" };
+const TOOL_KEYS = { h: "hint", b: "believe", u: "undo" };
 
-export class Play {
+export class PlayScreen {
   #newest; // the server's state, which may be a move ahead of
   #shown; // the state on the felt
   #adviser;
-  #errand = 0; // Raising it stops whatever loop is running.
+  #task = 0; // Raising it stops whatever loop is running.
+  #running = false; // whether a loop is
   #inFlight = Promise.resolve();
   #ranking = [];
   #belief = null;
@@ -24,42 +26,47 @@ export class Play {
   #hurrying = false;
   #closed = false;
 
-  constructor(state, adviser) {
+  /** Nobody moves until `ready` has resolved. */
+  constructor(state, adviser, ready) {
     [this.#newest, this.#adviser] = [state, adviser];
     $("hint").onclick = () => this.#hint();
     $("undo").onclick = () => this.#undo();
     $("believe").onclick = () => this.#believe($("believe").ariaPressed !== "true");
     this.#show(state, { animate: false });
-    this.#act();
+    ready.then(() => this.#resume());
   }
 
   get key() {
     return this.#newest.key;
   }
 
+  get state() {
+    return this.#shown;
+  }
+
   close() {
-    this.#errand++;
+    this.#task++;
     this.#closed = true;
-    $("which-dialog").close();
     $("advice").hidden = $("belief").hidden = $("series").hidden = true;
   }
 
+  /** After a change of settings, which may have made the next move automatic. */
   redraw() {
     this.#draw(false);
+    this.#resume();
   }
 
   press(event) {
     const letter = letterOf(event);
-    const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-    if (step) {
-      stepFocus([...$("felt").querySelectorAll(".slot.legal"), ...$("actions").children], step);
-    } else if (event.repeat) {
-      return;
-    } else if (this.#shown.legal.includes(WORD_KEYS[letter])) {
-      this.#move(WORD_KEYS[letter]);
-    } else {
-      $({ h: "hint", b: "believe", u: "undo" }[letter])?.click();
-    }
+    const [step, move, tool] = [{ ArrowLeft: -1, ArrowRight: 1 }[event.key], WORD_KEYS[letter], TOOL_KEYS[letter]];
+    if (step) stepFocus([...$("felt").querySelectorAll(".slot.legal"), ...$("actions").children], step);
+    if (move && !event.repeat) this.#move(move);
+    if (tool && !event.repeat) $(tool).click();
+    return Boolean(step || move || tool);
+  }
+
+  #resume() {
+    if (!this.#running && !this.#failure && !this.#closed) this.#act();
   }
 
   #move(move) {
@@ -84,8 +91,9 @@ export class Play {
 
   /** Make a request, if one is given, and then every move until the person has a choice. */
   async #act(verb, body) {
-    const errand = ++this.#errand;
-    const current = () => errand === this.#errand;
+    const task = ++this.#task;
+    const current = () => task === this.#task;
+    this.#running = true;
     try {
       if (verb) await this.#present(await this.#send(verb, body), current);
       while (current() && this.#isAutomatic()) {
@@ -93,7 +101,7 @@ export class Play {
         const pause = sleep(this.#pace());
         const next = this.#newest.to_play === 0 ? ["move", { move: "pass" }] : ["advance"];
         if (this.#newest.to_play === 0) await pause;
-        if (!current()) return;
+        if (!current() || !this.#isAutomatic()) return;
         const [state] = await Promise.all([this.#send(...next), pause]);
         await this.#present(state, current);
       }
@@ -101,6 +109,8 @@ export class Play {
       if (!current()) return;
       if (verb && error.status === 409) toast(error.message);
       await this.#recover(error, current);
+    } finally {
+      if (current()) this.#running = false;
     }
   }
 
@@ -123,7 +133,7 @@ export class Play {
     if (!current()) return;
     // Another tab, or this one before a reload, has moved the game on.
     const isStale = failure.status === 409;
-    this.#show(failure.status === GONE ? { ...this.#newest, legal: [], can_undo: false } : this.#newest, {
+    this.#show(failure.status === GONE ? { ...this.#newest, legal: [], can_undo: false, gone: true } : this.#newest, {
       animate: false,
       failure: isStale ? null : failure,
     });
@@ -186,7 +196,7 @@ export class Play {
     fill($("actions"), this.#failure ? this.#remedy() : [
       words.map((move) => html("button", {
         class: move !== "show" && "primary", "data-move": move, onclick: () => this.#move(move),
-      }, buttonLabel(state, move))),
+      }, BUTTON_LABELS[move])),
       watching && html("button", { onclick: () => (this.#hurrying = true) }, "Skip to the end"),
     ]);
     $("hint").disabled = waiting || !state.legal.length;
@@ -208,12 +218,13 @@ export class Play {
       const { key } = await post(`games/${this.key}/review`);
       location.hash = `review=${key}&game=${this.key}`;
     };
+    const button = (label, request) => html("button", { onclick: () => request().catch(({ message }) => toast(message)) }, label);
     return [
       this.#shown.series
         ? html("button", { class: "primary", onclick: (event) => this.#dealNext(event) }, "Next game")
         : html("button", { class: "primary", onclick: () => $("new").click() }, "Play again"),
-      html("button", { onclick: () => review().catch((error) => toast(error.message)) }, "Analyse"),
-      html("a", { class: "button", href: `api/games/${this.key}/record`, download: "" }, "Save the record"),
+      button("Analyse", review),
+      button("Save the record", () => download(`games/${this.key}/record`)),
     ];
   }
 

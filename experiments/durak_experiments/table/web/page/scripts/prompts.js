@@ -3,6 +3,8 @@
 import { cardOf, chip, kindOf } from "./cards.js";
 import { cardToBeat, defenderOf } from "./table.js";
 
+export const BUTTON_LABELS = { take: "Take", pass: "Pass", show: "Show trump" };
+
 const can = (state, kind) => state.legal.some((move) => kindOf(move) === kind);
 
 function volleyIsOpen({ log, table }) {
@@ -19,14 +21,9 @@ export function prompt(state) {
     return ["You cannot beat ", target, transfers ? ". Transfer or take." : ". Take the cards."];
   }
   if (!state.table.length) return `Your attack: lead a card at ${defender.name}.`;
-  if (!can(state, "attack")) return "You have nothing to add.";
-  if (defender.role === "takes") return `${defender.name} takes. Add more cards?`;
-  return volleyIsOpen(state) ? "Add another card, or finish." : "Throw in a card, or pass.";
-}
-
-export function buttonLabel(state, move) {
-  if (move === "pass") return volleyIsOpen(state) ? "Done" : "Pass";
-  return { take: "Take", show: "Show trump" }[move];
+  if (!can(state, "attack")) return "You have nothing to add, so pass.";
+  if (defender.role === "takes") return `${defender.name} takes. Add more cards, or pass.`;
+  return volleyIsOpen(state) ? "Add another card, or pass." : "Throw in a card, or pass.";
 }
 
 export function choiceLabel(state, move) {

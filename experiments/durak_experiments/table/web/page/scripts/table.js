@@ -7,12 +7,12 @@ import { moveCards, placesOfCards } from "./motion.js";
 import { drawRules } from "./rules.js";
 
 const BUBBLES = { pass: "Pass", take: "I take", show: "Shows the trump", transfer: "Transfer" };
+const USES = { defend: "beat", transfer: "transfer" };
 const MAX_GUESSES = 6;
 const DISCARD_ANGLES = [-9, 12, -20, 4, 21, -3];
 
 export const defenderOf = (state) =>
   state.seats.findIndex((seat) => ["defends", "takes"].includes(seat.role));
-export const endsVolley = (entry) => entry.words === "ended the volley";
 /** In a game of teams, whether a seat is one of "ours" or "theirs". */
 export const sideOf = ({ seats, you }, seat) =>
   "team" in seats[seat] && (seats[seat].team === seats[you ?? 0].team ? "ours" : "theirs");
@@ -69,14 +69,18 @@ export function beforeClearing(previous, entry) {
   return { ...previous, seats, table, legal: [], to_play: null };
 }
 
-/** Label cards and buttons with the worth of their moves. The best move comes first. */
+/** Label cards and buttons with the worth of their moves. A card with two uses has a label for each. */
 function markWorth(ranking) {
   for (const label of $("felt").querySelectorAll(".worth")) label.remove();
   for (const ranked of ranking) {
     const card = cardOf(ranked.move);
     const target = $("felt").querySelector(
       card ? `.fan [data-card="${card}"]` : `#actions [data-move="${ranked.move}"]`);
-    if (target && !target.querySelector(".worth")) target.append(worthLabel(ranked, ranking));
+    const label = worthLabel(ranked, ranking);
+    if (card && ranking.some((other) => other !== ranked && cardOf(other.move) === card)) {
+      label.prepend(html("small", {}, `${USES[kindOf(ranked.move)]} `));
+    }
+    target?.append(label);
   }
 }
 
@@ -98,13 +102,13 @@ export const worthLabel = (ranked, ranking) =>
 
 function plate(state, seat, latest) {
   const { name, role, cards, side } = state.seats[seat];
-  const said = latest?.seat === seat && (endsVolley(latest) ? "Done" : BUBBLES[kindOf(latest.move)]);
+  const said = latest?.seat === seat && !latest.ends_volley && BUBBLES[kindOf(latest.move)];
   const cleared = latest?.ending && !state.table.length;
   const look = classes("plate", state.to_play === seat && "turn", role === "out" && role, seat === state.you && "you");
   return html("div", { class: classes(look, sideOf(state, seat)) },
     side && html("span", { class: "side" }, side),
     // A long name loses its middle, and keeps the ending that tells it from its twins.
-    html("b", { title: name }, name.split(/(?= (?:\d|\(you\))$)/).map((part) => html("span", {}, part))),
+    html("b", { title: name }, name.split(/(?= \d$)/).map((part) => html("span", {}, part))),
     html("small", {},
       role ? html("span", { class: `role ${role}` }, role) : null,
       role !== "out" && `${cards.length} card${cards.length === 1 ? "" : "s"}`),
