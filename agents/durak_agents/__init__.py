@@ -10,7 +10,17 @@ from durak_agents.baselines.expert import expert_action
 from durak_agents.baselines.greedy import greedy_action
 from durak_agents.evaluator import Evaluator
 from durak_agents.loading.load import load
+from durak_agents.search.solver.bounded import BoundedSolver
 from durak_agents.search.solver.solution import Solution, solve
 from durak_env import Agent
 
-__all__ = ["Agent", "Evaluator", "Solution", "expert_action", "greedy_action", "load", "solve"]
+__all__ = [
+    "Agent",
+    "BoundedSolver",
+    "Evaluator",
+    "Solution",
+    "expert_action",
+    "greedy_action",
+    "load",
+    "solve",
+]

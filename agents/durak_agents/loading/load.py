@@ -7,11 +7,12 @@ from typing import Any
 from durak_agents.external.bot import ExternalBot, command_in
 from durak_agents.loading import builtin
 from durak_agents.loading.identity import note_origin
-from durak_agents.loading.names import read_settings, split_settings
+from durak_agents.loading.names import split_settings
 from durak_agents.user_code import code
 from durak_env import Agent, checks
 from durak_env.errors import AgentError, ModelError, SettingError
 from durak_env.files import user_path
+from durak_env.schema import read_settings
 
 
 def load(name: str | os.PathLike[str], seed: int | None = None, **settings: Any) -> Agent:

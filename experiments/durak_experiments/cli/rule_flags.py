@@ -4,8 +4,8 @@ import argparse
 import dataclasses
 from typing import Any
 
-from durak_agents.loading.names import parse_value
 from durak_env import Rules
+from durak_env.schema import parse_value
 
 _HELP = {
     "players": ("N", "2 to 8"),

@@ -8,9 +8,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from durak_agents.loading.names import parse_value
 from durak_env import Rules, SettingError
 from durak_env.files import user_path, write_atomically
+from durak_env.schema import parse_value
 from durak_experiments.arena.arena import RunOptions
 from durak_experiments.arena.playing.plan import PLAN
 from durak_experiments.cli.quoting import shell_word

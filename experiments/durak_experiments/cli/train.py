@@ -15,9 +15,9 @@ from collections.abc import Callable
 from typing import Any
 
 from durak_agents.loading.models import model_named, start_named
-from durak_agents.loading.names import parse_value
 from durak_env import Positions
 from durak_env.errors import SettingError
+from durak_env.schema import parse_value
 from durak_experiments.cli.main import INTERRUPTED
 from durak_experiments.cli.quoting import shell_word
 from durak_experiments.cli.rule_flags import add_rule_flags, given_rules

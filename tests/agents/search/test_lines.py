@@ -1,4 +1,4 @@
-"""The late search's tree, and the solver's glances at its leaves."""
+"""The late search's tree, and the bounded solves at its leaves."""
 
 import numpy as np
 import pytest
@@ -6,7 +6,7 @@ import pytest
 from durak_agents import load, solve
 from durak_agents.search.champion.lines import Lines
 from durak_agents.search.champion.playouts import Playouts
-from durak_agents.search.solver.glance import Glances
+from durak_agents.search.solver.bounded import BoundedSolver
 from durak_env import Game, Positions, Rules
 
 
@@ -39,7 +39,7 @@ def test_the_searcher_cannot_choose_by_cards_that_it_does_not_see():
 
 
 @pytest.mark.parametrize("rules", [Rules(), Rules(3, "perevodnoy")], ids=str)
-def test_a_glance_says_what_the_solver_says_or_nothing(rules):
+def test_a_bounded_solve_says_what_the_solver_says_or_nothing(rules):
     games, expert = [], load("expert")
     for seed in range(60):
         game = Game(rules, seed)
@@ -48,7 +48,7 @@ def test_a_glance_says_what_the_solver_says_or_nothing(rules):
         games.append(game)
     games.append(Game(rules, 0))
     values = np.full((len(games), rules.players), 0.125, np.float32)
-    is_proved = Glances(2**14).correct(Positions.of(games), values, nodes=3000, share=1.0)
+    is_proved = BoundedSolver(2**14).correct(Positions.of(games), values, nodes=3000, share=1.0)
     assert is_proved.sum() > 20 and (values[~is_proved] == 0.125).all() and not is_proved[-1]
     for k in np.flatnonzero(is_proved):
         assert np.sign(values[k, games[k].to_play]) == solve(games[k]).value

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from durak_agents.networks.inputs.encoder import Floats
-from durak_agents.search.solver.glance import is_duel
+from durak_agents.search.solver.bounded import is_duel
 from durak_agents.search.solver.prover import Prover, UndecidedError
 from durak_env import Positions, View, core
 from durak_env.compiler import kernel

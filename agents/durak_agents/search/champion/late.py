@@ -9,7 +9,7 @@ from durak_agents.networks.inputs.encoder import Floats, Indices
 from durak_agents.search.champion.lines import Lines, Numbers
 from durak_agents.search.champion.lookahead import Lookahead
 from durak_agents.search.champion.playouts import Playouts
-from durak_agents.search.solver.glance import Glances, duels_among
+from durak_agents.search.solver.bounded import BoundedSolver, duels_among
 from durak_env import View
 
 # With two players, the search begins at the first talon, and turns to the solver at the second.
@@ -50,8 +50,8 @@ class LateLookahead(Lookahead):
         return 6 if self._is_pair else 3
 
     @functools.cached_property
-    def _glances(self) -> Glances:
-        return Glances(2**17)
+    def _solver(self) -> BoundedSolver:
+        return BoundedSolver(2**17)
 
     def _round(self, actions: Indices) -> Floats:
         if not self._is_late:
@@ -90,7 +90,7 @@ class LateLookahead(Lookahead):
             matters = (of_worlds * (chances + 0.02) * doubt * is_unsolved).round(9)
             asked = np.argsort(-matters, kind="stable")[: min(most, is_unsolved.sum())]
             found = values[asked]
-            is_unsolved[asked] = ~self._glances.correct(
+            is_unsolved[asked] = ~self._solver.correct(
                 tree.leaves[asked], found, nodes, _PROOF_SHARE
             )
             values[asked] = found

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from durak_agents.evaluator import Evaluator
 from durak_agents.networks.inputs.encoder import Floats, Indices
-from durak_agents.search.solver.glance import is_duel
+from durak_agents.search.solver.bounded import is_duel
 from durak_agents.search.tree import PLAYOUT_BOUTS
 from durak_env import AgentError, Positions, View, ViewBatch, core
 from durak_env.compiler import kernel

@@ -10,7 +10,7 @@ from durak_agents.evaluator import Evaluator
 from durak_agents.networks import choice
 from durak_agents.networks.inputs.encoder import Floats, Indices
 from durak_agents.networks.observed import Observed, legal_moves
-from durak_agents.search.solver.glance import Glances
+from durak_agents.search.solver.bounded import BoundedSolver
 from durak_env import GameBatch, Positions, Rules
 from durak_experiments.training.lookahead import asking
 from durak_experiments.training.lookahead.memory import CRITIC, Lessons, Memory
@@ -59,7 +59,7 @@ class Table:
     @torch.no_grad()
     def study(self, network: Any, past: Evaluator | None, spent: float) -> int:
         """Play a rollout into the memory, with `past` in every other seat. Count its lessons."""
-        glances = Glances(2**16)
+        glances = BoundedSolver(2**16)
         studied = [self._step(network, past, spent, glances) for _ in range(self._settings.rollout)]
         # Retrace: a position is worth the mean of its moves, put right by what came of one of them.
         later, seats = np.full_like(self._foreseen, np.nan), np.arange(self.layout.rules.players)
@@ -74,7 +74,7 @@ class Table:
         return len(joined.state)
 
     def _step(
-        self, network: Any, past: Evaluator | None, spent: float, glances: Glances
+        self, network: Any, past: Evaluator | None, spent: float, glances: BoundedSolver
     ) -> tuple[Lessons, _Step]:
         """Make one move in every game."""
         positions, random = self._batch.positions(), self._random
@@ -119,7 +119,7 @@ class Table:
     def _try(
         self,
         network: Any,
-        glances: Glances,
+        glances: BoundedSolver,
         positions: Positions,
         seen: Observed,
         moves: "_Moves",

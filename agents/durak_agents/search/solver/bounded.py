@@ -1,4 +1,4 @@
-"""`Glances`: the solver's word on many duels of one table, each within a few nodes."""
+"""`BoundedSolver`: the solver's word on many duels of one table, each within a few nodes."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ from durak_agents.networks.inputs.encoder import Floats
 from durak_agents.search.solver import proof
 from durak_agents.search.solver.memory import ASKED, Workspace, workspace
 from durak_agents.search.solver.prover import SLACKS
-from durak_env import Positions, core
+from durak_env import Positions, Rules, SettingError, checks, core
 from durak_env.compiler import compiled, compiled_apart, kernel
 
 _DRAW, _UNKNOWN = -1, -2  # in place of a durak
@@ -35,11 +35,22 @@ def _mark_duels(positions: Any, found: Any) -> None:
         found[i] = is_duel(positions[i])
 
 
-class Glances:
-    """All share one memo of so many `entries`: without a talon, it holds for any deal."""
+class BoundedSolver:
+    """Solves many *duels*, in which two players are left and the talon is gone, or gives up.
 
-    def __init__(self, entries: int) -> None:
+    All share one memo of so many `entries`, so they must be played by the same rules.
+
+    >>> from durak_env import Game
+    >>> duel = Positions.of([Game.from_position(hands=["AS KS", "6H 7H 8H"], trump="S")])
+    >>> values = np.zeros((1, 2), np.float32)
+    >>> BoundedSolver().correct(duel, values, nodes=1000, share=0.5).tolist(), values.tolist()
+    ([True], [[0.5, -0.5]])
+    """
+
+    def __init__(self, entries: int = 2**16) -> None:
+        entries = 1 << checks.integer("entries", entries, 2**8, 2**26).bit_length() - 1
         self._work = workspace(entries, frames=2**8, assumptions=2**10)
+        self._rules: Rules | None = None
 
     def correct(
         self, positions: Positions, values: Floats, nodes: int, share: float
@@ -49,6 +60,14 @@ class Glances:
         Each duel gets so many `nodes`. Returns which were decided.
         """
         rules, duraks = positions.rules, np.full(len(positions), _UNKNOWN)
+        nodes, shape = checks.integer("nodes", nodes, 0, 2**62), (len(positions), rules.players)
+        if not (isinstance(values, np.ndarray) and values.dtype.kind == "f"):
+            raise SettingError("values must be an array of floats, which is changed in place")
+        if values.shape != shape:
+            raise SettingError(f"values must have the shape {shape}, not {values.shape}")
+        if self._rules not in (None, rules):
+            raise SettingError("this solver has met other rules; make one for each set of rules")
+        self._rules = rules
         _judge_duels(self._work, positions.to_core(), values, nodes, duraks)
         if (is_proved := duraks != _UNKNOWN).any():
             rewards = np.array([*map(rules.rewards, [*range(rules.players), None])])
