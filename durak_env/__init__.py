@@ -11,6 +11,7 @@ import gymnasium
 import pettingzoo
 
 from durak_env import core
+from durak_env import old_pickles as _old_pickles  # noqa: F401
 from durak_env.batch.features import Observer
 from durak_env.batch.game_batch import BatchStep, GameBatch
 from durak_env.engine.randomness import PURPOSES as _PURPOSES
@@ -40,6 +41,7 @@ from durak_env.game.presets import PRESETS, preset
 from durak_env.game.rules import Rules
 from durak_env.game.view import View
 from durak_env.game.views import ViewBatch
+from durak_env.pickling import unpickle
 
 if TYPE_CHECKING:
     from durak_env.envs.sb3 import DurakVecEnv as DurakVecEnv
@@ -82,6 +84,7 @@ __all__ = [
     "env",
     "parallel_env",
     "preset",
+    "unpickle",
 ]
 
 PURPOSES = tuple(_PURPOSES)  # of deals: "training", "evaluation" and "validation"

@@ -27,7 +27,9 @@ from numba.core.caching import NullCache
 from durak_env.files import write_atomically
 
 _CORE = "durak_env.core", Path(__file__).with_name("core") / "__init__.py"
-_PLAIN_PYTHON = {Path(__file__).with_stem(name) for name in ("checks", "compile_cache", "files")}
+_PLAIN_PYTHON = {
+    Path(__file__).with_stem(name) for name in ("checks", "compile_cache", "files", "pickling")
+}
 _IMPORT = re.compile(r"^(?:from|import) (\w[\w.]*)(?: import (\([^)]*|.*))?", re.MULTILINE)
 _UNUSED_SECONDS = 30 * 24 * 3600
 _CHECKSUM_BYTES = 32

@@ -5,9 +5,12 @@ import functools
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
+from durak_env.pickling import pickled
+
 Method = TypeVar("Method", bound=Callable[..., Any])
 
 
+@pickled
 class _Lock(_thread.RLock):  # type: ignore[misc, unused-ignore]
     """A pickle or a deep copy of its owner gets a new one."""
 

@@ -11,6 +11,7 @@ from durak_agents.probabilities import probabilities
 from durak_agents.seeded import SeededAgent, moves_to_choose
 from durak_env import AgentError, AgentLike, Move, Player, Rules, View, checks
 from durak_env.openspiel import DurakGame, DurakState, state_of
+from durak_env.pickling import pickled
 
 # isort: split
 # After durak_env.openspiel, which says what to install if they are missing.
@@ -41,6 +42,7 @@ class AgentBot(pyspiel.Bot):
         return view.rules.action(self._player.act(view) if others else first)
 
 
+@pickled
 class AgentPolicy(Policy):
     """One of our agents as an OpenSpiel policy for every seat.
 
@@ -66,6 +68,7 @@ class AgentPolicy(Policy):
         return dict(zip(actions, probabilities(self._player, view, question), strict=True))
 
 
+@pickled
 class BotAgent(SeededAgent):
     """An OpenSpiel bot as one of our agents.
 
@@ -88,6 +91,7 @@ class BotAgent(SeededAgent):
         return view.rules.move(bot.step(state))
 
 
+@pickled
 class PolicyAgent(SeededAgent):
     """An OpenSpiel policy, such as the average policy of CFR, as one of our agents."""
 

@@ -13,11 +13,13 @@ from durak_env.errors import SettingError
 from durak_env.game.game import Game
 from durak_env.game.layout import Layout
 from durak_env.game.rules import Rules
+from durak_env.pickling import pickled
 
 Fields = Mapping[str, NDArray[np.int64]]
 FeatureFunction = Callable[[Fields], ArrayLike]
 
 
+@pickled
 class Observer:
     """Turns the engine's observations into what the user asked for.
 

@@ -20,12 +20,13 @@ from durak_env.errors import ResetNeededError, SettingError
 from durak_env.game import actions as action_checks
 from durak_env.game.actions import Indices
 from durak_env.game.array import Bytes, GameArray, full_states
-from durak_env.game.chronicle import Tokens
 from durak_env.game.game import Game
 from durak_env.game.layout import Layout
 from durak_env.game.positions import Positions, Starts
 from durak_env.game.rules import Rules, resolve_rules
+from durak_env.game.token_cache import Tokens
 from durak_env.locking import exclusive
+from durak_env.pickling import pickled
 
 MAX_THREADS = 256
 _NO_PROCESS = -1
@@ -33,6 +34,7 @@ _NO_PROCESS = -1
 Result = TypeVar("Result")
 
 
+@pickled
 class BatchStep(NamedTuple):
     """What a batch returns. Where a game ended, the last three fields describe the old game."""
 
@@ -44,6 +46,7 @@ class BatchStep(NamedTuple):
     truncated: NDArray[np.bool_]  # (size,)
 
 
+@pickled
 class GameBatch:
     """Games that step together. One that ends restarts in the same step.
 
@@ -303,11 +306,6 @@ class GameBatch:
     def __getstate__(self) -> dict[str, Any]:
         left_behind = {"_pool": None, "_seed_drawn_by": self._seed_drawn_by and _NO_PROCESS}
         return vars(self) | left_behind | ({} if self._slots.starts else {"_finals": None})
-
-    def __setstate__(self, stored: dict[str, Any]) -> None:
-        if "_tables" in stored:  # as release 0.1 called them
-            stored["_slots"] = stored.pop("_tables")
-        vars(self).update(stored)
 
     def __copy__(self) -> "GameBatch":
         return copy.deepcopy(self)

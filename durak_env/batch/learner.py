@@ -17,27 +17,29 @@ from durak_env.engine.state import NOBODY, copy_states
 from durak_env.errors import IllegalMoveError, ResetNeededError
 from durak_env.game.actions import Indices
 from durak_env.game.array import GameArray, full_states
-from durak_env.game.chronicle import Tokens
 from durak_env.game.game import Game
 from durak_env.game.lineup import Lineup
 from durak_env.game.players import AgentLike
 from durak_env.game.positions import Starts
 from durak_env.game.rules import Rules, resolve_rules
+from durak_env.game.token_cache import Tokens
 from durak_env.game.view import View
 from durak_env.locking import exclusive, lock_of
+from durak_env.pickling import pickled
 
 MAX_OPPONENTS = 1000
 _NO_ACTIONS = np.empty(0, np.int64)
 _LONE_ACTIONS = [np.array([action], np.int64) for action in range(FORFEIT)]
 
 
-class Outcome(NamedTuple):
+class LearnerStep(NamedTuple):
     rewards: NDArray[np.float32]  # shaped, if the user asked
     results: NDArray[np.float32]  # never shaped
     terminated: NDArray[np.bool_]
     truncated: NDArray[np.bool_]
 
 
+@pickled
 class LearnerBatch:
     """The core of the single-agent environments, whose keyword arguments are these."""
 
@@ -167,7 +169,7 @@ class LearnerBatch:
             self.masks[i, self.rules.action("pass")] = 1
 
     @exclusive
-    def step(self, actions: Any, idle: NDArray[np.bool_] | None = None) -> Outcome:
+    def step(self, actions: Any, idle: NDArray[np.bool_] | None = None) -> LearnerStep:
         """Make the learner's move and the replies in every game. Ended games await `restart`.
 
         Games that are `idle` ignore their actions, and have no reward and no flag.
@@ -194,7 +196,9 @@ class LearnerBatch:
             first = np.zeros_like(everyone)
             rewards = self._shaper.rewards(everyone, first, self._observations, results)
         self._ready = True
-        return Outcome(rewards, results, active & games.terminated(), active & games.truncated())
+        return LearnerStep(
+            rewards, results, active & games.terminated(), active & games.truncated()
+        )
 
     def step_alone(self, action: int) -> tuple[float, float, bool, bool]:
         """`step` for a batch of one game and an action in range, without arrays to fill."""
@@ -244,11 +248,6 @@ class LearnerBatch:
 
     def close(self) -> None:
         self._lineup.close()
-
-    def __setstate__(self, stored: dict[str, Any]) -> None:
-        if "tables" in stored:  # as release 0.1 called them
-            stored["slots"] = stored.pop("tables")
-        vars(self).update(stored)
 
     def require_reset(self) -> None:
         if not self._ready:

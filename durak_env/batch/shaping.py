@@ -10,10 +10,12 @@ from durak_env.errors import SettingError
 from durak_env.game.actions import Indices
 from durak_env.game.array import Bytes
 from durak_env.game.layout import Layout
+from durak_env.pickling import pickled
 
 RewardFunction = Callable[[Fields, Fields, NDArray[np.float32]], ArrayLike]
 
 
+@pickled
 class Shaper:
     """Remembers what each seat of each game saw at its last decision."""
 

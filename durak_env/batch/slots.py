@@ -7,17 +7,18 @@ import numpy as np
 from durak_env import checks
 from durak_env.engine import many
 from durak_env.engine.randomness import PURPOSES, as_key
-from durak_env.engine.state import OPENING
 from durak_env.game import actions, dealing
 from durak_env.game.actions import Indices
-from durak_env.game.array import FORMAT_VERSION, GameArray
+from durak_env.game.array import GameArray
 from durak_env.game.game import Game
 from durak_env.game.positions import Starts, checked_starts
 from durak_env.game.rules import Rules
+from durak_env.pickling import pickled
 
 MAX_GAMES = 1_000_000
 
 
+@pickled
 class Slots(GameArray):
     """Game i is the deal (`purpose`, `seed`, i, `episodes[i]`), or the start that those choose.
 
@@ -91,35 +92,7 @@ class Slots(GameArray):
     def index(self, i: Any) -> int:
         return checks.integer("the index of a game", i, 0, self.size - 1)
 
-    def __setstate__(self, stored: dict[str, Any]) -> None:
-        super().__setstate__(_from_version_1(stored) if stored["version"] == 1 else stored)
-
-
-def _from_version_1(stored: dict[str, Any]) -> dict[str, Any]:
-    """That version dealt each game again, or kept the `Game` that it was placed from."""
-    games = GameArray(stored["rules"], stored["size"])
-    deals = stored["purpose"], stored["seed"], stored.pop("slots"), stored["episodes"]
-    dealing.begin(games, games.all, deals, None)
-    games.logs, games.lengths = stored["logs"], stored["lengths"]
-    for i, game in stored.pop("_placed").items():
-        choices = games.logs[i, : games.lengths[i]].copy()
-        games.put(games.all[i : i + 1], GameArray.of([game]), games.all[:1])
-        games.lengths[i] += len(choices)
-        games.make_room(games.lengths[i])
-        games.logs[i, games.given[i] : games.lengths[i]] = choices
-    return stored | {
-        "version": FORMAT_VERSION,
-        "openings": {name: games.states[name] for name in OPENING},
-        "moves": np.array(stored["moves"]),
-        "logs": games.logs,
-        "given": games.given,
-        "starts": None,
-    }
-
 
 def forfeits(on_illegal: str) -> bool:
     """Whether the setting `on_illegal` asks for a forfeit in place of an error."""
     return checks.choice("on_illegal", on_illegal, ("raise", "forfeit")) == "forfeit"
-
-
-Tables = Slots  # as the pickles of release 0.1 name it

@@ -6,8 +6,10 @@ from durak_env.compiler import compiled, wide
 from durak_env.engine import bitboards, legal, state
 from durak_env.engine.state import State
 from durak_env.errors import SettingError
+from durak_env.pickling import pickled
 
 
+@pickled
 class Deck(NamedTuple):
     """The cards of a game."""
 

@@ -17,10 +17,12 @@ from durak_env.engine.state import (
     new_states,
 )
 from durak_env.errors import SettingError
+from durak_env.pickling import pickled
 
 _MAX_POSITIONS = 2**26
 
 
+@pickled
 class Options(NamedTuple):
     """What a search may need of the `Rules`, beside the legal moves."""
 
@@ -33,6 +35,7 @@ class Options(NamedTuple):
     max_bouts: int
 
 
+@pickled
 class Bout(NamedTuple):
     """The bout that is being played."""
 
@@ -53,6 +56,7 @@ class Bout(NamedTuple):
     taken: bool
 
 
+@pickled
 class Outcome(NamedTuple):
     """How a game has ended."""
 

@@ -212,9 +212,9 @@ def replay(states: States, logs: Array, given: Array, moves: Array, over: Array)
 
 
 @kernel
-def chronicle_each(
+def cache_tokens_each(
     games: tuple[States, Array, Array],
-    chronicle: tuple[Array, Array, Array],
+    cache: tuple[Array, Array, Array],
     which: Array,
     trails_too: bool,
 ) -> int:
@@ -222,7 +222,7 @@ def chronicle_each(
 
     Returns -1, to be called again with more room, if `tokens` is too narrow.
     """
-    (states, logs, given), (trails, tokens, every_mark), longest = games, chronicle, 0
+    (states, logs, given), (trails, tokens, every_mark), longest = games, cache, 0
     for i in which:
         state, marks = states[i], every_mark[i]
         if state.moves + state.cards >= tokens.shape[1]:
@@ -255,10 +255,10 @@ def replay_tokens(state: State, log: Array, given: int, trail: Any, marks: Any, 
 
 @kernel
 def tokens_each(
-    chronicle: tuple[Array, Array, Array], which: Array, seats: Array, rows: Array, lengths: Array
+    cache: tuple[Array, Array, Array], which: Array, seats: Array, rows: Array, lengths: Array
 ) -> None:
     """The newest tokens of each game that fit its row, as `seats[k]` knows them."""
-    trails, tokens, marks = chronicle
+    trails, tokens, marks = cache
     players = trails[which[0]].state.players if len(which) else 0
     for k in range(len(which)):
         i = which[k]

@@ -1,6 +1,6 @@
 """A game's history as tokens of four bytes: kind, seat, rank and suit.
 
-A chronicle holds them for all seats at once, with absolute seats and every drawn card. Only what
+A token cache holds them for all seats at once, with absolute seats and every drawn card. Only what
 `write_tokens` makes of it may reach a player.
 """
 
@@ -19,7 +19,7 @@ _SECRET = 64  # added to the kind where only that seat saw the card
 _ACE = 14
 _BLOCK = 16
 
-# How far a game's chronicle has got.
+# How far a game's token cache has got.
 MARKS = np.dtype(
     [
         ("is_begun", "?"),
@@ -108,13 +108,13 @@ def add_recent(state: State, marks: Any, tokens: Tokens) -> int:
 
 
 @compiled
-def write_tokens(chronicle: Tokens, length: int, seat: int, players: int, row: Tokens) -> None:
+def write_tokens(cached: Tokens, length: int, seat: int, players: int, row: Tokens) -> None:
     """Fill `row` with the first `length` tokens as `seat` knows them, and then with zeros."""
     # Without branches, in 32 bits and in whole blocks, this runs eight tokens at a time.
     own, around, last = np.int32(seat << 8), np.int32(players << 8), np.int32(length)
-    end = min((length + _BLOCK - 1) // _BLOCK * _BLOCK, len(chronicle), len(row))
+    end = min((length + _BLOCK - 1) // _BLOCK * _BLOCK, len(cached), len(row))
     for k in range(end):
-        known = chronicle[k]
+        known = cached[k]
         steps = np.int32(np.int32(known & 0xFF00) - own)
         is_hidden = (np.int32(known & _SECRET) != 0) & (steps != 0)
         steps = np.int32(steps + (around if steps < 0 else np.int32(0)))

@@ -28,6 +28,7 @@ from durak_env.game.layout import Layout
 from durak_env.game.rules import Rules, resolve_rules
 from durak_env.game.view import View
 from durak_env.locking import exclusive
+from durak_env.pickling import pickled
 
 Observation = dict[str, NDArray[Any]]
 
@@ -48,6 +49,7 @@ class _NotResetError(ResetNeededError, AttributeError):
     """Also an AttributeError, so that `hasattr` works on a new environment."""
 
 
+@pickled
 class DurakAECEnv(AECEnv[str, Observation, Any]):
     """Durak for PettingZoo. The agent `player_0` has seat 0. `env(...)` makes one.
 

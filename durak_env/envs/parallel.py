@@ -15,10 +15,12 @@ from durak_env.errors import IllegalMoveError, ResetNeededError, SettingError
 from durak_env.game.game import Game
 from durak_env.game.rules import Rules
 from durak_env.game.view import View
+from durak_env.pickling import pickled
 
 Infos = dict[str, dict[str, Any]]
 
 
+@pickled
 class DurakParallelEnv(ParallelEnv[str, Observation, Any]):
     """Durak for PettingZoo's parallel API. `parallel_env(...)` makes one.
 

@@ -13,6 +13,7 @@ from durak_env.envs import conventions
 from durak_env.envs.vector import DurakVectorEnv
 from durak_env.errors import MissingExtraError, ResetNeededError, SettingError
 from durak_env.game.game import Game
+from durak_env.pickling import pickled
 
 try:
     from stable_baselines3.common.vec_env.base_vec_env import (
@@ -25,6 +26,7 @@ except ModuleNotFoundError as error:
     raise MissingExtraError.naming("train", "DurakVecEnv") from error
 
 
+@pickled
 class DurakVecEnv(VecEnv):
     """Many `DurakEnv` games in one batch, with the same settings, ready for MaskablePPO.
 

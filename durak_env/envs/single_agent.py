@@ -13,8 +13,10 @@ from durak_env.envs import conventions
 from durak_env.errors import ResetNeededError
 from durak_env.game.game import Game
 from durak_env.game.view import View
+from durak_env.pickling import pickled
 
 
+@pickled
 class DurakEnv(gymnasium.Env[NDArray[Any], Any]):
     """One seat of a game of Durak. `gymnasium.make("durak_env/Durak-v0", ...)` makes one.
 

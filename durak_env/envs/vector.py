@@ -14,11 +14,13 @@ from durak_env import checks
 from durak_env.batch.learner import LearnerBatch
 from durak_env.envs import conventions
 from durak_env.errors import SettingError
-from durak_env.game.chronicle import Tokens
 from durak_env.game.game import Game
 from durak_env.game.layout import Layout
+from durak_env.game.token_cache import Tokens
+from durak_env.pickling import pickled
 
 
+@pickled
 class DurakVectorEnv(VectorEnv[Any, Any, Any]):
     """Many `DurakEnv` games in one batch, with the same settings. `gymnasium.make_vec` makes one.
 
@@ -158,10 +160,6 @@ class DurakVectorEnv(VectorEnv[Any, Any, Any]):
         if hasattr(self, "_batch"):
             self._batch.close()
         conventions.close_window(self.render_mode)
-
-    def __setstate__(self, stored: dict[str, Any]) -> None:
-        mode = {"autoreset_mode": AutoresetMode.SAME_STEP}  # Release 0.1 had no other.
-        vars(self).update(mode | {"metadata": self.metadata | mode} | stored)
 
     def __copy__(self) -> "DurakVectorEnv":
         return copy.deepcopy(self)

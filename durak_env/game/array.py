@@ -11,11 +11,12 @@ from durak_env.engine import many
 from durak_env.engine.state import FINISHED, OPENING, STATE, TRUNCATED, States
 from durak_env.errors import PositionError, SettingError
 from durak_env.game.actions import Indices
-from durak_env.game.chronicle import Chronicle, Tokens
 from durak_env.game.game import Game
 from durak_env.game.layout import observation_size
 from durak_env.game.rules import Rules, blank_states
+from durak_env.game.token_cache import TokenCache, Tokens
 from durak_env.game.view import View
+from durak_env.pickling import pickled
 
 Bytes = NDArray[np.int8]
 
@@ -24,6 +25,7 @@ MAX_BYTES = 2**32
 _SPARE_MOVES = 96
 
 
+@pickled
 class GameArray:
     """Game i is a state and a log: all of its first `given[i]` moves, then those with a choice.
 
@@ -46,7 +48,7 @@ class GameArray:
         self._start_following()
 
     def _start_following(self) -> None:
-        self._chronicle: Chronicle | None = None
+        self._token_cache: TokenCache | None = None
         self._followers: dict[int, tuple[Game, int]] = {}  # each with how much log it has read
 
     @classmethod
@@ -81,12 +83,12 @@ class GameArray:
 
     @property
     def is_followed(self) -> bool:
-        return bool(self._chronicle or self._followers)
+        return bool(self._token_cache or self._followers)
 
     def forget(self, which: Indices) -> None:
         """These games have been replaced, so what followed them no longer holds."""
-        if self._chronicle:
-            self._chronicle.forget(which)
+        if self._token_cache:
+            self._token_cache.forget(which)
         for i in which.tolist() if self._followers else ():
             self._followers.pop(i, None)
 
@@ -131,16 +133,16 @@ class GameArray:
     def tokens(
         self, which: Indices, seats: Indices, last: int | None = None, trails: bool = False
     ) -> Tokens:
-        self._chronicle = self._chronicle or Chronicle(self.size)
-        return self._chronicle.tokens(
+        self._token_cache = self._token_cache or TokenCache(self.size)
+        return self._token_cache.tokens(
             (self.states, self.logs, self.given), which, seats, last, trails
         )
 
     def knowledge(self, which: Indices, seats: Indices) -> tuple[Tokens, Any]:
         """The tokens and the clues of a seat in each of these games."""
         tokens = self.tokens(which, seats, trails=True)
-        assert self._chronicle is not None
-        return tokens, self._chronicle.clues(which, seats)
+        assert self._token_cache is not None
+        return tokens, self._token_cache.clues(which, seats)
 
     def game(self, i: int) -> Game:
         """A copy of game i, with its whole history."""
@@ -167,7 +169,7 @@ class GameArray:
 
     # A pickle holds openings and moves, so that it outlives changes to the engine's record.
     def __getstate__(self) -> dict[str, Any]:
-        left_out = ("states", "_chronicle", "_followers")
+        left_out = ("states", "_token_cache", "_followers")
         return {name: value for name, value in vars(self).items() if name not in left_out} | {
             "version": FORMAT_VERSION,
             "openings": {name: self.states[name].copy() for name in OPENING},

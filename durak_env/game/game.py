@@ -20,12 +20,14 @@ from durak_env.game.opening import opening_state
 from durak_env.game.public import PublicState
 from durak_env.game.rules import Rules, bits, blank_states, numbering, resolve_rules
 from durak_env.game.view import View
+from durak_env.pickling import pickled
 
 FORMAT_VERSION = 2  # A game that needs none of its additions is still written as version 1.
 MAX_INDEX = 2**63 - 1
 _OPENING = ("hands", "talon", "trump", "attacker")
 
 
+@pickled
 class Game(PublicState):
     """A game as the referee sees it. It never makes a move by itself.
 

@@ -14,11 +14,13 @@ from durak_env.engine.state import MAX_HISTORY
 from durak_env.errors import SettingError
 from durak_env.game.notation import CARD_KINDS, KINDS, SUITS, Card, Move
 from durak_env.game.rules import Rules, resolve_rules
+from durak_env.pickling import pickled
 
 CARD_SETS = (*fields.OWN_AND_TABLE, "known", "other_hands")
 _COUNTS = ("hand_sizes", "talon_size", "room", "talon_order")
 
 
+@pickled
 class Layout:
     """Where each named field lies in a flat observation. Seats count from the observer.
 

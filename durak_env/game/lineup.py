@@ -16,8 +16,10 @@ from durak_env.game.array import GameArray
 from durak_env.game.players import AgentLike, Player, as_agent, as_player
 from durak_env.game.rules import Rules
 from durak_env.game.views import ViewBatch
+from durak_env.pickling import pickled
 
 
+@pickled
 class _LoadFirst:
     """Unpickles by loading a user's bot, so that the classes of its file can be found again."""
 
@@ -28,6 +30,7 @@ class _LoadFirst:
         return as_agent, self._arguments
 
 
+@pickled
 class Lineup:
     """Who sits where in each game, and how far each has got in its random stream.
 
@@ -144,28 +147,9 @@ class Lineup:
         return [_LoadFirst(name, self._games.rules) for name in files], kept
 
     def __setstate__(self, stored: tuple[Any, dict[str, Any]]) -> None:
-        vars(self).update(_from_release_0_1(stored[1]) if "_agents" in stored[1] else stored[1])
+        vars(self).update(stored[1])
 
 
 def ask_batch(player: Player, games: GameArray, which: Indices, keys: Indices) -> Indices:
     history = getattr(player.agent, "needs_history", True)
     return player.act_batch(ViewBatch(games, which, keys, history))
-
-
-def _from_release_0_1(stored: dict[str, Any]) -> dict[str, Any]:
-    """That release seated bare agents."""
-    games = stored["_games"] = stored.pop("_tables")
-    unbatched = stored.pop("_unbatched")
-
-    def player(k: int, agent: Any) -> Player:
-        made = Player.__new__(Player)
-        made._hold(stored["_given"][k], agent, games.rules, not unbatched[k])
-        return made
-
-    players = [player(k, agent) for k, agent in enumerate(stored.pop("_agents"))]
-    return stored | {
-        "_players": players,
-        "is_batched": all(each.batched for each in players),
-        "_in_seat": {at: (k, player(k, agent)) for at, (k, agent) in stored["_in_seat"].items()},
-        "_spare": [[player(k, a) for a in agents] for k, agents in enumerate(stored["_spare"])],
-    }

@@ -9,6 +9,7 @@ from typing import Any
 
 from durak_env import checks
 from durak_env.errors import NotationError
+from durak_env.pickling import pickled
 
 ACE = 14
 CARD_KINDS = ("attack", "defend", "transfer")
@@ -34,6 +35,7 @@ def _words(text: str) -> list[str]:
     return re.findall(r"[^\s,;]+", text)
 
 
+@pickled
 class Suit(StrEnum):
     """A suit. It equals its letter: `Suit.SPADES == "S"`."""
 
@@ -57,11 +59,14 @@ class Suit(StrEnum):
         """One of ♠♥♦♣."""
         return "♠♥♦♣"[SUITS.index(self)]
 
+    def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
+        return Suit, (self.value,)
+
 
 SUITS = tuple(Suit)
 
 
-class _Written:
+class _Notated:
     """Equal to its own notation, as a `Suit` is, so that `"QS" in view.hand` is no trap."""
 
     __slots__ = ("_text",)
@@ -74,7 +79,7 @@ class _Written:
         return f"{type(self).__name__}('{self._text}')"
 
     def __eq__(self, other: object) -> bool:
-        return self._text == str(other) if isinstance(other, _Written | str) else NotImplemented
+        return self._text == str(other) if isinstance(other, _Notated | str) else NotImplemented
 
     def __hash__(self) -> int:
         return hash(self._text)
@@ -83,8 +88,9 @@ class _Written:
         return type(self).parse, (self._text,)  # type: ignore[attr-defined]
 
 
+@pickled
 @dataclass(frozen=True, repr=False, eq=False)
-class Card(_Written):
+class Card(_Notated):
     """A card. `rank` runs from 2 to 14, the ace. It equals its notation as `str` writes it.
 
     >>> Card.parse("t♥")
@@ -146,8 +152,9 @@ def write_cards(cards: Iterable[Card]) -> str:
     return " ".join(map(str, cards))
 
 
+@pickled
 @dataclass(frozen=True, repr=False, eq=False)
-class Move(_Written):
+class Move(_Notated):
     """A move: `attack`, `defend` or `transfer` with a card, or `show`, `take` or `pass`.
 
     >>> move = Move.parse("Defend q♠")

@@ -22,6 +22,7 @@ from durak_env.game.notation import Move
 from durak_env.game.rules import Rules, resolve_rules
 from durak_env.game.view import View
 from durak_env.game.views import ViewBatch
+from durak_env.pickling import pickled
 
 # These say what another method would do, so they lapse once a subclass or a wrapper replaces it.
 _FOLLOWS: dict[str, tuple[str, ...]] = {
@@ -54,6 +55,7 @@ class Agent(Protocol):
 AgentLike = Agent | str | os.PathLike[str]  # an agent, or a name or a path to load one from
 
 
+@pickled
 class Player:
     """An agent at a table with these `rules`: loaded if it is a name, and its answers checked.
 

@@ -16,21 +16,23 @@ from durak_env.game import actions as action_checks
 from durak_env.game import array, dealing
 from durak_env.game.actions import Indices
 from durak_env.game.array import Bytes, GameArray
-from durak_env.game.chronicle import Tokens
 from durak_env.game.game import MAX_INDEX, Game
 from durak_env.game.lineup import Lineup, ask_batch
 from durak_env.game.notation import SUITS
 from durak_env.game.players import AgentLike, Player, as_player
 from durak_env.game.rules import Rules, require_same_rules, resolve_rules
+from durak_env.game.token_cache import Tokens
 from durak_env.game.views import ViewBatch, decision_keys
 from durak_env.game.worlds import MAX_WORLDS
 from durak_env.locking import exclusive
+from durak_env.pickling import pickled
 
 
 class _NoSuchPositionError(SettingError, IndexError):
     """Also an IndexError, which ends a loop over positions."""
 
 
+@pickled
 class Positions:
     """Games with all their cards and histories, under one `Rules`. None ever restarts.
 

@@ -25,6 +25,7 @@ from durak_env.game.notation import (
     Suit,
     parse_cards,
 )
+from durak_env.pickling import pickled
 
 # In the order of the engine's constants.
 _CHOICES = {
@@ -37,6 +38,7 @@ _MAX_RANKS = 13
 _MAX_COUNT = 2**31 - 1
 
 
+@pickled
 @dataclass(frozen=True, repr=False)
 class Rules:
     """The options of a game. The defaults are two-player podkidnoy with 36 cards.

@@ -14,12 +14,14 @@ from durak_env.game.layout import observation_size
 from durak_env.game.notation import Card, Move, write_cards
 from durak_env.game.public import PublicState
 from durak_env.game.rules import numbering
+from durak_env.pickling import pickled
 
 if TYPE_CHECKING:
     from durak_env.game.game import Game
     from durak_env.game.positions import Positions
 
 
+@pickled
 class View(PublicState):
     """What a seat knows at one moment. Get one from `Game.view`.
 

@@ -11,17 +11,19 @@ from durak_env.engine import many
 from durak_env.engine.randomness import as_key
 from durak_env.engine.state import STATE, States, copy_states, new_states
 from durak_env.errors import AgentError, PositionError
-from durak_env.game import array, chronicle, worlds
+from durak_env.game import array, token_cache, worlds
 from durak_env.game.actions import Indices
 from durak_env.game.array import Bytes, GameArray
-from durak_env.game.chronicle import Tokens
 from durak_env.game.rules import Rules, require_same_rules
+from durak_env.game.token_cache import Tokens
 from durak_env.game.view import View
+from durak_env.pickling import pickled
 
 if TYPE_CHECKING:
     from durak_env.game.positions import Positions
 
 
+@pickled
 class ViewBatch:
     """Many decisions at once, each as the seat to play sees it. The hidden cards are not in it.
 
@@ -93,7 +95,7 @@ class ViewBatch:
 
     def tokens(self, last: int | None = None) -> Tokens:
         """Each seat's whole history, or its `last` tokens, as `GameBatch.tokens` gives it."""
-        return chronicle.newest(self._known()[0], last)
+        return token_cache.newest(self._known()[0], last)
 
     def to_core(self) -> States:
         """Copies for `durak_env.core`, with stand-ins for the hidden cards: see `View.to_core`."""
@@ -119,7 +121,7 @@ class ViewBatch:
             own_odds = None if odds is None else odds[k]
             source = worlds.sampler(self._states[one], clues[one], own_seed, own_odds, sweeps)
             worlds.fill(source, games.states[rows])
-            games.give_history(rows, chronicle.actions_in(self.rules, tokens[k]))
+            games.give_history(rows, token_cache.actions_in(self.rules, tokens[k]))
         return Positions._holding(games)
 
     def _known(self) -> tuple[Tokens, Any]:

@@ -13,10 +13,12 @@ from durak_env.game.layout import observation_size
 from durak_env.game.notation import write_cards
 from durak_env.game.rules import Rules, numbering
 from durak_env.openspiel import dealing
+from durak_env.pickling import pickled
 
 CHANCE, TERMINAL = int(pyspiel.PlayerId.CHANCE), int(pyspiel.PlayerId.TERMINAL)
 
 
+@pickled
 class Course:
     """OpenSpiel clones by `deepcopy`, and only the `game` needs copying: the rest is replaced,
     never changed."""

@@ -11,9 +11,10 @@ from durak_env.game.game import Game
 from durak_env.game.rules import Rules, resolve_rules
 from durak_env.openspiel import recall
 from durak_env.openspiel.length import most_moves
-from durak_env.openspiel.observer import Observer
+from durak_env.openspiel.observer import SpielObserver
 from durak_env.openspiel.parameters import DEFAULTS, from_parameters, to_parameters
 from durak_env.openspiel.state import DurakState
+from durak_env.pickling import pickled
 
 
 def _game_type(has_tensor: bool) -> Any:
@@ -38,6 +39,7 @@ def _game_type(has_tensor: bool) -> Any:
 GAME_TYPE = _game_type(has_tensor=False)  # that of the default rules
 
 
+@pickled
 class DurakGame(pyspiel.Game):
     """What `pyspiel.load_game("durak", parameters)` returns. `rules` is what they come to."""
 
@@ -60,11 +62,11 @@ class DurakGame(pyspiel.Game):
     def max_chance_nodes_in_history(self) -> int:
         return self.rules.deck + 1
 
-    def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> Observer:
+    def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> SpielObserver:
         if isinstance(iig_obs_type, dict):  # Without a type, C++ passes the parameters first.
             iig_obs_type, params = None, iig_obs_type
         kind = iig_obs_type or pyspiel.IIGObservationType(perfect_recall=False)
-        return Observer(self.rules, kind, params)
+        return SpielObserver(self.rules, kind, params)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return load_game, (self.rules,)

@@ -16,7 +16,7 @@ from durak_env.openspiel import recall
 from durak_env.openspiel.state import DurakState
 
 
-class Observer:
+class SpielObserver:
     """While the cards are being dealt, nobody looks."""
 
     def __init__(self, rules: Rules, kind: Any, parameters: Any) -> None:

@@ -9,10 +9,10 @@ from durak_env.errors import PositionError
 from durak_env.game.game import Game
 from durak_env.openspiel import dealing
 from durak_env.openspiel.course import CHANCE, TERMINAL, Course
+from durak_env.pickling import pickled
 
-_Course = Course  # as the pickles of release 0.1 name it
 
-
+@pickled
 class DurakState(pyspiel.State):
     """Actions are numbered as everywhere in durak-env. Forced moves are still moves."""
 

@@ -1,21 +1,72 @@
-"""Objects that a release pickled open, and go on as they did there."""
+"""Objects that a release pickled open, and go on as they did there. New pickles name no module."""
 
 import gzip
+import io
 import pickle
+import subprocess
+import sys
+from copyreg import dispatch_table
 
 import pytest
 
-from tests.formats.contents import SAMPLES, assert_holds
+import durak_agents
+import durak_env
+from durak_agents.user_code.code import users_function
+from durak_env import pickling
+from tests.formats.contents import RULES, SAMPLES, assert_holds
 from tests.formats.pickles import conduct_of
 
 STORED = {
     release: pickle.loads(gzip.decompress((SAMPLES / f"pickles-{release}.gz").read_bytes()))
     for release in ("0.1", "0.2")
 }
+NAMES = SAMPLES.with_name("pickled_names.txt")  # all that releases 0.1 and 0.2 could write
+NOT_YET_MARKED = "durak_experiments.training."
+
+
+class PublicOnly(pickle.Unpickler):
+    def find_class(self, module, name):
+        if module.startswith("durak_") and not module.startswith(NOT_YET_MARKED):
+            assert (module, name) == ("durak_env", "unpickle"), "mark it @pickled"
+        return super().find_class(module, name)
+
+
+def copied(thing):
+    return PublicOnly(io.BytesIO(pickle.dumps(thing))).load()
 
 
 @pytest.mark.parametrize(("release", "name"), [(r, name) for r in STORED for name in STORED[r]])
 def test_a_released_pickle_goes_on_as_it_did(release, name):
     data, expected = STORED[release][name]
     assert_holds(conduct_of(name, pickle.loads(data)), expected)
-    assert_holds(conduct_of(name, pickle.loads(pickle.dumps(pickle.loads(data)))), expected)
+    assert_holds(conduct_of(name, copied(pickle.loads(data))), expected)
+
+
+@pytest.mark.parametrize("first", ["durak_agents", "durak_experiments"])
+def test_a_new_process_finds_every_name_that_a_release_pickled(first):
+    names = sorted(NAMES.read_text().split(), key=lambda name: not name.startswith(first))
+    script = "import pkgutil, sys; [pkgutil.resolve_name(name) for name in sys.argv[1:]]"
+    own = [name for name in names if name.startswith(("durak_env", first))]
+    subprocess.run([sys.executable, "-c", script, *own], check=True)
+
+
+def test_the_marked_classes_are_the_listed_ones():
+    names = [name for listed in pickling.HOMES.values() for name in listed.split()]
+    listed = [found for found in map(pickling.named, names) if isinstance(found, type)]
+    marked = {kind for kind in dispatch_table if kind.__module__.startswith("durak_")}
+    assert marked == set(listed)
+    assert len(names) == len(set(names))
+
+
+@pytest.mark.parametrize("name", ["net-v1", "net-v2", "net-v3", "champion-v2:worlds=2"])
+def test_a_shipped_agent_names_no_module(name):
+    agent, view = durak_agents.load(name, seed=0), durak_env.Game(RULES, seed=0).view(0)
+    agent.act(view := view.sample_game(0).view(view.to_play))
+    assert copied(agent).act(view) == agent.act(view)
+
+
+def test_errors_suits_and_functions_of_a_user_name_no_module():
+    assert copied(durak_env.Suit.CLUBS) is durak_env.Suit.CLUBS
+    assert repr(copied(durak_env.RulesError("why"))) == "RulesError('why')"
+    function = copied(users_function("features", abs))
+    assert (function(-1), function.__qualname__) == (1, "abs")

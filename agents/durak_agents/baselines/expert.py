@@ -13,6 +13,7 @@ from durak_agents.baselines.rule_agent import Position, RuleAgent, require_move
 from durak_env import core
 from durak_env.compiler import compiled, compiled_apart, kernel
 from durak_env.core import beaters, count, lowest, same_rank
+from durak_env.pickling import pickled
 
 
 @compiled
@@ -182,6 +183,7 @@ def _expert_actions(positions: Any, actions: Any) -> None:
         actions[i] = expert_action(positions[i])
 
 
+@pickled
 class ExpertAgent(RuleAgent):
     """Counts cards, leads from pairs and at weak suits, and saves its trumps for the end."""
 

@@ -5,6 +5,7 @@ from typing import Any
 from durak_agents.baselines.rule_agent import Position, RuleAgent, require_move
 from durak_env import core
 from durak_env.compiler import compiled, kernel
+from durak_env.pickling import pickled
 
 
 @compiled
@@ -44,6 +45,7 @@ def _greedy_actions(positions: Any, actions: Any) -> None:
         actions[i] = greedy_action(positions[i])
 
 
+@pickled
 class GreedyAgent(RuleAgent):
     """Plays its cheapest legal card, and a transfer before a defence with the same card.
 

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from durak_agents.seeded import SeededAgent, moves_to_choose, require_turn
 from durak_env import Move, View, ViewBatch, core
 from durak_env.compiler import kernel
+from durak_env.pickling import pickled
 
 
 @kernel
@@ -17,6 +18,7 @@ def _random_actions(positions: Any, keys: Any, actions: Any) -> None:
         actions[i] = core.nth_legal(positions[i], n)
 
 
+@pickled
 class RandomAgent(SeededAgent):
     """Plays a uniformly random legal move."""
 

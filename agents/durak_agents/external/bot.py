@@ -15,6 +15,7 @@ from durak_agents.external.tether import Tethered
 from durak_agents.seeded import moves_to_choose
 from durak_env import Card, Move, View, checks
 from durak_env.errors import AgentError, DurakError, SettingError
+from durak_env.pickling import pickled
 
 PREFIX = "exec:"
 PROTOCOL_VERSION = 1
@@ -52,6 +53,7 @@ def seconds(time_limit: Any) -> float:
     return float(time_limit)
 
 
+@pickled
 class ExternalBot:
     """Asks the program `command` for each move, allowing it `time_limit` seconds."""
 

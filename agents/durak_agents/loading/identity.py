@@ -20,6 +20,7 @@ from durak_agents.loading.description import Description, code_files, is_ours, o
 from durak_agents.loading.names import split_settings
 from durak_agents.user_code import code
 from durak_env.errors import SettingError
+from durak_env.pickling import pickled
 from durak_env.schema import read_settings
 
 Name = str | os.PathLike[str]
@@ -32,6 +33,7 @@ _TRUST_IN_NAME = re.compile(rf",\s*{_TRUST}\s*=[^,]*|(?<=:){_TRUST}\s*=[^,]*,")
 _made_from: dict[int, tuple[Name, dict[str, Any]]] = {}
 
 
+@pickled
 @dataclass(frozen=True)
 class Origin:
     """What a name and its settings stand for. Called, it is the `identity()` of our own agents."""

@@ -16,6 +16,7 @@ from durak_agents.networks.model import CARDS, FIELDS, Q_VALUES, Model
 from durak_agents.networks.reader import with_features
 from durak_agents.seeded import SeededAgent, require_turn
 from durak_env import Move, Rules, SettingError, View, ViewBatch, checks
+from durak_env.pickling import pickled
 
 
 def own_evaluator(model: Model) -> type[ModelEvaluator | CardEvaluator]:
@@ -23,6 +24,7 @@ def own_evaluator(model: Model) -> type[ModelEvaluator | CardEvaluator]:
     return CardEvaluator if model.encoding == CARDS else ModelEvaluator
 
 
+@pickled
 class NetworkAgent(SeededAgent):
     """Plays the move that its model likes best or, above `temperature` 0, draws one.
 

@@ -12,8 +12,10 @@ from durak_agents.networks.model import Model
 from durak_agents.networks.network import Network
 from durak_agents.networks.reader import Reader
 from durak_env import Game, ModelError, Observer, Positions, Rules, View, ViewBatch
+from durak_env.pickling import pickled
 
 
+@pickled
 class ModelEvaluator:
     """It has `values` and `belief` only if the model has those heads.
 

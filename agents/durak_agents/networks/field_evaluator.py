@@ -14,11 +14,13 @@ from durak_agents.networks.observed import Observed, legal_moves, sample, tokens
 from durak_agents.networks.onnx_network import OnnxNetwork
 from durak_agents.networks.reader import Reader
 from durak_env import Layout, MissingExtraError, ModelError, Positions, Rules, View, ViewBatch
+from durak_env.pickling import pickled
 
 _AT_ONCE = 256  # decisions; attention over long histories takes much memory
 _LEAST_LOG_ODDS = -30.0
 
 
+@pickled
 class FieldEvaluator:
     """It has `values` only if the network has a critic, and `belief` only if it returns one.
 

@@ -15,6 +15,7 @@ from durak_agents.networks.inputs.encoder import RAW, STANDARD, Encoder
 from durak_env import Layout, Rules, checks
 from durak_env.errors import DurakError, ModelError
 from durak_env.files import write_atomically
+from durak_env.pickling import pickled
 
 FILE_NAME, GRAPH_NAME = "model.safetensors", "model.onnx"
 FORMAT, VERSION = "durak-model", 1
@@ -33,6 +34,7 @@ POLICY, Q_VALUES = "policy", "q_values"
 _HARMLESS = ("first_attacker", "max_bouts")
 
 
+@pickled
 @dataclass(frozen=True, eq=False)
 class Model:
     """A trained network. The names of its `weights` give its shape: see `Network`."""

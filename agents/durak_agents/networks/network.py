@@ -8,8 +8,10 @@ from durak_agents.networks.inputs.encoder import Decisions, Floats
 from durak_agents.networks.layer import Layer
 from durak_agents.networks.model import Model
 from durak_env import ModelError
+from durak_env.pickling import pickled
 
 
+@pickled
 class Network:
     """Runs the stacks of layers in a model, whose weights are named `stack.0.weight` and so on.
 

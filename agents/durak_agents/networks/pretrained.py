@@ -6,6 +6,7 @@ from pathlib import Path
 
 from durak_agents.networks.agent import NetworkAgent
 from durak_agents.networks.model import Model
+from durak_env.pickling import pickled
 
 WEIGHTS = Path(__file__).with_name("weights")
 
@@ -16,6 +17,7 @@ def pretrained(name: str) -> Model:
     return dataclasses.replace(Model.read(WEIGHTS / f"{name}.safetensors"), name=name)
 
 
+@pickled
 class NetAgent(NetworkAgent):
     """Plays 36 cards at any table, and warns of house rules that it was not trained on."""
 
@@ -25,12 +27,14 @@ class NetAgent(NetworkAgent):
         super().__init__(pretrained(self._model_name), temperature, strict=False)
 
 
+@pickled
 class NetAgentV2(NetAgent):
     """The same network after longer training."""
 
     _model_name = "net-v2"
 
 
+@pickled
 class NetAgentV3(NetAgent):
     """The network over cards. It plays every deck at every table, and in teams."""
 

@@ -8,8 +8,10 @@ from durak_agents.networks.feature_probe import changed_features
 from durak_agents.networks.model import Model
 from durak_agents.user_code.code import function_name, users_function
 from durak_env import ModelError, Observer, Rules, SettingError, checks
+from durak_env.pickling import pickled
 
 
+@pickled
 class Reader:
     """`features` and `strict` are as for `NetworkAgent`. With `warn=False`, rules that the model
     was not trained on pass in silence.

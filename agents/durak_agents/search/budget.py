@@ -8,6 +8,7 @@ import numpy as np
 
 from durak_env import checks
 from durak_env.errors import SettingError
+from durak_env.pickling import pickled
 
 MAX_SECONDS = 10**6
 
@@ -31,6 +32,7 @@ def checked_work(name: str, given: Any, default: int, most: int, seconds: float 
     return checks.integer(name, given, 1, most)
 
 
+@pickled
 class Deadline:
     """A moment `seconds` from now, or never.
 

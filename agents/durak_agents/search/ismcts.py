@@ -10,6 +10,7 @@ from durak_agents.search.tree import NO_NODE, NODE, ROOT, grow
 from durak_agents.search.worlds import uniform_belief
 from durak_agents.seeded import moves_to_choose
 from durak_env import Card, Move, View, core
+from durak_env.pickling import pickled
 
 ITERATIONS = 1000
 MAX_ITERATIONS = 10**9
@@ -17,11 +18,13 @@ _MAX_NODES = 2**22  # 128 MB, touched only as the tree grows
 _SLICE = 64
 
 
+@pickled
 class _Verdict(NamedTuple):
     visits: int
     value: float
 
 
+@pickled
 class IsmctsAgent(Searcher[dict[Move, _Verdict]]):
     """Searches one tree over many deals of the hidden cards, and plays its most visited move.
 

@@ -17,6 +17,7 @@ from durak_agents.user_code.neighbours import importing_beside
 from durak_env import checks
 from durak_env.errors import DurakError, SettingError
 from durak_env.files import user_path
+from durak_env.pickling import pickled
 
 _REFERENCE = re.compile(r"(?P<source>.+\.py|[A-Za-z_][\w.]*):(?P<name>[A-Za-z_]\w*)", re.IGNORECASE)
 _NOT_USERS = re.compile(r"^<|[\\/]durak_(agents|experiments)[\\/]")
@@ -53,9 +54,19 @@ def users_function(role: str, function: Any) -> Callable[..., Any] | None:
     if function is None:
         return None
     found = import_object(function) if isinstance(function, str) else function
-    reporting: Any = functools.partial(_call_reporting, role, found)
-    reporting.__module__, _, reporting.__qualname__ = function_name(function).rpartition(":")
+    return _reporting(role, found, function_name(function))
+
+
+def _reporting(role: str, function: Callable[..., Any], name: str) -> Callable[..., Any]:
+    reporting: Any = _Reporting(_call_reporting, role, function)
+    reporting.__module__, _, reporting.__qualname__ = name.rpartition(":")
     return reporting
+
+
+@pickled
+class _Reporting(functools.partial[Any]):
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _reporting, (*self.args, function_name(self))
 
 
 def _call_reporting(role: str, function: Callable[..., Any], *arguments: Any) -> Any:

@@ -7,12 +7,14 @@ import durak_agents
 from durak_agents.search.champion.endgame import is_open
 from durak_agents.seeded import moves_to_choose
 from durak_env import AgentLike, Move, Rules, View
+from durak_env.pickling import pickled
 from durak_experiments.analysis.adviser import Adviser
 
 SOLVER_NODES = 3_000_000
 _OUTCOMES = {1: "win", 0: "draw", -1: "loss"}
 
 
+@pickled
 @dataclass(frozen=True)
 class MoveValue:
     """A move's worth to the seat that makes it."""

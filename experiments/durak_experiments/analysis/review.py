@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from tqdm import tqdm
 
 from durak_env import AgentLike, Game, Move, SettingError, checks
+from durak_env.pickling import pickled
 from durak_experiments.analysis.adviser import Adviser
 from durak_experiments.analysis.ranking import advised_ranking, chance_of
 from durak_experiments.analysis.report import game_report
@@ -21,6 +22,7 @@ FORMAT_VERSION = 1
 MAX_MOVES = 5000
 
 
+@pickled
 @dataclass(frozen=True)
 class Analysis:
     """What `analyse` found. `str` gives the report that `durak analyse` prints."""

@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from durak_env.pickling import pickled
 from durak_experiments.analysis.ranking import MoveValue
 
 NOTICEABLE = 0.03  # A smaller estimated cost is more likely the adviser's noise than a mistake.
 
 
+@pickled
 @dataclass(frozen=True)
 class Verdict:
     """One choice, judged from the view of the seat that made it."""
@@ -33,6 +35,7 @@ class Verdict:
         return vars(self) | moves | {"cost": self.cost, "proved": self.proved}
 
 
+@pickled
 class Chance(NamedTuple):
     """A seat's chance of not losing, once so many moves were made."""
 

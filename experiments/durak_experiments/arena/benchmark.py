@@ -8,6 +8,7 @@ from importlib.metadata import version
 from typing import Any, Unpack
 
 from durak_env import AgentLike, DurakError
+from durak_env.pickling import pickled
 from durak_experiments.arena import suites
 from durak_experiments.arena.arena import Arena, RunOptions, Seed
 from durak_experiments.arena.evaluation import Tally, match_table
@@ -23,6 +24,7 @@ from durak_experiments.reports.report import Report
 FORMAT_VERSION = 1
 
 
+@pickled
 @dataclass(frozen=True)
 class Benchmark(Reportable):
     """The result of `benchmark`. docs/benchmark.md lists the keys of the rows."""

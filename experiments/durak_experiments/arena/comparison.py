@@ -6,6 +6,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from durak_env import AgentLike, Rules
+from durak_env.pickling import pickled
 from durak_experiments.arena.arena import RunOptions, Seed
 from durak_experiments.arena.evaluation import Evaluation, Starts, Tally, match_arena, match_table
 from durak_experiments.arena.statistics.intervals import Interval, Sums
@@ -15,6 +16,7 @@ from durak_experiments.reports.text import printable
 FORMAT_VERSION = 1
 
 
+@pickled
 @dataclass(frozen=True)
 class Comparison:
     """The result of `compare`."""

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 import durak_env
 from durak_env import AgentLike, Rules, SettingError, checks
+from durak_env.pickling import pickled
 from durak_experiments.arena.arena import Arena, RunOptions, Seed
 from durak_experiments.arena.evaluation import Tally, match_table, require_teams
 from durak_experiments.arena.playing.conduct import Conduct
@@ -23,6 +24,7 @@ from durak_experiments.reports.report import Report
 FORMAT_VERSION = 1
 
 
+@pickled
 @dataclass(frozen=True)
 class CrossPlay(Reportable):
     """The result of `crossplay`. docs/teams.md lists the keys of the rows."""

@@ -9,6 +9,7 @@ import numpy as np
 
 from durak_agents import Evaluator
 from durak_env import AgentLike, Game, Positions, Rules, SettingError, checks
+from durak_env.pickling import pickled
 from durak_experiments.arena.arena import Arena, RunOptions, Seed
 from durak_experiments.arena.playing.conduct import Conduct
 from durak_experiments.arena.playing.entrants import Entrant
@@ -24,6 +25,7 @@ Starts = Positions | Iterable[Game]
 Critic = Evaluator | AgentLike
 
 
+@pickled
 @dataclass(frozen=True)
 class Evaluation:
     """The result of `evaluate`, from the side of `agent`. Intervals are 95%, by deal."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Unpack
 
 from durak_env import AgentLike, Rules, SettingError, checks
+from durak_env.pickling import pickled
 from durak_experiments.arena.arena import RunOptions, Seed
 from durak_experiments.arena.evaluation import (
     Critic,
@@ -22,6 +23,7 @@ from durak_experiments.reports.files import save_json
 MAX_ELO = 1000
 
 
+@pickled
 @dataclass(frozen=True)
 class SprtResult:
     """The result of `sprt`."""

@@ -8,6 +8,7 @@ import durak_env
 from durak_agents.external.bot import TIME_LIMIT
 from durak_agents.loading.identity import full_name_of
 from durak_env import Rules, SettingError, checks
+from durak_env.pickling import pickled
 from durak_experiments.arena.arena import Arena, RunOptions, Seed
 from durak_experiments.arena.pairings import STYLES, pairings
 from durak_experiments.arena.playing.conduct import Conduct
@@ -25,6 +26,7 @@ MAX_TABLE_GAMES, MAX_GAMES = 10**6, 10**8
 GUARDED: RunOptions = {"time_limit": TIME_LIMIT, "forfeits": True}
 
 
+@pickled
 @dataclass(frozen=True)
 class Tournament(Reportable):
     """The result of `tournament`. docs/tournaments.md lists the keys of the rows."""

@@ -6,11 +6,13 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from durak_env import DurakError, Game, checks
+from durak_env.pickling import pickled
 
 FORMAT_VERSION = 1
 MAX_LINE = 2_000_000  # characters: some 150,000 moves
 
 
+@pickled
 class RecordError(DurakError, ValueError):
     """A record that is malformed, past a limit, or not a legal game."""
 
@@ -23,6 +25,7 @@ class RecordWarning(UserWarning):
     """A record file was cut short. Its whole games were read."""
 
 
+@pickled
 @dataclass(frozen=True, eq=False)
 class Record:
     """A `game`, finished or not, the name of the agent in each seat, and any notes in `info`.

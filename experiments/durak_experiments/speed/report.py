@@ -10,6 +10,7 @@ from typing import Any
 from tqdm import tqdm
 
 from durak_env import MissingExtraError, checks
+from durak_env.pickling import pickled
 from durak_experiments.speed import measure
 
 FORMAT_VERSION = 1
@@ -51,6 +52,7 @@ _RATIOS = {
 _START_UP = {"first_use": "First use", "later_use": "Later use", "help": "durak --help"}
 
 
+@pickled
 @dataclass(frozen=True)
 class Speeds:
     """The result of `bench`. `print` gives a table."""

@@ -27,7 +27,7 @@ _SCORING = (
 _MALFORMED = AttributeError, LookupError, OverflowError, RecursionError, TypeError, ValueError
 
 
-class _Entry(NamedTuple):
+class _StoredRun(NamedTuple):
     job: Job
     outcome: Outcome | None  # None while it runs
 
@@ -92,14 +92,14 @@ class Ledger:
     def _file(self, job: Job) -> Path:
         return self._out / job.place.with_suffix(".json")
 
-    def _read(self, job: Job) -> _Entry | None:
+    def _read(self, job: Job) -> _StoredRun | None:
         if not (path := self._file(job)).exists():
             return None
         try:
             stored = json.loads(path.read_bytes())
             if (version := stored["version"]) in (1, FORMAT_VERSION):
                 was = Job(**stored["job"])
-                entry = _Entry(was, _checked(stored["outcome"], was))
+                entry = _StoredRun(was, _checked(stored["outcome"], was))
                 entry = _from_version_1(entry, job) if version == 1 else entry
                 _check_shape(entry.job)
                 return entry
@@ -128,7 +128,7 @@ def _check_shape(job: Job) -> None:
         checks.integer("size", checksum["size"], 0, 2**63)
 
 
-def _from_version_1(entry: _Entry, now: Job) -> _Entry:
+def _from_version_1(entry: _StoredRun, now: Job) -> _StoredRun:
     """It kept a bare checksum for each name, and measured most models as they play in `eval`."""
     was, outcome, algo = entry.job, entry.outcome, entry.job.settings["algo"]
     changed = {
@@ -148,7 +148,7 @@ def _from_version_1(entry: _Entry, now: Job) -> _Entry:
             outcome = None  # It is measured again, as the runs beside it will be.
     temperatures = {"temperature": now.temperature, "q_temperature": now.q_temperature}
     was = dataclasses.replace(was, files=changed, opponent_files=opponents, **temperatures)
-    return _Entry(was, outcome)
+    return _StoredRun(was, outcome)
 
 
 def _checked(outcome: Any, job: Job) -> Outcome | None:

@@ -14,6 +14,7 @@ from tqdm import tqdm
 import durak_env
 from durak_env import DurakError, MissingExtraError, SettingError, checks
 from durak_env.files import user_path
+from durak_env.pickling import pickled
 from durak_experiments.arena.workers import cluster
 from durak_experiments.arena.workers.local import LocalWorker
 from durak_experiments.arena.workers.pool import Pool
@@ -35,6 +36,7 @@ FORMAT_VERSION = 1
 _MARK = ".study"  # in a study's folder
 
 
+@pickled
 @dataclasses.dataclass(frozen=True)
 class Study(Reportable):
     """What a study came to. docs/study.md lists the keys of the rows."""

@@ -15,6 +15,7 @@ from durak_agents.networks.model import Model
 from durak_agents.networks.observed import state_layout
 from durak_agents.networks.reader import Reader
 from durak_env import ModelError, Positions, Rules, View, ViewBatch
+from durak_env.pickling import pickled
 
 _AT_ONCE = 512  # decisions; each has up to 20 kB of features
 BELIEF = slice(6, 11)  # of the policy's output for a seat: how much it leans to each trait
@@ -37,6 +38,7 @@ def rewards_by_durak(rules: Rules) -> Floats:
     return np.array([rules.rewards(durak) for durak in range(rules.players)], np.float32)
 
 
+@pickled
 class CardEvaluator:
     """`features`, `strict` and `warn` are as for `Reader`."""
 

@@ -17,6 +17,7 @@ from durak_agents.networks.cards.items import FEATURES, GROUPS, HOLDER, RANK, SU
 from durak_agents.networks.cards.lanes import LANES, each, fused, gated, load, multiply, store
 from durak_agents.networks.inputs.encoder import Floats
 from durak_env.compiler import compiled, compiled_apart, kernel
+from durak_env.pickling import pickled
 
 MIXED = 5 * LANES  # the first columns of a widened vector; the others stay with their item
 HIGHER, LOWER, SAME_RANK, SAME_HOLDER, EVERY = range(0, MIXED, LANES)
@@ -29,6 +30,7 @@ MOST_AT_ONCE = _RUN + 64
 _LINE = 64  # bytes
 
 
+@pickled
 class Weights(NamedTuple):
     """Each matrix has a row for each input. Those of the layers are stacked."""
 

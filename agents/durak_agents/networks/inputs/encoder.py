@@ -23,6 +23,7 @@ from durak_agents.networks.inputs.sight import (
 from durak_env import Layout, Rules
 from durak_env.compiler import kernel
 from durak_env.core import SHOW, lowest
+from durak_env.pickling import pickled
 
 # How a model reads observations: as the environment gives them, or through this package.
 RAW, STANDARD = "raw", "standard-1"
@@ -42,6 +43,7 @@ class Decisions(NamedTuple):
     sights: Any
 
 
+@pickled
 class Encoder:
     """Encodes the observations of one `Layout`, followed by `features` columns of a user's own."""
 

@@ -25,6 +25,7 @@ from durak_agents.search.worlds import holder_shares, require_view
 from durak_agents.seeded import moves_to_choose
 from durak_agents.user_code import code
 from durak_env import AgentError, Card, Move, Rules, SettingError, View, checks
+from durak_env.pickling import pickled
 
 WORLDS = 72
 MAX_WORLDS = 10**8
@@ -60,6 +61,7 @@ def _evaluator_of(model: Any, settings: dict[str, Any]) -> Evaluator:
     return evaluator
 
 
+@pickled
 class ChampionAgent(Searcher[Move]):
     """Plays as its network does unless playouts find better, and solves the endgame.
 
@@ -190,12 +192,14 @@ class ChampionAgent(Searcher[Move]):
         return agent
 
 
+@pickled
 class ChampionAgentV2(ChampionAgent):
     """The same search around `net-v2`."""
 
     _default_model = "net-v2"
 
 
+@pickled
 class ChampionAgentV3(ChampionAgent):
     """Plays as `net-v3` does early in a game. Late, it searches lines that end in solved duels.
 

@@ -7,6 +7,7 @@ from typing import Any
 from durak_agents.search.solver.proof import UNLIMITED
 from durak_agents.search.solver.prover import Answer, Prover, UndecidedError, play, result
 from durak_env import IllegalMoveError, View, core
+from durak_env.pickling import pickled
 
 # What is proved is followed up whatever the budget. The proof is in the memo, so that is quick.
 _FOLLOW_UP_NODES = 50_000_000
@@ -17,6 +18,7 @@ def is_open(view: View) -> bool:
     return view.talon_size <= 1 and len(view.still_in) == 2
 
 
+@pickled
 class Endgame:
     """What can be proved about an open view. `won` is the latest that the agent proved won."""
 

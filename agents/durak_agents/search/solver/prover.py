@@ -11,6 +11,7 @@ from durak_agents.search.solver.memo import ENTRY, move_entries
 from durak_agents.search.solver.memory import MEMO, PATH, workspace
 from durak_env import core
 from durak_env.compiler import brief_kernel
+from durak_env.pickling import pickled
 
 SLACKS = 0, 1, 2, 3, 4, 6, proof.UNLIMITED
 
@@ -44,6 +45,7 @@ class UndecidedError(Exception):
     """The budget ran out, or the answer lies further ahead than the search can look."""
 
 
+@pickled
 class Answer(NamedTuple):
     seat: int
     wins: bool | None  # None if the search gave up for lack of slack
@@ -51,6 +53,7 @@ class Answer(NamedTuple):
     action: int  # a best one for the seat to play
 
 
+@pickled
 class Prover:
     """Answers questions about the positions of one game, and remembers what it has proved.
 

@@ -20,11 +20,13 @@ from durak_agents.search.solver.prover import (
 )
 from durak_env import Game, Move, PositionError, checks, core
 from durak_env.compiler import kernel
+from durak_env.pickling import pickled
 
 NODES = 50_000_000
 MAX_NODES = 10**15
 
 
+@pickled
 @dataclass(frozen=True)
 class Solution:
     """What `solve` proved. Values are +1, 0 or -1 for the seat to play, or None if unknown."""
@@ -86,6 +88,7 @@ def _only_action(positions: Any) -> int:
     return core.nth_legal(positions[0], 0) if core.legal_count(positions[0]) == 1 else NO_MOVE
 
 
+@pickled
 class _Duel:
     """Values and lines of one game, from a prover's answers about who can win."""
 

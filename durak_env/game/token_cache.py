@@ -1,4 +1,4 @@
-"""`Chronicle`: the histories of many games, kept up to date only if somebody asks for them."""
+"""`TokenCache`: the histories of many games, kept up to date only if somebody asks for them."""
 
 import functools
 from typing import Any
@@ -22,7 +22,7 @@ Tokens = tuple[NDArray[np.int8], Indices]  # (games, longest, 4), and each game'
 _MAX_TOKENS = 2**30
 
 
-class Chronicle:
+class TokenCache:
     """It replays only the moves that were made since it was last asked about a game."""
 
     def __init__(self, size: int) -> None:
@@ -43,7 +43,7 @@ class Chronicle:
         trails: bool = False,
     ) -> Tokens:
         """The `games` are states, logs and `given`. `trails` prepares for `clues` too."""
-        while (longest := many.chronicle_each(games, self._arrays(), which, trails)) < 0:
+        while (longest := many.cache_tokens_each(games, self._arrays(), which, trails)) < 0:
             width = (int(games[0]["moves"].max()) + 64) * 3 // 2
             if width * len(self._tokens) > _MAX_TOKENS:
                 raise SettingError(
