@@ -266,6 +266,9 @@ class Game(PublicState):
         return f"<Game of {self._rules} after {self.moves_made} moves: {text.status(self)}>"
 
 
+View._new_game = Game._of
+
+
 def _check_stored(stored: Mapping[str, Any]) -> None:
     if not isinstance(stored, Mapping):
         raise PositionError(

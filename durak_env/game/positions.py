@@ -22,6 +22,7 @@ from durak_env.game.notation import SUITS
 from durak_env.game.players import AgentLike, Player, as_player
 from durak_env.game.rules import Rules, require_same_rules, resolve_rules
 from durak_env.game.token_cache import Tokens
+from durak_env.game.view import View
 from durak_env.game.views import ViewBatch, decision_keys
 from durak_env.game.worlds import MAX_WORLDS
 from durak_env.locking import exclusive
@@ -375,6 +376,8 @@ class Positions:
     def __repr__(self) -> str:
         return f"<Positions: {len(self):,} of {self.rules}, {self.is_over.sum():,} of them over>"
 
+
+View._new_positions = lambda *shape: Positions._holding(GameArray(*shape))
 
 Starts = Positions | Iterable[Game]
 

@@ -1,6 +1,7 @@
 """`View`: all that one seat knows, and nothing else."""
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,6 +33,10 @@ class View(PublicState):
     >>> view.sample_game(seed=1).view(0) == view
     True
     """
+
+    # Games and positions import views, so their modules supply the makers that sampling needs.
+    _new_game: ClassVar[Callable[..., "Game"]]
+    _new_positions: ClassVar[Callable[..., "Positions"]]
 
     def __init__(self, game: "Game", seat: int | None) -> None:
         seat = checks.integer("seat", seat, 0, game.rules.players - 1)
@@ -110,11 +115,9 @@ class View(PublicState):
         when each player could have drawn what it played, and that the lowest trump led. Only if
         that lead was rarer than about one in 100,000 is the draw not quite uniform.
         """
-        from durak_env.game.game import Game
-
         states = copy_states(self._now)
         single.sample(states, self._clues, as_key(checks.seed(seed)))
-        return Game._of(self._rules, states, self._log.copy())
+        return View._new_game(self._rules, states, self._log.copy())
 
     def sample_positions(
         self, count: int, seed: Any = None, *, odds: Any = None, sweeps: int | None = None
@@ -129,18 +132,15 @@ class View(PublicState):
 
         In place of a `seed`, a `sampler` of this view goes on from its last world.
         """
-        from durak_env.game.array import GameArray
-        from durak_env.game.positions import Positions
-
         count = checks.integer("count", count, 1, worlds.MAX_WORLDS)
         if worlds.is_sampler(sampler := seed):
             worlds.require_own(sampler, self._now, self._clues, odds)
         else:
             sampler = self.sampler(seed, odds=odds, sweeps=sweeps)
-        games = GameArray(self._rules, count, self.moves_made)
-        worlds.fill(sampler, games.states)
-        games.give_history(slice(None), self._log.since()[:, 1])
-        return Positions._holding(games)
+        sampled = View._new_positions(self._rules, count, self.moves_made)
+        worlds.fill(sampler, sampled._games.states)
+        sampled._games.give_history(slice(None), self._log.since()[:, 1])
+        return sampled
 
     def sampler(
         self, seed: int | None = None, *, odds: Any = None, sweeps: int | None = None

@@ -108,21 +108,20 @@ class ViewBatch:
 
         Without a `seed`, each draws from its key. `odds` may have a first axis for the decisions.
         """
-        from durak_env.game.positions import Positions
-
         count = checks.integer("count", count, 1, worlds.MAX_WORLDS)
         seeds = self.keys.view(np.uint64).tolist()
         seeds = seeds if seed is None else [checks.seed(seed)] * len(self)
         odds = worlds.checked_odds(self.rules, odds, len(self))
         (tokens, _), clues = self._known()
-        games = GameArray(self.rules, count * len(self), tokens.shape[1])
+        sampled = View._new_positions(self.rules, count * len(self), tokens.shape[1])
+        games = sampled._games
         for k, own_seed in enumerate(seeds):
             rows, one = slice(k * count, (k + 1) * count), slice(k, k + 1)
             own_odds = None if odds is None else odds[k]
             source = worlds.sampler(self._states[one], clues[one], own_seed, own_odds, sweeps)
             worlds.fill(source, games.states[rows])
             games.give_history(rows, token_cache.actions_in(self.rules, tokens[k]))
-        return Positions._holding(games)
+        return sampled
 
     def _known(self) -> tuple[Tokens, Any]:
         if self._knowledge is None:

@@ -3,6 +3,7 @@
 import gzip
 import io
 import pickle
+import pkgutil
 import subprocess
 import sys
 from copyreg import dispatch_table
@@ -13,7 +14,8 @@ import durak_agents
 import durak_env
 from durak_agents.user_code.code import users_function
 from durak_env import pickling
-from tests.formats.contents import RULES, SAMPLES, assert_holds
+from durak_env.old_pickles import MOVED
+from tests.formats.contents import SAMPLES, assert_holds
 from tests.formats.pickles import conduct_of
 
 STORED = {
@@ -42,12 +44,14 @@ def test_a_released_pickle_goes_on_as_it_did(release, name):
     assert_holds(conduct_of(name, copied(pickle.loads(data))), expected)
 
 
-@pytest.mark.parametrize("first", ["durak_agents", "durak_experiments"])
-def test_a_new_process_finds_every_name_that_a_release_pickled(first):
-    names = sorted(NAMES.read_text().split(), key=lambda name: not name.startswith(first))
-    script = "import pkgutil, sys; [pkgutil.resolve_name(name) for name in sys.argv[1:]]"
-    own = [name for name in names if name.startswith(("durak_env", first))]
-    subprocess.run([sys.executable, "-c", script, *own], check=True)
+def test_every_name_that_a_release_pickled_is_found():
+    assert all(map(callable, map(pkgutil.resolve_name, NAMES.read_text().split())))
+
+
+@pytest.mark.parametrize("path", {".".join(old.split(".")[:2]): old for old in MOVED}.values())
+def test_a_moved_name_is_found_by_a_process_that_has_imported_nothing(path):
+    script = f"import pkgutil; pkgutil.resolve_name({path!r})"
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 def test_the_marked_classes_are_the_listed_ones():
@@ -60,8 +64,8 @@ def test_the_marked_classes_are_the_listed_ones():
 
 @pytest.mark.parametrize("name", ["net-v1", "net-v2", "net-v3", "champion-v2:worlds=2"])
 def test_a_shipped_agent_names_no_module(name):
-    agent, view = durak_agents.load(name, seed=0), durak_env.Game(RULES, seed=0).view(0)
-    agent.act(view := view.sample_game(0).view(view.to_play))
+    agent, game = durak_agents.load(name, seed=0), durak_env.Game(seed=0)
+    agent.act(view := game.view(game.to_play))
     assert copied(agent).act(view) == agent.act(view)
 
 
