@@ -6,6 +6,8 @@ What a user asks for is written by `creating`. Only a run's own files are writte
 import contextlib
 import errno
 import filecmp
+import io
+import json
 import os
 import secrets
 import sys
@@ -26,6 +28,11 @@ def user_path(path: str | os.PathLike[str]) -> Path:
         if b"\0" not in os.fsencode(path):
             return Path(os.path.expanduser(path))  # noqa: PTH111
     raise SettingError(f"{checks.quoted(path)} cannot be the path of a file")
+
+
+def as_text(stream: io.BufferedReader, errors: str = "strict") -> io.TextIOWrapper:
+    """A user's file in UTF-8 or UTF-16, without its byte order mark, and with any line endings."""
+    return io.TextIOWrapper(stream, json.detect_encoding(stream.peek(4)[:4]), errors)
 
 
 def require_new(path: str | os.PathLike[str]) -> Path:

@@ -32,6 +32,7 @@ MOVED = {
     "durak_env.batch.tables:Tables": "durak_env.batch.slots:Slots",
     "durak_env.batch.views:ViewBatch": "durak_env.game.views:ViewBatch",
     "durak_env.openspiel.state:_Course": "durak_env.openspiel.course:Course",
+    "durak_agents.search.ismcts:_Verdict": "durak_agents.search.ismcts:_MoveStatistics",
     "durak_agents.loading.code:_call_reporting": "durak_agents.user_code.code:_call_reporting",
 }
 _OLD_MODULES = {path.partition(":")[0] for path in MOVED}

@@ -65,7 +65,7 @@ HOMES = {
     "durak_agents.search.budget": "Deadline",
     "durak_agents.search.champion.agent": "ChampionAgent ChampionAgentV2 ChampionAgentV3",
     "durak_agents.search.champion.endgame": "Endgame",
-    "durak_agents.search.ismcts": "IsmctsAgent _Verdict",
+    "durak_agents.search.ismcts": "IsmctsAgent _MoveStatistics",
     "durak_agents.search.solver.prover": "Answer Prover",
     "durak_agents.search.solver.solution": "Solution _Duel",
     "durak_agents.user_code.code": "_Reporting _reporting",

@@ -1,6 +1,6 @@
 """Reading a TOML file as people really save it."""
 
-import codecs
+import io
 import os
 import re
 import tomllib
@@ -9,7 +9,7 @@ from typing import Any
 
 from durak_env import checks
 from durak_env.errors import SettingError
-from durak_env.files import user_path
+from durak_env.files import as_text, user_path
 
 MAX_BYTES = 1_000_000
 _MAX_DEPTH, _MAX_BITS = 20, 128  # Far beyond any setting, and within what Python can print.
@@ -48,13 +48,11 @@ def _read_text(path: Path) -> str:
         raise SettingError(f"cannot read {path}: {error.strerror}") from None
     if len(data) > MAX_BYTES:
         raise SettingError(f"{path} is larger than a settings file may be ({MAX_BYTES:,} bytes)")
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
-        text = data.decode("utf-16" if wide else "utf-8-sig")
+        return as_text(io.BufferedReader(io.BytesIO(data))).read().rstrip("\x1a")
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise SettingError(f"{path}, line {line}, is not UTF-8; save the file as UTF-8") from None
-    return re.sub(r"\r+\n?", lambda _: "\n", text).rstrip("\x1a")
 
 
 def _mend(text: str) -> str:

@@ -10,8 +10,8 @@ import weakref
 from collections.abc import Sequence
 from typing import Any
 
+from durak_agents.external.child_process import ChildProcess
 from durak_agents.external.conversation import BotError, Conversation
-from durak_agents.external.tether import Tethered
 from durak_agents.seeded import moves_to_choose
 from durak_env import Card, Move, View, checks
 from durak_env.errors import AgentError, DurakError, SettingError
@@ -68,7 +68,7 @@ class ExternalBot:
             )
         self.name = PREFIX + command
         self._command, self._time_limit = command, seconds(time_limit)
-        start = functools.partial(Tethered, [program, *words[1:]], stderr=subprocess.PIPE)
+        start = functools.partial(ChildProcess, [program, *words[1:]], stderr=subprocess.PIPE)
         self._program = Conversation(start)
         weakref.finalize(self, self._program.close)
         self.reset(None)

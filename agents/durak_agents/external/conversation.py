@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
-from durak_agents.external.tether import Tethered
+from durak_agents.external.child_process import ChildProcess
 from durak_env.errors import AgentError
 
 MAX_ANSWER = 65_536  # bytes in one line of standard output
@@ -31,7 +31,7 @@ class Conversation:
     standard error is a pipe too.
     """
 
-    def __init__(self, start: Callable[[], Tethered]) -> None:
+    def __init__(self, start: Callable[[], ChildProcess]) -> None:
         self._start = start
         self._life: _Life | None = None
         self._to_show = SHOWN_CHATTER
@@ -70,7 +70,7 @@ def _parse(line: bytes) -> dict[str, Any]:
 class _Life:
     """One run of the program. Threads do all that can block, so that the caller can give up."""
 
-    def __init__(self, start: Callable[[], Tethered], to_show: int) -> None:
+    def __init__(self, start: Callable[[], ChildProcess], to_show: int) -> None:
         self._child = start()
         self.to_show, self._chatter, self._grace = to_show, 0, 0.0
         self._questions: queue.SimpleQueue[bytes] = queue.SimpleQueue()

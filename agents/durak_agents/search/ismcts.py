@@ -19,13 +19,13 @@ _SLICE = 64
 
 
 @pickled
-class _Verdict(NamedTuple):
+class _MoveStatistics(NamedTuple):
     visits: int
     value: float
 
 
 @pickled
-class IsmctsAgent(Searcher[dict[Move, _Verdict]]):
+class IsmctsAgent(Searcher[dict[Move, _MoveStatistics]]):
     """Searches one tree over many deals of the hidden cards, and plays its most visited move.
 
     A move gets `iterations` playouts or `seconds` of time, whichever ends first; 1,000 playouts
@@ -45,8 +45,8 @@ class IsmctsAgent(Searcher[dict[Move, _Verdict]]):
 
     def values(self, view: View) -> dict[Move, float]:
         """The seat's mean reward in the playouts that began with each legal move."""
-        moves, verdicts = moves_to_choose(view), self._found(view)
-        return {move: verdicts[move].value for move in moves}
+        moves, statistics = moves_to_choose(view), self._found(view)
+        return {move: statistics[move].value for move in moves}
 
     def belief(self, view: View) -> dict[Card, tuple[float, ...]]:
         """For each card that the seat has not seen: the chance of each seat, then of the talon."""
@@ -56,7 +56,7 @@ class IsmctsAgent(Searcher[dict[Move, _Verdict]]):
         """The legal moves, the most visited first."""
         return sorted(moves_to_choose(view), key=self._found(view).__getitem__, reverse=True)
 
-    def _search(self, view: View) -> dict[Move, _Verdict]:
+    def _search(self, view: View) -> dict[Move, _MoveStatistics]:
         deadline = Deadline(self._seconds)
         sampler, worlds = view.sampler(self._key(view)), core.empty(1)
         # Every move is tried once, however small the budget.
@@ -67,8 +67,8 @@ class IsmctsAgent(Searcher[dict[Move, _Verdict]]):
             size = grow(tree, size, sampler, worlds, min(left, _SLICE))
             left = 0 if deadline.has_passed() else max(left - _SLICE, 0)
 
-        verdicts, child = {}, tree[ROOT]["child"]
+        statistics, child = {}, tree[ROOT]["child"]
         while child != NO_NODE:
             rewards, visits, _, _, _, child, action, _ = tree[child].item()
-            verdicts[view.rules.move(action)] = _Verdict(visits, rewards / visits)
-        return verdicts
+            statistics[view.rules.move(action)] = _MoveStatistics(visits, rewards / visits)
+        return statistics

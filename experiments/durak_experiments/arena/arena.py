@@ -29,7 +29,7 @@ from durak_experiments.arena.playing.schedule import Chunk, Played, Table, Terms
 from durak_experiments.arena.workers import cluster
 from durak_experiments.arena.workers.local import LocalWorker
 from durak_experiments.arena.workers.pool import Pool
-from durak_experiments.arena.workers.serving import Servant
+from durak_experiments.arena.workers.serving import GamesTask
 from durak_experiments.reports.text import printable
 
 MAX_WORKERS = 256
@@ -194,13 +194,13 @@ class Arena(contextlib.ExitStack):
             self.enter_context(threadpool_limits(1, "blas"))
             return lambda chunks: map(self.referee.play, chunks)
         self.referee.close()
-        servant = Servant(self.terms)
+        task = GamesTask(self.terms)
         if self._ray is None:
-            pool = Pool(lambda: LocalWorker(servant), self._workers or 1)
+            pool = Pool(lambda: LocalWorker(task), self._workers or 1)
         else:
             # An actor for which there is no CPU would wait for ever, and its chunk with it.
             free = self.enter_context(cluster.connected(self._ray))
-            pool = Pool(lambda: cluster.RayWorker(servant), min(self._workers or free, free))
+            pool = Pool(lambda: cluster.RayWorker(task), min(self._workers or free, free))
         self.callback(pool.close)
         return pool.play
 

@@ -1,6 +1,5 @@
 """`read_records`: streaming a record file as people really save it, within limits."""
 
-import codecs
 import contextlib
 import gzip
 import io
@@ -13,7 +12,7 @@ from collections.abc import Iterator
 from typing import Any, BinaryIO
 
 from durak_env import checks
-from durak_env.files import user_path
+from durak_env.files import as_text, user_path
 from durak_experiments.records.record import (
     MAX_LINE,
     NotARecordError,
@@ -97,9 +96,7 @@ def _records(unpacked: "_Unpacked", name: str, strict: bool) -> Iterator[Record]
 
 def _lines(unpacked: "_Unpacked", name: str) -> Iterator[tuple[int, str]]:
     """The lines that are neither blank nor comments, with their numbers."""
-    wide = unpacked.head in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-    text = io.TextIOWrapper(io.BufferedReader(unpacked), "utf-16" if wide else "utf-8", "replace")
-    last = 0
+    text, last = as_text(io.BufferedReader(unpacked), "replace"), 0
     for number, line in enumerate(iter(lambda: text.readline(MAX_LINE + 2), ""), 1):
         if len(line) > MAX_LINE + 1:
             yield number, line  # as it is, to be refused

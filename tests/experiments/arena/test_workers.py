@@ -8,7 +8,7 @@ from durak_experiments.arena.playing.schedule import Chunk, Table, Terms
 from durak_experiments.arena.sprt import sprt
 from durak_experiments.arena.tournament import tournament
 from durak_experiments.arena.workers.pool import Pool, WorkerLostError
-from durak_experiments.arena.workers.serving import Servant
+from durak_experiments.arena.workers.serving import GamesTask
 from tests.agents.external.programs import program
 from tests.experiments.arena import bots
 
@@ -42,9 +42,9 @@ def test_a_worker_refuses_an_agent_whose_file_has_changed(tmp_path, monkeypatch)
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
     (tmp_path / "bot.py").write_text("# before")
     entrant = Entrant.of(f"{tmp_path / 'bot.py'}:Bot")
-    servant = Servant(Terms((entrant,), "evaluation", None, False, False))
+    task = GamesTask(Terms((entrant,), "evaluation", None, False, False))
     (tmp_path / "bot.py").write_text("# after")
-    assert "found other files" in str(servant.play(None))
+    assert "found other files" in str(task.play(None))
 
 
 class Echo:

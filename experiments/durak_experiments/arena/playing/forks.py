@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 
-from durak_agents.external.tether import Tethered
+from durak_agents.external.child_process import ChildProcess
 from durak_experiments.arena.playing.transport import python_running
 
 # Windows cannot fork, and macOS's system libraries do not survive it.
@@ -28,18 +28,18 @@ class ForkServer:
 
     def __init__(self, module: str) -> None:
         self._command = python_running(module)
-        self._server: Tethered | None = None
+        self._server: ChildProcess | None = None
 
-    def start(self) -> Tethered:
+    def start(self) -> ChildProcess:
         """A new process, with pipes for its input, its output and its log."""
         if not CAN_FORK:
-            return Tethered(self._command, stderr=subprocess.PIPE)
+            return ChildProcess(self._command, stderr=subprocess.PIPE)
         if self._server is None or self._server.process.poll() is not None:
             self.close()
             self._requests, theirs = socket.socketpair()
             with theirs:
                 number = theirs.fileno()
-                self._server = Tethered([*self._command, str(number)], pass_fds=[number])
+                self._server = ChildProcess([*self._command, str(number)], pass_fds=[number])
         return _Forked(self._requests)
 
     def close(self) -> None:
@@ -49,7 +49,7 @@ class ForkServer:
             self._server = None
 
 
-class _Forked(Tethered):
+class _Forked(ChildProcess):
     def __init__(self, requests: socket.socket) -> None:
         self._watcher = None
         self.process: Any = _Process(requests)
@@ -57,7 +57,7 @@ class _Forked(Tethered):
 
 
 class _Process:
-    """What `Tethered` asks of a `Popen`. It is the watcher's child, so the watcher is asked."""
+    """What `ChildProcess` asks of a `Popen`. It is the watcher's child, so the watcher is asked."""
 
     def __init__(self, requests: socket.socket) -> None:
         self._line, theirs = socket.socketpair()

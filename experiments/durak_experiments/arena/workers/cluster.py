@@ -9,7 +9,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from durak_env import MissingExtraError, SettingError
-from durak_experiments.arena.workers.pool import Serving, WorkerLostError
+from durak_experiments.arena.workers.pool import WorkerLostError, WorkerTask
 
 _START_ONE = "start one with `ray start --head`, and give the address that it prints"
 
@@ -56,17 +56,17 @@ def _knock(address: str) -> None:
 
 
 class _Actor:
-    def __init__(self, servant: Serving) -> None:
-        self._servant = servant
+    def __init__(self, task: WorkerTask) -> None:
+        self._task = task
 
     def play(self, chunk: Any) -> Any:
         # In a list, since Ray raises some kinds of exception that are returned bare.
-        return [self._servant.play(chunk)]
+        return [self._task.play(chunk)]
 
 
 class RayWorker:
-    def __init__(self, servant: Serving) -> None:
-        self._actor = _ray().remote(num_cpus=1)(_Actor).remote(servant)
+    def __init__(self, task: WorkerTask) -> None:
+        self._actor = _ray().remote(num_cpus=1)(_Actor).remote(task)
 
     def play(self, chunk: Any) -> Any:
         ray = _ray()

@@ -3,16 +3,16 @@
 import pickle
 from typing import Any
 
-from durak_agents.external.tether import Tethered
+from durak_agents.external.child_process import ChildProcess
 from durak_experiments.arena.playing.transport import python_running
-from durak_experiments.arena.workers.pool import Serving, WorkerLostError
-from durak_experiments.arena.workers.serving import Servant
+from durak_experiments.arena.workers.pool import WorkerLostError, WorkerTask
+from durak_experiments.arena.workers.serving import GamesTask
 
 
 class LocalWorker:
-    def __init__(self, servant: Serving) -> None:
-        self._child = Tethered(python_running(Servant.__module__))
-        self._greeting = pickle.dumps(servant)
+    def __init__(self, task: WorkerTask) -> None:
+        self._child = ChildProcess(python_running(GamesTask.__module__))
+        self._greeting = pickle.dumps(task)
 
     def play(self, chunk: Any) -> Any:
         child, greeting, self._greeting = self._child, self._greeting, b""

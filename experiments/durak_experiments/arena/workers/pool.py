@@ -27,7 +27,7 @@ def _give_up(chunk: Chunk, ending: str) -> NoReturn:
     )
 
 
-class Serving(Protocol):
+class WorkerTask(Protocol):
     """What is sent to a worker, to do its chunks there: some games, or a study's run."""
 
     def play(self, chunk: Any) -> Any:

@@ -16,7 +16,7 @@ from durak_experiments.arena.playing.schedule import Chunk, Played, Terms
 from durak_experiments.arena.playing.transport import pack_agent, private_pipes, unpack_agent
 
 
-class Servant:
+class GamesTask:
     """Made by the caller, sent to the worker, and asked there to play."""
 
     def __init__(self, terms: Terms) -> None:
@@ -54,9 +54,9 @@ class Servant:
 
 def main() -> None:
     chunks, answers = private_pipes()
-    with contextlib.closing(pickle.load(chunks)) as servant:
+    with contextlib.closing(pickle.load(chunks)) as task:
         while chunks.peek(1):
-            pickle.dump(servant.play(pickle.load(chunks)), answers)
+            pickle.dump(task.play(pickle.load(chunks)), answers)
             answers.flush()
 
 

@@ -1,4 +1,4 @@
-"""`Tethered`: a child process that cannot outlive its parent."""
+"""`ChildProcess`: a child process that cannot outlive its parent."""
 
 import contextlib
 import os
@@ -12,7 +12,7 @@ from typing import IO, Any, cast
 _WATCHER = "import os; os.read(0, 1); os.killpg(0, 9)"
 
 
-class Tethered:
+class ChildProcess:
     """A program on pipes, in a process group of its own, so that what it starts ends with it.
 
     Ctrl-C does not reach the group. Windows has no groups: there only the program is ended.
