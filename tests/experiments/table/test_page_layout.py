@@ -7,7 +7,7 @@ from tests.experiments.table.browsing import expect, resize, sit
 from tests.experiments.table.games import crowded, recorded
 
 PHONES = [(390, 844), (375, 667), (844, 390), (740, 360), (932, 430), (667, 375)]
-SMALLEST = [(390, 720), (320, 568), (568, 320), (640, 280), (667, 320)]
+SMALLEST = [(390, 720), (320, 568), (568, 320), (640, 280), (667, 320), (880, 600)]
 SIZES = [*PHONES, (800, 600), (1366, 650), (1280, 800)]
 # What is cut off by the window or the felt, or lies on another part of the felt.
 OUT_OF_VIEW = """() => {
