@@ -56,8 +56,9 @@ def serve():
 
 
 @pytest.fixture
-def program(tmp_path):
+def program(tmp_path, monkeypatch):
     """The `name` of an agent that must be closed, and how many of it are `running`."""
+    monkeypatch.setattr("durak_experiments.table.web.lobby.CLOSING_SECONDS", 60)
     (tmp_path / "program.py").write_text(PROGRAM)
     (folder := tmp_path / "running").mkdir()
     name = f"{tmp_path / 'program.py'}:Program"
