@@ -79,7 +79,7 @@ for _name in _OLD_MODULES & sys.modules.keys():
 
 def _upgrades(kind: Any) -> Callable[[Callable[[Any], Any]], None]:
     """Pass each state of this class through the function, before the class takes it."""
-    take = getattr(kind, "__setstate__", lambda self, stored: vars(self).update(stored))
+    take = getattr(kind, "__setstate__", lambda self, stored: self.__dict__.update(stored))
 
     def install(upgrade: Callable[[Any], Any]) -> None:
         kind.__setstate__ = lambda self, stored: take(self, upgrade(stored))

@@ -146,7 +146,10 @@ def _from_version_1(entry: _StoredRun, now: Job) -> _StoredRun:
             outcome["played_as"] = "at its highest Q-value"
         else:
             outcome = None  # It is measured again, as the runs beside it will be.
-    temperatures = {"temperature": now.temperature, "q_temperature": now.q_temperature}
+    temperatures: dict[str, Any] = {
+        "temperature": now.temperature,
+        "q_temperature": now.q_temperature,
+    }
     was = dataclasses.replace(was, files=changed, opponent_files=opponents, **temperatures)
     return _StoredRun(was, outcome)
 
