@@ -36,7 +36,7 @@ bench: $(VENV)/.bench
 	$(BIN)/durak bench
 
 $(VENV)/.train: EXTRAS = train,web
-$(VENV)/.dev: EXTRAS = train,web,render,openspiel,ray,dev
+$(VENV)/.dev: EXTRAS = train,web,render,openspiel,llm,ray,dev
 $(VENV)/.docs: EXTRAS = docs
 $(VENV)/.bench: EXTRAS = bench
 $(VENV)/.train $(VENV)/.dev $(VENV)/.docs $(VENV)/.bench: pyproject.toml constraints.txt

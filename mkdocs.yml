@@ -52,6 +52,7 @@ nav:
       - docs/networks.md
       - docs/own-search.md
       - docs/teams.md
+      - docs/language-models.md
       - docs/compare-methods.md
   - The game:
       - docs/glossary.md

@@ -47,6 +47,8 @@ HOMES = {
     "durak_agents.baselines.greedy": "GreedyAgent",
     "durak_agents.baselines.uniform": "RandomAgent",
     "durak_agents.external.bot": "ExternalBot",
+    "durak_agents.language.agent": "TextAgent",
+    "durak_agents.language.server": "LlmAgent _Server",
     "durak_agents.loading.identity": "Origin",
     "durak_agents.networks.agent": "NetworkAgent",
     "durak_agents.networks.cards.evaluator": "CardEvaluator",

@@ -15,7 +15,7 @@ from durak_agents.user_code.code import import_object
 from durak_env import GameBatch, Layout, Observer, Player, Rules, env, preset
 from durak_env.batch.learner import LearnerBatch
 from durak_env.game.presets import PRESETS
-from durak_experiments.arena.suites import SUITES
+from durak_experiments.arena.suites import NAMES as SUITES
 from durak_experiments.cli.main import COMMANDS, build_parser
 from durak_experiments.table.web.routes import api
 

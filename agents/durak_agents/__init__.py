@@ -9,6 +9,7 @@ Move('attack 9D')
 from durak_agents.baselines.expert import expert_action
 from durak_agents.baselines.greedy import greedy_action
 from durak_agents.evaluator import Evaluator
+from durak_agents.language.agent import TextAgent
 from durak_agents.loading.load import load
 from durak_agents.search.solver.bounded import BoundedSolver
 from durak_agents.search.solver.solution import Solution, solve
@@ -19,6 +20,7 @@ __all__ = [
     "BoundedSolver",
     "Evaluator",
     "Solution",
+    "TextAgent",
     "expert_action",
     "greedy_action",
     "load",

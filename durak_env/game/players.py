@@ -45,6 +45,7 @@ class Agent(Protocol):
     of the view may also give that as `act_compiled`, a Numba function of a `durak_env.core`
     position, which environments and playouts then call without leaving compiled code.
     `policy_batch(views)` is `policy` for a batch, as an array (decisions, actions).
+    `report_counts()` gives numbers by name for its latest move or batch, which results add up.
     """
 
     def act(self, view: View) -> Move | str:

@@ -6,7 +6,7 @@ import inspect
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from durak_env.engine import single
 from durak_env.engine.actions import PASS, plain_action_of
 from durak_env.engine.state import MAX_CARDS, MAX_PLAYERS, NOBODY, RANK_SCALE_BITS, STATE, States
 from durak_env.errors import IllegalMoveError, NotationError, PositionError, RulesError
+from durak_env.game import wording
 from durak_env.game.notation import (
     ACE,
     CARD_KINDS,
@@ -64,6 +65,8 @@ class Rules:
     trump: str | None = None  # None: as dealt
     max_bouts: int = 500  # then the game is truncated
     teams: bool = False  # even seats against odd seats
+
+    wording_version: ClassVar[int] = wording.VERSION  # of `describe`, here and in a `View`
 
     def __post_init__(self) -> None:
         for name, choices in _CHOICES.items():
@@ -127,6 +130,10 @@ class Rules:
     def of(cls, rules: "Rules | None" = None, /, **changes: Any) -> "Rules":
         """`rules`, or else the defaults, with any fields changed. All else is refused."""
         return resolve_rules(rules, changes)
+
+    def describe(self) -> str:
+        """These rules in plain English, enough to play by."""
+        return wording.of_rules(self)
 
     def team(self, seat: int) -> tuple[int, ...]:
         """The seats that share the result of `seat`: itself, and any partners."""

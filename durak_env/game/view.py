@@ -10,7 +10,7 @@ from durak_env import checks
 from durak_env.engine import single
 from durak_env.engine.randomness import as_key
 from durak_env.engine.state import copy_states
-from durak_env.game import text, worlds
+from durak_env.game import text, wording, worlds
 from durak_env.game.layout import observation_size
 from durak_env.game.notation import Card, Move, write_cards
 from durak_env.game.public import PublicState
@@ -68,6 +68,10 @@ class View(PublicState):
         if self.to_play != self._seat:
             return text.status(self)
         return None if move in self._legal_moves() else text.reason(self, move)
+
+    def describe(self) -> str:
+        """All that the seat knows, and its legal moves, in plain English."""
+        return wording.of_view(self)
 
     def observation(self, history: int = 0) -> NDArray[np.int8]:
         """The flat array that environments give, as `Layout(rules, history)` describes it."""

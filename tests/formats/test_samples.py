@@ -132,6 +132,16 @@ def test_a_stopped_run_of_a_users_bot_goes_on_with_its_seeds(name, tmp_path, mon
     assert_holds(json.loads(capsys.readouterr().out), stored)
 
 
+def test_stored_transcripts_answer_in_place_of_the_model(tmp_path, monkeypatch, capsys):
+    shutil.copytree(SAMPLES / "text-run", tmp_path / "text-run")
+    shutil.copy(SAMPLES / "talker.py", tmp_path)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(durak_agents.TextAgent, "act", lambda self, view: 1 / 0)
+    assert main(["eval", "--resume", "text-run", "--json"]) == 0
+    stored = json.loads((SAMPLES / "text-run" / "results.json").read_text())
+    assert_holds(json.loads(capsys.readouterr().out), stored)
+
+
 @pytest.mark.parametrize("name", [*MODELS, "selfplay.onnx"])
 def test_a_model_says_what_it_said(name):
     assert_holds(contents.of_model(SAMPLES / name), expected(name))

@@ -94,6 +94,13 @@ def bot_run(path):
     keep(path, "command.json", "plan.json", "chunks.log", "results.json")
 
 
+def text_run(path):
+    shutil.copy(SAMPLES / "talker.py", ".")
+    rules = ["--deck", "12", "--hand-size", "3"]
+    main(["eval", "talker.py:Talker", "random-v1", "--games", "2", *rules, "--out", str(path)])
+    keep(path, "command.json", "plan.json", "transcripts.jsonl", "results.json")
+
+
 def training_run(path):
     algo = path.name.removesuffix("-run")
     network = {"history": 1, "width": 8, "depth": 1, "threads": 1}
@@ -227,6 +234,7 @@ WRITERS = {
     "tournament-run": tournament_run,
     "tournament-run-2": tournament_run_2,
     "bot-run-3": bot_run,
+    "text-run": text_run,
     "exported.safetensors": exported,
     "sb3-run": training_run,
     "selfplay-run": training_run,

@@ -77,13 +77,15 @@ class ExternalBot:
         """Begin a game. The program hears of it with its first move, when its seat is known."""
         self._seed = checks.seed(seed) % 2**31
         self._started: object = None
+        self._counts: Any = {}
 
     def act(self, view: View) -> Move:
-        legal = moves_to_choose(view)
+        legal, self._counts = moves_to_choose(view), {}
         if self._started != (view.rules, view.seat) or not self._program.running:
             self._start(view)
         question = {"type": "move", "view": describe(view), "legal": _texts(legal)}
         answer = self._program.ask(_line(question), self._time_limit)
+        self._counts = answer.get("report_counts", {})
         try:
             if (move := Move.parse(answer.get("move", ""))) in legal:
                 return move
@@ -95,6 +97,10 @@ class ExternalBot:
             + ", ".join(_texts(legal)),
             "illegal" if "move" in answer else "output",
         )
+
+    def report_counts(self) -> Any:
+        """Whatever the program gave under that key with its latest move."""
+        return self._counts
 
     def _start(self, view: View) -> None:
         question = {"type": "start", "protocol": PROTOCOL_VERSION, "seed": self._seed}

@@ -5,15 +5,17 @@ import json
 import queue
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from durak_agents.external.child_process import ChildProcess
-from durak_env.errors import AgentError
+from durak_env import checks
+from durak_env.errors import AgentError, SettingError
 
 MAX_ANSWER = 65_536  # bytes in one line of standard output
 MAX_CHATTER = 1_000_000  # bytes of standard error for one question
 SHOWN_CHATTER = 20_000  # bytes of standard error that are passed on
+MAX_COUNTS, MAX_COUNT_NAME = 32, 60
 
 CAUSES = ("error", "exit", "timeout", "output", "illegal")
 
@@ -26,13 +28,26 @@ class BotError(AgentError):
         self.cause = cause
 
 
+def checked_counts(counts: Any) -> dict[str, float]:
+    """What an agent reports of its latest move."""
+    if isinstance(counts, Mapping) and len(counts) <= MAX_COUNTS:
+        with contextlib.suppress(SettingError):
+            if all(isinstance(name, str) and len(name) <= MAX_COUNT_NAME for name in counts):
+                numbers = {k: checks.number(k, n, 0, 1e15) for k, n in counts.items()}
+                return {name: int(n) if n.is_integer() else n for name, n in numbers.items()}
+    raise BotError(
+        f"reported the counts {checks.quoted(counts)}, and not up to {MAX_COUNTS} short names, "
+        "each with a number of 0 or more"
+    )
+
+
 class Conversation:
     """Calls `start` when it is first asked, and again after each failure, for a program whose
-    standard error is a pipe too.
+    standard error is a pipe too. An answer may have up to `longest` bytes.
     """
 
-    def __init__(self, start: Callable[[], ChildProcess]) -> None:
-        self._start = start
+    def __init__(self, start: Callable[[], ChildProcess], longest: int = MAX_ANSWER) -> None:
+        self._start, self._longest = start, longest
         self._life: _Life | None = None
         self._to_show = SHOWN_CHATTER
 
@@ -43,7 +58,7 @@ class Conversation:
     def ask(self, question: bytes, seconds: float) -> dict[str, Any]:
         """The JSON object that the program answers with. A failure ends the program."""
         try:
-            self._life = self._life or _Life(self._start, self._to_show)
+            self._life = self._life or _Life(self._start, self._to_show, self._longest)
         except OSError as error:
             raise BotError(f"could not be started: {error.strerror}", "exit") from None
         try:
@@ -70,8 +85,8 @@ def _parse(line: bytes) -> dict[str, Any]:
 class _Life:
     """One run of the program. Threads do all that can block, so that the caller can give up."""
 
-    def __init__(self, start: Callable[[], ChildProcess], to_show: int) -> None:
-        self._child = start()
+    def __init__(self, start: Callable[[], ChildProcess], to_show: int, longest: int) -> None:
+        self._child, self._longest = start(), longest
         self.to_show, self._chatter, self._grace = to_show, 0, 0.0
         self._questions: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self._answers: queue.SimpleQueue[bytes] = queue.SimpleQueue()
@@ -88,8 +103,8 @@ class _Life:
             raise BotError(f"gave no answer within {seconds:g} s", "timeout") from None
         if self._chatter > MAX_CHATTER:
             raise BotError(f"logged more than {MAX_CHATTER:,} bytes for one move", "output")
-        if len(line) > MAX_ANSWER:
-            raise BotError(f"wrote a line of more than {MAX_ANSWER:,} bytes", "output")
+        if len(line) > self._longest:
+            raise BotError(f"wrote a line of more than {self._longest:,} bytes", "output")
         if not line:
             raise BotError(self._child.ending(), "exit")
         return line
@@ -101,7 +116,7 @@ class _Life:
             with contextlib.suppress(OSError):
                 child.stdin.write(question)
                 child.stdin.flush()
-            self._answers.put(child.stdout.readline(MAX_ANSWER + 1))
+            self._answers.put(child.stdout.readline(self._longest + 1))
         child.close(self._grace)
 
     def _hear(self) -> None:

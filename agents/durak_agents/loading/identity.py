@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from durak_agents.external.bot import ExternalBot, command_in, split_command
+from durak_agents.language import server
 from durak_agents.loading import builtin
 from durak_agents.loading.checksums import Checksums, checksums, files_named, input_files, sha256
 from durak_agents.loading.description import Description, code_files, is_ours, offers_identity
@@ -39,7 +40,7 @@ class Origin:
     """What a name and its settings stand for. Called, it is the `identity()` of our own agents."""
 
     id: str  # the name with its settings, and for a built-in agent its version
-    kind: str  # built-in, model, python or program
+    kind: str  # built-in, model, python, program or llm
     settings: dict[str, Any]
     files: Checksums  # its own first
     sha256: str | None  # of all the files, one after another
@@ -55,6 +56,11 @@ class Origin:
             text = _TRUST_IN_NAME.sub("", text) if written.pop(_TRUST, None) else text
             keywords.pop(_TRUST, None)
         given = written | keywords
+        if isinstance(name, str) and base.lower() == server.NAME:
+            settings = read_settings(given, server.LlmAgent)
+            settings = {k: v for k, v in settings.items() if k not in server.CONNECTION}
+            id = _written(server.NAME, {k: v for k, v in settings.items() if k != "url"})
+            return cls(id, "llm", settings, {}, None)
         files = input_files(given.items())
         if isinstance(name, str) and (full_name := builtin.versioned(base)):
             settings = read_settings(given, code.import_object(builtin.BUILT_IN[full_name]))

@@ -5,6 +5,7 @@ import os
 from typing import Any
 
 from durak_agents.external.bot import ExternalBot, command_in
+from durak_agents.language import server
 from durak_agents.loading import builtin
 from durak_agents.loading.identity import note_origin
 from durak_agents.loading.names import split_settings
@@ -20,7 +21,7 @@ def load(name: str | os.PathLike[str], seed: int | None = None, **settings: Any)
 
     Settings are keywords, or follow the name: `"runs/mine:temperature=0.5"`. A built-in name comes
     before a folder of the same name; write `./greedy` for the folder. `exec:COMMAND` is a bot that
-    runs as a program of its own.
+    runs as a program of its own, and `llm:model=NAME,url=URL` a language model on a server.
 
     >>> load("random", seed=0).name
     'random-v1'
@@ -39,6 +40,8 @@ def load(name: str | os.PathLike[str], seed: int | None = None, **settings: Any)
     if isinstance(name, str) and (full_name := builtin.versioned(base)):
         agent = _build(full_name, code.import_object(builtin.BUILT_IN[full_name]), settings)
         agent.name = full_name
+    elif isinstance(name, str) and base.lower() == server.NAME:
+        agent = _build(server.NAME, server.LlmAgent, settings)
     elif code.is_reference(base) and not builtin.versioned(base.partition(":")[0]):
         agent = _users_agent(base, settings)
     else:

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import functools
 import hashlib
 import itertools
 import os
@@ -16,9 +17,9 @@ from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 import durak_env
-from durak_agents.external.bot import seconds
+from durak_agents.external.bot import TIME_LIMIT, seconds
 from durak_agents.loading.identity import identity_of, trusted
-from durak_env import PURPOSES, AgentError, Positions, SettingError, checks
+from durak_env import PURPOSES, AgentError, Positions, Rules, SettingError, checks
 from durak_env.files import user_path
 from durak_experiments.arena.playing import plan as plans
 from durak_experiments.arena.playing.entrants import Entrant
@@ -26,10 +27,12 @@ from durak_experiments.arena.playing.journal import Journal
 from durak_experiments.arena.playing.recheck import PlayAll, Recheck
 from durak_experiments.arena.playing.referee import Referee
 from durak_experiments.arena.playing.schedule import Chunk, Played, Table, Terms
+from durak_experiments.arena.playing.transcripts import Transcripts
 from durak_experiments.arena.workers import cluster
 from durak_experiments.arena.workers.local import LocalWorker
 from durak_experiments.arena.workers.pool import Pool
 from durak_experiments.arena.workers.serving import GamesTask
+from durak_experiments.arena.workers.threads import ThreadWorker
 from durak_experiments.reports.text import printable
 
 MAX_WORKERS = 256
@@ -43,6 +46,7 @@ class RunOptions(TypedDict, total=False):
     """How games are played. Only the last four can change a result."""
 
     workers: int | None  # processes; by default one, or with `ray` one for each free CPU
+    concurrency: int | None  # games at once in this process, for agents that wait on a server
     ray: str | None  # the address of a Ray cluster to play on
     progress: bool  # show a bar on standard error
     records: str | os.PathLike[str] | None  # a new file for every game; `.gz` compresses it
@@ -55,7 +59,10 @@ class RunOptions(TypedDict, total=False):
 
 
 class Arena(contextlib.ExitStack):
-    """A context: on leaving it, every process has ended and every file is closed."""
+    """A context: on leaving it, every process has ended and every file is closed.
+
+    If it is `guarded`, then by default a bot that fails or hangs costs only itself.
+    """
 
     def __init__(
         self,
@@ -63,15 +70,18 @@ class Arena(contextlib.ExitStack):
         options: RunOptions,
         starts: Positions | None = None,
         critic: Entrant | None = None,
+        guarded: bool = False,
     ) -> None:
         super().__init__()
         # As an entrant, the critic travels to workers and is checked on resuming like the others.
         entrants = entrants if critic is None else [*entrants, critic]
         for name in options.keys() - RunOptions.__annotations__:
             raise SettingError(checks.unknown("option", name, RunOptions.__annotations__))
-        workers, time_limit = options.get("workers"), options.get("time_limit")
-        self._workers = (
-            None if workers is None else checks.integer("workers", workers, 1, MAX_WORKERS)
+        time_limit = options.get("time_limit", TIME_LIMIT if guarded else None)
+        self._workers, self._concurrency = (
+            None if count is None else checks.integer(name, count, 1, MAX_WORKERS)
+            for name in ("workers", "concurrency")
+            for count in [options.get(name)]
         )
         self._ray = options.get("ray")
         if not isinstance(self._ray, str | None):
@@ -84,7 +94,7 @@ class Arena(contextlib.ExitStack):
         self._trusting = checks.flag("trust_agents", options.get("trust_agents", False))
         purpose = checks.choice("purpose", options.get("purpose", "evaluation"), PURPOSES)
         time_limit = None if time_limit is None else seconds(time_limit)
-        forfeits = checks.flag("forfeits", options.get("forfeits", False))
+        forfeits = checks.flag("forfeits", options.get("forfeits", guarded))
         if self._trusting:
             entrants = [dataclasses.replace(e, given=trusted(e.given)) for e in entrants]
         with contextlib.ExitStack() as held:
@@ -103,6 +113,7 @@ class Arena(contextlib.ExitStack):
             starts=starts,
             critic=None if critic is None else len(entrants) - 1,
             hides_seed=not self.earlier or self.earlier["version"] >= 3,
+            times_text="time_limit" in options,
         )
         self._drawn: int | None = None
         self._has_begun = False
@@ -133,8 +144,13 @@ class Arena(contextlib.ExitStack):
         return self._drawn
 
     def __exit__(self, kind: Any, error: Any, traceback: Any) -> Any:
-        if isinstance(error, AgentError) and self._drawn is not None and self._has_begun:
-            error.args = (f"{error}; to repeat that, give the seed {self._drawn}",)
+        if isinstance(error, AgentError) and self._has_begun:
+            if self.referee.session.transcripts:
+                error.args = (
+                    f"{error}; finished moves are kept, so go on with --resume {self.out}",
+                )
+            elif self._drawn is not None:
+                error.args = (f"{error}; to repeat that, give the seed {self._drawn}",)
         return super().__exit__(kind, error, traceback)
 
     def play(
@@ -156,9 +172,13 @@ class Arena(contextlib.ExitStack):
             entrants = self.terms.entrants
             plans.check_same_players(self.out, self.earlier, plan, entrants, self._trusting)
             if not self._trusting:
-                recheck = Recheck(self.out, entrants, self._identities, play_all)
+                costly = self.referee.text_agents
+                recheck = Recheck(self.out, entrants, self._identities, costly, play_all)
             plan = self.earlier  # The journal is cut into that plan's chunks.
         journal = Journal(self, self.out, self._records, self.terms, plan, bool(self.earlier))
+        if self.out and self.referee.text_agents:
+            self.referee.session.transcripts = Transcripts(self, self.out)
+            journal.keep()
         if self._resume and not self.earlier:
             warnings.warn(f"{self.out} holds no run yet, so one is begun", stacklevel=1)
         bar = self.enter_context(_progress_bar(sum(t.games for t in tables), self._progress))
@@ -190,9 +210,23 @@ class Arena(contextlib.ExitStack):
                 tqdm.write(printable(f"forfeit ({cause}): {name} {message}"), sys.stderr)
 
     def _players(self) -> PlayAll:
-        if self._ray is None and self._workers in (None, 1):
+        has_processes = self._ray is not None or self._workers not in (None, 1)
+        threads = self._concurrency or 1
+        # Their transcripts are written here, move by move, so they play here.
+        if self.referee.text_agents and self._ray is None:
+            has_processes, threads = False, self._concurrency or self._workers or 1
+        if has_processes and (threads > 1 or self.referee.text_agents):
+            raise SettingError(
+                "text agents and concurrency play in this process; leave out workers and ray, and "
+                "give concurrency alone"
+            )
+        if not has_processes:
             self.enter_context(threadpool_limits(1, "blas"))
-            return lambda chunks: map(self.referee.play, chunks)
+            if threads == 1:
+                return lambda chunks: map(self.referee.play, chunks)
+            pool = Pool(ThreadWorker, threads)
+            self.callback(pool.close)
+            return functools.partial(self.referee.play_at_once, pool.play)
         self.referee.close()
         task = GamesTask(self.terms)
         if self._ray is None:
@@ -222,8 +256,12 @@ class Arena(contextlib.ExitStack):
         }
         if terms.starts is not None:
             plan["starts"] = _checksum(terms.starts)
+        if tables[0].positions is not None:
+            plan["starts"] = _checksum(tables[0].positions)
         if terms.critic is not None:
             plan["critic"] = terms.entrants[terms.critic].name
+        if self.referee.text_agents:
+            plan["wording"] = Rules.wording_version
         return plan
 
 
@@ -232,8 +270,10 @@ def _checksum(starts: Positions) -> str:
 
 
 def _chunks(tables: Sequence[Table], plan: plans.Plan) -> Iterator[Chunk]:
+    before = 0
     for k, (table, (_, batched)) in enumerate(zip(tables, plan["tables"], strict=True)):
-        yield from table.chunks(k, batched, "critic" in plan)
+        yield from table.chunks(k, batched, "critic" in plan, before)
+        before += table.games
 
 
 def _path(name: str, value: Any) -> Path | None:

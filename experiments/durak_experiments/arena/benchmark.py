@@ -1,5 +1,6 @@
 """`benchmark`: agents through a named suite of matches, for figures that others can compare."""
 
+import dataclasses
 import math
 import platform
 import warnings
@@ -7,16 +8,15 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any, Unpack
 
-from durak_env import AgentLike, DurakError
+from durak_env import AgentLike, DurakError, Positions, Rules, SettingError
 from durak_env.pickling import pickled
-from durak_experiments.arena import suites
+from durak_experiments.arena import endgames, suites
 from durak_experiments.arena.arena import Arena, RunOptions, Seed
 from durak_experiments.arena.evaluation import Tally, match_table
 from durak_experiments.arena.playing.conduct import Conduct
 from durak_experiments.arena.playing.entrants import Entrant, Field, entrants_of
 from durak_experiments.arena.playing.schedule import Table
 from durak_experiments.arena.statistics.intervals import Z
-from durak_experiments.arena.tournament import GUARDED
 from durak_experiments.reports.benchmark import benchmark_report
 from durak_experiments.reports.files import Reportable, as_fields
 from durak_experiments.reports.report import Report
@@ -34,10 +34,11 @@ class Benchmark(Reportable):
     time_limit: float | None
     software: dict[str, str]
     leaderboard: list[dict[str, Any]]  # a row for each agent, the strongest first
-    matches: list[dict[str, Any]]  # a row for each agent, opponent and rules
+    matches: list[dict[str, Any]]  # a row for each agent, opponent and rules; or agent and depth
     skipped: list[dict[str, Any]]  # the matches by rules that an agent refused
     forfeits: list[dict[str, Any]]
     seed: int | None = None  # of deals other than the suite's own
+    rules: Rules | None = None  # of the suite `endgames`
 
     def to_dict(self) -> dict[str, Any]:
         """Every field and the format's version, ready for JSON."""
@@ -51,6 +52,7 @@ def benchmark(
     agents: AgentLike | Field,
     suite: str = "standard",
     *,
+    rules: Rules | None = None,
     seed: Seed = None,
     **options: Unpack[RunOptions],
 ) -> Benchmark:
@@ -59,31 +61,37 @@ def benchmark(
     Rules that an agent refuses, as a model for two players does four, are skipped, and it then has
     no overall figure. A bot that fails forfeits that game, as in a `tournament`.
 
+    The suite "endgames" asks for one move in each of 200 positions, by any `rules`, and gives the
+    share of winning moves.
+
     The suite's own deals are public. So if a user's code or program plays, others are drawn, which
     the result's `seed` repeats. The `seed` "fresh" always draws them, and "public" never does.
     """
     suite = suites.versioned(suite)
     subjects = entrants_of(agents, 1)  # type: ignore[arg-type]
+    if suite == endgames.NAME:
+        return _endgames(subjects, Rules.of(rules), seed, options)
+    if rules is not None:
+        raise SettingError(f"the suite {suite} has its own rules; only endgames takes others")
     matches = suites.SUITES[suite]
     opponents = list(dict.fromkeys(match.opponent for match in matches))
     entrants = [*subjects, *map(Entrant.of, opponents)]
-    with Arena(entrants, GUARDED | options) as arena:
-        question = (arena.earlier or {}).get("question")
-        seed = arena.choose_seed(seed, question.get("seed") if isinstance(question, dict) else None)
+    with Arena(entrants, options, guarded=True) as arena:
+        seed = _chosen(seed, arena)
         wanted = [
             match_table(m.rules, m.games, m.seed, k, len(subjects) + opponents.index(m.opponent))
             for k in range(len(subjects))
             for m in suites.dealt_from(seed, matches)
         ]
         tables, skipped = _admit(arena, wanted)
-        tallies, conduct = [Tally(table, arena) for table in tables], Conduct(entrants)
+        tallies, conduct = [Tally(table, arena) for table in tables], Conduct(arena.terms.entrants)
         for played in arena.play(tables, None if seed is None else {"seed": seed}):
             tallies[played.chunk.index].add(played)
             conduct.add(played)
         rows = []
         for k in range(len(subjects)):
             own = [tally for t, tally in zip(tables, tallies, strict=True) if t.members[0] == k]
-            timing = {"seconds_per_move": conduct.seconds_per_move()[k]}
+            timing = _cost(conduct, k)
             rows.append(arena.referee.about(k) | _overall(own, len(matches)) | timing)
         result = Benchmark(
             suite=suite,
@@ -99,6 +107,64 @@ def benchmark(
         if arena.out is not None:
             result.save(arena.out, overwrite=True)
     return result
+
+
+def _endgames(
+    subjects: tuple[Entrant, ...], rules: Rules, seed: Seed, options: RunOptions
+) -> Benchmark:
+    entered = {subject.id for subject in subjects} | {subject.name for subject in subjects}
+    references = [Entrant.of(name) for name in endgames.REFERENCES if name not in entered]
+    entrants = [*subjects, *references]
+    with Arena(entrants, options, guarded=True) as arena:
+        seed = _chosen(seed, arena)
+        dealt = endgames.PUBLIC_SEED if seed is None else seed
+        tables = [Table(rules, (k,), endgames.POSITIONS, dealt) for k in range(len(entrants))]
+        for table in tables:  # before the solver's work, in case an agent cannot be loaded
+            with warnings.catch_warnings():
+                if table.members[0] >= len(subjects):  # The report says if net is out of its rules.
+                    warnings.simplefilter("ignore", UserWarning)
+                arena.referee.admit(table)
+        posed = endgames.endgames(rules, dealt, arena.terms.purpose)
+        positions = Positions.of([each.game for each in posed])
+        tables = [dataclasses.replace(table, positions=positions) for table in tables]
+        actions, conduct = [list[int]() for _ in tables], Conduct(arena.terms.entrants)
+        for played in arena.play(tables, {"seed": seed, "suite": endgames.NAME}):
+            actions[played.chunk.index] += played.actions or []
+            conduct.add(played)
+        rows, by_depth = [], []
+        depths = [depth for depth in endgames.DEPTHS if depth in {each.depth for each in posed}]
+        for k, own in enumerate(actions):
+            rows.append(
+                arena.referee.about(k) | endgames.shares(posed, own, None) | _cost(conduct, k)
+            )
+            by_depth += [
+                {"agent": rows[-1]["name"], "cards": depth} | endgames.shares(posed, own, depth)
+                for depth in depths
+            ]
+        result = Benchmark(
+            suite=endgames.NAME,
+            purpose=arena.terms.purpose,
+            time_limit=arena.terms.time_limit,
+            software=_software(),
+            leaderboard=sorted(rows, key=lambda row: -row["share"]),
+            matches=by_depth,
+            skipped=[],
+            forfeits=conduct.forfeits(),
+            seed=seed,
+            rules=rules,
+        )
+        if arena.out is not None:
+            result.save(arena.out, overwrite=True)
+    return result
+
+
+def _chosen(seed: Seed, arena: Arena) -> int | None:
+    question = (arena.earlier or {}).get("question")
+    return arena.choose_seed(seed, question.get("seed") if isinstance(question, dict) else None)
+
+
+def _cost(conduct: Conduct, entrant: int) -> dict[str, Any]:
+    return {"seconds_per_move": conduct.seconds_per_move()[entrant]} | conduct.counts(entrant)
 
 
 def _admit(arena: Arena, wanted: list[Table]) -> tuple[list[Table], list[dict[str, Any]]]:
@@ -140,7 +206,11 @@ def _match_row(tally: Tally) -> dict[str, Any]:
     row = as_fields(tally.evaluation())
     agent, _ = row.pop("agents")
     del row["purpose"]
-    row |= {key: agent[key] for key in ("played_as", "outside_rules") if key in agent}
+    row |= {
+        key: agent[key]
+        for key in ("played_as", "outside_rules", "wording", "counts")
+        if key in agent
+    }
     return row | {"forfeits": sum(forfeit["games"] for forfeit in row["forfeits"])}
 
 

@@ -79,7 +79,7 @@ def crossplay(
         raise SettingError(f"that is {total:,} games, and the limit is {MAX_GAMES:,}; lower games")
 
     with Arena([*entrants, Entrant.of(reference)], options) as arena:
-        seed = arena.seed(seed)
+        entrants, seed = arena.terms.entrants[:-1], arena.seed(seed)
         tables = [match_table(rules, games, seed, a, len(entrants), b) for a, b in pairs]
         tallies, conduct = [Tally(t, arena) for t in tables], Conduct(arena.terms.entrants)
         blame = np.zeros((len(tables), tables[0].deals), np.uint8)
@@ -102,7 +102,9 @@ def crossplay(
             like = (first + (rules.players // 2 - 1) * second) / (rules.players // 2)
             figures = {"score": score.score, "interval": score.interval}
             matrix.append(row | figures | _gap(apart - like if a != b else None))
-        *players, against = map(arena.referee.about, range(len(entrants) + 1))
+        *players, against = (
+            arena.referee.about(k) | conduct.counts(k) for k in range(len(entrants) + 1)
+        )
         result = CrossPlay(
             rules,
             seed,

@@ -16,6 +16,7 @@ from durak_experiments.arena.playing.entrants import Entrant
 from durak_experiments.arena.playing.schedule import DRAW, TRUNCATED, Played, Table, sides_of
 from durak_experiments.arena.statistics.intervals import Interval, Sums, mean_and_interval
 from durak_experiments.reports.files import as_fields, save_json
+from durak_experiments.reports.report import counts_text
 from durak_experiments.reports.text import printable
 
 FORMAT_VERSION = 1
@@ -79,6 +80,7 @@ class Evaluation:
                 for a in self.agents
                 if "outside_rules" in a
             ),
+            *(f"  {a['name']}: {counts_text(a)}" for a in self.agents if "counts" in a),
             *(
                 "  {agent} forfeited {games:,} ({cause}), {first}".format(**f)
                 for f in self.forfeits
@@ -240,7 +242,11 @@ class Tally:
             durak_interval=durak_interval,
             par=(wins + losses) / games / sides,
             purpose=self._terms.purpose,
-            agents=tuple(self._about(k, table.rules) for k in listed if k is not None),
+            agents=tuple(
+                self._about(k, table.rules) | self._conduct.counts(k)
+                for k in listed
+                if k is not None
+            ),
             partner=partners[0].name if partners else None,
             starts=None if self._terms.starts is None else len(self._terms.starts),
             forfeits=tuple(self._conduct.forfeits()),

@@ -52,7 +52,9 @@ class SprtResult:
         return (
             f"{self.verdict}: {meaning[self.verdict]}\n"
             f"  log likelihood ratio for better {self.llr[0]:.2f} of {self.bounds[0]:.2f}, "
-            f"for not better {self.llr[1]:.2f} of {self.bounds[1]:.2f}\n{self.evaluation}"
+            f"for not better {self.llr[1]:.2f} of {self.bounds[1]:.2f}\n"
+            f"  stopping early biases this score, so report one from a run of fixed length:\n"
+            f"{self.evaluation}"
         )
 
 

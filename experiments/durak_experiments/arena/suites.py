@@ -8,6 +8,7 @@ import hashlib
 from typing import NamedTuple
 
 from durak_env import Rules, checks
+from durak_experiments.arena import endgames
 
 _SEED_BITS = 48  # few enough that a spreadsheet or JavaScript keeps every digit
 
@@ -51,6 +52,8 @@ SUITES = {
     "long-v1": _suite(_OPPONENTS_V1, 2),
 }
 
+NAMES = (*SUITES, endgames.NAME)
+
 
 def dealt_from(seed: int | None, matches: list[Match]) -> list[Match]:
     """The `matches` with the deals of `seed`, or for None with their own."""
@@ -64,6 +67,6 @@ def dealt_from(seed: int | None, matches: list[Match]) -> list[Match]:
 
 def versioned(name: str) -> str:
     """The full name of a suite, such as `standard-v1`."""
-    newest = {full.rpartition("-v")[0]: full for full in SUITES}
-    name = checks.choice("suite", name, [*newest, *SUITES])
+    newest = {full.rpartition("-v")[0]: full for full in NAMES}
+    name = checks.choice("suite", name, [*newest, *NAMES])
     return newest.get(name, name)

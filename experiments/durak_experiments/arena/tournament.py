@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any, Unpack
 
 import durak_env
-from durak_agents.external.bot import TIME_LIMIT
 from durak_agents.loading.identity import full_name_of
 from durak_env import Rules, SettingError, checks
 from durak_env.pickling import pickled
@@ -21,9 +20,6 @@ from durak_experiments.reports.tournament import tournament_report
 
 FORMAT_VERSION = 1
 MAX_TABLE_GAMES, MAX_GAMES = 10**6, 10**8
-
-# Where others' bots compete, one that fails must cost only itself.
-GUARDED: RunOptions = {"time_limit": TIME_LIMIT, "forfeits": True}
 
 
 @pickled
@@ -80,11 +76,12 @@ def tournament(
     seated = pairings(len(entrants), sides_of(rules), style)
     if (total := len(seated) * deals * sides_of(rules)) > MAX_GAMES:
         raise SettingError(f"that is {total:,} games, and the limit is {MAX_GAMES:,}; lower games")
-    names, zero = [entrant.name for entrant in entrants], _anchor(entrants, anchor)
+    zero = _anchor(entrants, anchor)
 
-    with Arena(entrants, GUARDED | options) as arena:
+    with Arena(entrants, options, guarded=True) as arena:
         entrants, seed = arena.terms.entrants, arena.seed(seed)
         tables = [Table(rules, members, deals, seed) for members in seated]
+        names = [entrant.name for entrant in entrants]
         standings, conduct = Standings(names, tables), Conduct(entrants)
         for played in arena.play(tables):
             standings.add(played)
@@ -98,7 +95,7 @@ def tournament(
             tables=len(tables),
             games=total,
             anchor=names[zero],
-            agents=list(map(arena.referee.about, range(len(entrants)))),
+            agents=[arena.referee.about(k) | conduct.counts(k) for k in range(len(entrants))],
             ratings=standings.ratings(zero),
             matrix=standings.matrix(),
             by_seat=standings.by_seat(),

@@ -8,7 +8,7 @@ from durak_experiments.arena.playing.entrants import MAX_ENTRANTS, unused_name
 from durak_experiments.config_file import is_none, read_config, rule_fields
 
 _KEYS = ("agents", "rules", "style", "games", "seed", "anchor")
-_RUN_KEYS = ("time_limit", "purpose", "workers", "ray", "records", "out")
+_RUN_KEYS = ("time_limit", "purpose", "workers", "concurrency", "ray", "records", "out")
 
 
 def read_tournament(path: str | os.PathLike[str]) -> dict[str, Any]:

@@ -87,7 +87,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
         if os.getenv("DURAK_TRACEBACK") or not isinstance(error, DurakError | OSError):
             raise
-        print(f"durak: error: {_one_line(error)}", file=sys.stderr)
+        print(f"durak: error: {_printable(_one_line(error))}", file=sys.stderr)
         return USAGE_ERROR
 
 
@@ -126,5 +126,12 @@ def _one_line(error: Exception) -> str:
     return " ".join(str(error).split())
 
 
+def _printable(text: str) -> str:
+    """It may quote a user's names, or what a bot or a model said."""
+    from durak_experiments.reports.text import printable
+
+    return "\n".join(map(printable, text.split("\n")))
+
+
 def _show_warning(message: Warning | str, *unused: Any, **also_unused: Any) -> None:
-    print(f"durak: warning: {message}", file=sys.stderr)
+    print(f"durak: warning: {_printable(str(message))}", file=sys.stderr)

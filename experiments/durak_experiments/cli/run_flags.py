@@ -17,11 +17,14 @@ from durak_experiments.cli.quoting import shell_word
 from durak_experiments.folders import COMMAND, LOCK, claim, is_unused
 from durak_experiments.reports.files import FORMATS
 
-AGENT_HELP = 'a built-in name, a run folder, a model, my_bot.py:MyBot, or "exec:COMMAND"'
+AGENT_HELP = (
+    "a built-in name, a run folder, a model, "
+    'my_bot.py:MyBot, "exec:COMMAND", or llm:model=NAME,url=URL'
+)
 FORMAT_VERSION = 1
 
 # These may differ when a run is resumed.
-_WHERE = ("workers", "ray", "out", "resume", "trust_agents")
+_WHERE = ("workers", "concurrency", "ray", "out", "resume", "trust_agents")
 
 
 def add_game_flags(parser: argparse.ArgumentParser, games: str) -> Callable[..., Any]:
@@ -47,6 +50,12 @@ def add_run_flags(parser: argparse.ArgumentParser, time_limit: str) -> None:
     group = parser.add_argument_group("running", argument_default=argparse.SUPPRESS)
     add = group.add_argument
     add("--workers", type=int, metavar="N", help="processes; the result is the same for any number")
+    add(
+        "--concurrency",
+        type=int,
+        metavar="N",
+        help="games at once, for agents that wait on a server",
+    )
     add("--ray", metavar="ADDRESS", help="play on this Ray cluster: HOST:PORT, or auto")
     add("--records", metavar="FILE", help="write every game to this new .jsonl or .jsonl.gz file")
     add("--out", metavar="DIR", help="a new folder for the reports, and for --resume")

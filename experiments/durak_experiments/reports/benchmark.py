@@ -10,6 +10,7 @@ from durak_experiments.reports.report import (
     forfeit_sections,
     model_sections,
     percent,
+    rules_text,
     spans,
 )
 
@@ -18,19 +19,23 @@ def benchmark_report(result: dict[str, Any]) -> Report:
     software = dict(result["software"])
     machine = software.pop("platform")
     versions = ", ".join(f"{name} {version}" for name, version in software.items())
-    sizes = sorted({row["rules"]["players"] for row in result["matches"]})
     seed = "" if result["seed"] is None else f" of seed {result['seed']}"
+    if "rules" in result:
+        seed, figures = f"{seed}; {rules_text(result['rules'])}", [_endgames(result)]
+    else:
+        sizes = sorted({row["rules"]["players"] for row in result["matches"]})
+        figures = [_leaderboard(result), *(_matches(result, players) for players in sizes)]
+    sheets = ["leaderboard", "matches"] if "rules" in result else ["matches", "leaderboard"]
     return Report(
         f"Durak benchmark {result['suite']}",
         f"{result['purpose']} deals{seed}; {versions}; {machine}",
         [
-            _leaderboard(result),
-            *(_matches(result, players) for players in sizes),
+            *figures,
             *model_sections(result["leaderboard"]),
             *forfeit_sections(result["forfeits"]),
             agents_section(result["leaderboard"]),
         ],
-        {name: result[name] for name in ("matches", "leaderboard", "forfeits")},
+        {name: result[name] for name in (*sheets, "forfeits")},
     )
 
 
@@ -57,6 +62,30 @@ def _leaderboard(result: dict[str, Any]) -> Section:
         "Overall",
         "The mean of all matches' mean rewards. 0 is level with the opponents.",
         ["Agent", "Mean reward", "95% interval", "Games", "Forfeits", "ms a move"],
+        rows,
+    )
+
+
+def _endgames(result: dict[str, Any]) -> Section:
+    sizes = {row["cards"]: row["positions"] for row in result["matches"]}
+    shares = {(row["agent"], row["cards"]): row["share"] for row in result["matches"]}
+    agents, rows = result["leaderboard"], list[list[str | Cell]]()
+    for row, span in zip(agents, spans([(r["share"], r["interval"]) for r in agents]), strict=True):
+        lost = sum(f["games"] for f in result["forfeits"] if f["agent"] == row["name"])
+        overall = Cell(percent(row["share"], row["interval"]), span=span)
+        by_depth = (percent(shares[row["name"], cards]) for cards in sizes)
+        time = _milliseconds(row["seconds_per_move"])
+        rows.append([_label(row), overall, *by_depth, f"{lost:,}", time])
+    return Section(
+        "Winning moves",
+        "In per cent of the positions, with a 95% interval; then by the cards left in play.",
+        [
+            "Agent",
+            f"All ({sum(sizes.values())})",
+            *(f"{k} ({n})" for k, n in sizes.items()),
+            "Forfeits",
+            "ms a move",
+        ],
         rows,
     )
 

@@ -24,7 +24,15 @@ _WRITERS = {
 }
 FORMATS = (*_WRITERS, "json")
 _JSON = "results.json"
-_IF_IN_USE = ("teams", "partner", "starts", "critic", "adjusted_score", "adjusted_interval")
+_IF_IN_USE = (
+    "rules",
+    "teams",
+    "partner",
+    "starts",
+    "critic",
+    "adjusted_score",
+    "adjusted_interval",
+)
 
 
 class Reportable(ABC):

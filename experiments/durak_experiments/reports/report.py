@@ -80,7 +80,15 @@ def model_sections(agents: list[dict[str, Any]]) -> list[Section]:
     ]
     rows = [row for row in uses if row[1:] != ["-", "-"]]
     header, note = ["Agent", "Played", "Outside its rules"], "How each chose its moves."
-    return [Section("Models", note, header, rows, words=(0, 1, 2))] if rows else []
+    sections = [Section("Models", note, header, rows, words=(0, 1, 2))] if rows else []
+    if rows := [[row["name"], counts_text(row)] for row in agents if "counts" in row]:
+        sections.append(Section("Counts", "As each reported.", ["Agent", "In all"], rows, (0, 1)))
+    return sections
+
+
+def counts_text(agent: dict[str, Any]) -> str:
+    counts = ", ".join(f"{name} {round(count, 6):,}" for name, count in agent["counts"].items())
+    return counts + (f"; wording {agent['wording']}" if "wording" in agent else "")
 
 
 def agents_section(agents: list[dict[str, Any]]) -> Section:

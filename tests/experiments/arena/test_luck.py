@@ -115,7 +115,7 @@ def test_workers_and_resuming_change_nothing(tmp_path):
     log.write_bytes(b"".join(log.read_bytes().splitlines(keepends=True)[:2]))
     assert run(out=tmp_path, resume=True, workers=2) == whole
     assert whole.llr != sprt("expert", "random", DRAWING, elo1=2, games=200).llr
-    with pytest.raises(SettingError, match="begun with other critic"):
+    with pytest.raises(SettingError, match="begun with critic"):
         sprt("expert", "random", DRAWING, elo1=2, games=200, out=tmp_path, resume=True)
 
 
@@ -148,7 +148,7 @@ def test_a_users_bot_is_asked_nothing_more_and_may_forfeit():
         ({"critic": "ismcts"}, SettingError, "ismcts cannot be a critic"),
         ({"critic": "exec:true"}, SettingError, "cannot be a critic"),
         ({"critic": True}, SettingError, "cannot be a critic"),
-        ({"critic": "net-v2"}, ModelError, "the critic net-v2: the model was trained with"),
+        ({"critic": "net-v2"}, ModelError, "the critic net-v2: the model .*was trained with"),
         ({"critic": Answering(lambda p: np.zeros(len(p)))}, AgentError, r"not the shape \(2,\)"),
         ({"critic": Answering(lambda p: p.rewards * np.nan)}, AgentError, "not NaN"),
         ({"critic": Answering(lambda p: 1 / 0)}, AgentError, "failed in values: ZeroDivision"),

@@ -1,6 +1,6 @@
-"""`Conduct`: each entrant's forfeits and time per move, over a run."""
+"""`Conduct`: each entrant's forfeits, counts and time per move, over a run."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,6 +15,7 @@ class Conduct:
         self._counts: Counter[tuple[int, str]] = Counter()
         self._examples: dict[tuple[int, str], str] = {}
         self._decisions, self._seconds = [0] * len(entrants), [0.0] * len(entrants)
+        self._reported: defaultdict[int, Counter[str]] = defaultdict(Counter)
 
     def add(self, played: Played) -> None:
         for game, entrant, cause, message in played.forfeits:
@@ -24,6 +25,12 @@ class Conduct:
         for entrant, decisions, seconds in played.thinking:
             self._decisions[entrant] += decisions
             self._seconds[entrant] += seconds
+        for entrant, counts in played.counts:
+            self._reported[entrant].update(counts)
+
+    def counts(self, entrant: int) -> dict[str, Any]:
+        """The sums of what it reported, under the key `counts`, if it reported anything."""
+        return {"counts": dict(self._reported[entrant])} if entrant in self._reported else {}
 
     def forfeits(self) -> list[dict[str, Any]]:
         """For each agent and cause that has any: how many games, and what the first was."""

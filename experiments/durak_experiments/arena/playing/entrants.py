@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from durak_agents import TextAgent
 from durak_agents.loading.checksums import Checksums, changed_files
 from durak_agents.loading.description import is_ours
 from durak_agents.loading.identity import Origin, code_checksum, origin_of
@@ -22,7 +23,7 @@ class Entrant:
     name: str  # in reports
     given: AgentLike
     id: str  # what to load, with its settings: for a built-in agent, with its version
-    kind: str  # built-in, model, python or program
+    kind: str  # built-in, model, python, program or llm
     recorded_name: str  # in game records, which outlive the meaning of a bare `expert`
     is_ours: bool  # whether only this package's code plays for it, so that it cannot cheat
     sha256: str | None = None  # of its code, its model, and the files in its settings or command
@@ -38,7 +39,7 @@ class Entrant:
                 name, given, origin.id, origin.kind, recorded, ours, origin.sha256, origin.files
             )
         kind = "built-in" if type(given).__module__.startswith("durak_agents.") else "python"
-        kind = "model" if type(given) is NetworkAgent else kind
+        kind = {NetworkAgent: "model", TextAgent: "python"}.get(type(given), kind)
         # Some of our classes only wrap what a user hands them.
         wraps = isinstance(given, Player) or getattr(given, "_runs_users_code", False)
         ours = is_ours(type(given)) and not wraps
@@ -65,8 +66,8 @@ class Entrant:
 def _runs_only_ours(origin: Origin) -> bool:
     """A model that is given a user's features or network runs that code at every move."""
     model, *code = map(origin.settings.get, ("model", "features", "network"))
-    is_plain = all(part is None for part in code) and (model is None or Entrant.of(model).is_ours)
-    return origin.kind in ("built-in", "model") and is_plain
+    is_plain = origin.kind in ("built-in", "model") and all(part is None for part in code)
+    return is_plain and (model is None or Entrant.of(model).is_ours)
 
 
 def entrants_of(field: Field, fewest: int) -> tuple[Entrant, ...]:

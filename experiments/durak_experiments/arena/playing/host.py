@@ -4,12 +4,14 @@ import json
 import pickle
 import socket
 import sys
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from durak_agents import TextAgent
 from durak_env import DurakError, Game, Player, Rules, View, ViewBatch
-from durak_experiments.arena.playing.contestant import blame, model_use
+from durak_experiments.arena.playing.contestant import blame, counts_of, model_use
 from durak_experiments.arena.playing.forks import serve_forks
 from durak_experiments.arena.playing.transport import private_pipes, unpack_agent
 
@@ -30,10 +32,20 @@ class _Host:
     def act(self, seed: int | None, view: View) -> dict[str, Any]:
         if seed is not None:
             self._player.reset(seed)
-        return {"move": str(self._player.act(view))}
+        return self._reporting(lambda: {"move": str(self._player.act(view))})
 
     def act_batch(self, views: ViewBatch) -> dict[str, Any]:
-        return {"actions": self._player.act_batch(views).astype(np.uint8).tobytes().hex()}
+        act = self._player.act_batch
+        return self._reporting(lambda: {"actions": act(views).astype(np.uint8).tobytes().hex()})
+
+    def _reporting(self, decide: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+        agent = self._player.agent
+        try:
+            answer = decide()
+        except BaseException as error:
+            answer = _failure(*blame(error))
+        said = {"transcript": agent.transcript} if isinstance(agent, TextAgent) else {}
+        return answer | said | {"counts": counts_of(agent)}
 
 
 def _warm_up(rules: Rules) -> None:

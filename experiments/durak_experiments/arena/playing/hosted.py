@@ -3,13 +3,16 @@
 import pickle
 from typing import Any
 
+from durak_agents.external.bot import MAX_TIME_LIMIT
 from durak_agents.external.conversation import BotError, Conversation
 from durak_env import AgentError, Rules, View, ViewBatch
 from durak_experiments.arena.playing.entrants import Entrant
 from durak_experiments.arena.playing.forks import ForkServer
+from durak_experiments.arena.playing.schedule import Terms
 from durak_experiments.arena.playing.transport import pack_agent
 
 LOADING_SECONDS = 120  # for its imports, and for compiling the engine on first use
+_LONGEST_ANSWER = 2**26  # bytes, with the transcript of a move
 
 HOST = "durak_experiments.arena.playing.host"
 
@@ -18,12 +21,14 @@ class HostedAgent:
     """`earlier` is another copy of the same entrant, if there has been one."""
 
     def __init__(
-        self, entrant: Entrant, time_limit: float, forks: ForkServer, earlier: "HostedAgent | None"
+        self, entrant: Entrant, terms: Terms, forks: ForkServer, earlier: "HostedAgent | None"
     ) -> None:
-        self._name, self._time_limit = entrant.name, time_limit
+        self._name, self._times_text = entrant.name, terms.times_text
+        self._time_limit = terms.time_limit or MAX_TIME_LIMIT
         self.packed: bytes = earlier.packed if earlier else pack_agent(entrant)
         self.admitted: dict[Rules, dict[str, Any]] = earlier.admitted if earlier else {}
-        self._host = Conversation(forks.start)
+        self._host = Conversation(forks.start, _LONGEST_ANSWER)
+        self._answer: dict[str, Any] = {}
         self._seed: int | None = None
         self._rules: Rules | None = None  # that it is loaded for
 
@@ -50,6 +55,13 @@ class HostedAgent:
         packed = self._decide(views.rules, "act_batch", views)["actions"]
         return list(bytes.fromhex(packed))
 
+    def report_counts(self) -> Any:
+        return self._answer.get("counts", {})
+
+    @property
+    def transcript(self) -> Any:
+        return self._answer.get("transcript", [])
+
     def _load(self, rules: Rules) -> dict[str, Any]:
         self._rules = None
         loaded = self._ask(("load", self.packed, rules), max(LOADING_SECONDS, self._time_limit))
@@ -59,10 +71,12 @@ class HostedAgent:
     def _decide(self, rules: Rules, *question: Any) -> dict[str, Any]:
         if not self._host.running or rules != self._rules:
             self._load(rules)
-        return self._ask(question, self._time_limit)
+        is_timed = self._times_text or "wording" not in self.admitted[rules]["use"]
+        return self._ask(question, self._time_limit if is_timed else MAX_TIME_LIMIT)
 
     def _ask(self, question: tuple[Any, ...], seconds: float) -> dict[str, Any]:
-        answer = self._host.ask(pickle.dumps(question), seconds)
+        self._answer = {}
+        answer = self._answer = self._host.ask(pickle.dumps(question), seconds)
         if "cause" in answer:
             raise BotError(answer["message"], answer["cause"])
         return answer

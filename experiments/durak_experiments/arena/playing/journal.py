@@ -20,6 +20,7 @@ from durak_env.files import require_new, write_atomically
 from durak_experiments.arena.playing.plan import PLAN, Plan
 from durak_experiments.arena.playing.record_file import RecordFile
 from durak_experiments.arena.playing.schedule import Chunk, Forfeit, Played, Terms
+from durak_experiments.arena.playing.transcripts import TRANSCRIPTS
 from durak_experiments.folders import claim, require_unused
 
 CHUNKS = "chunks.log"
@@ -60,6 +61,10 @@ class Journal:
             self._chunks = stack.enter_context((folder / CHUNKS).open("a+b"))
         self._records = records and RecordFile(stack, records, terms)
 
+    def keep(self) -> None:
+        """Leave the run to be resumed, even if it fails before its first result."""
+        self._unused = []
+
     def _tidy(self, kind: Any, error: BaseException | None, traceback: Any) -> None:
         """A run that fails before its first result must not stand in the way of the next try."""
         if isinstance(error, Exception):
@@ -95,7 +100,7 @@ class Journal:
         self._chunks.truncate(kept)
 
     def add(self, played: Played) -> None:
-        self._unused = []
+        self.keep()
         recorded = self._records.add(played) if self._records else 0
         if self._chunks:
             entry = _encode(played) | {"recorded": recorded}
@@ -109,6 +114,8 @@ def _refuse_to_overwrite(folder: Path | None, records: Path | None) -> None:
     if folder is not None:
         require_unused(folder, PLAN)
     beside_reports = folder and records and records.resolve().parent == folder.resolve()
+    if records and beside_reports and records.name.lower() == TRANSCRIPTS:
+        raise SettingError(f"{records} is the name of the run's transcripts; choose another")
     if records and beside_reports and records.suffix.lower() in _REPORT_SUFFIXES:
         raise SettingError(f"a report could take the name {records}; end it in .jsonl or .jsonl.gz")
     if records is not None:
@@ -120,12 +127,17 @@ def _line(checksum: int, body: bytes) -> bytes:
 
 
 def _encode(played: Played) -> dict[str, Any]:
+    optional = {
+        "luck": None if played.luck is None else played.luck.tolist(),
+        "counts": played.counts,
+        "actions": played.actions,
+    }
     return {
         "duraks": played.duraks.tobytes().hex(),
         "leaders": played.leaders.tobytes().hex(),
         "forfeits": played.forfeits,
         "thinking": played.thinking,
-    } | ({} if played.luck is None else {"luck": played.luck.tolist()})
+    } | {key: value for key, value in optional.items() if value}
 
 
 def _decode(chunk: Chunk, entry: dict[str, Any]) -> Played:
@@ -134,5 +146,6 @@ def _decode(chunk: Chunk, entry: dict[str, Any]) -> Played:
     )
     forfeits = [Forfeit(*forfeit) for forfeit in entry["forfeits"]]
     luck = np.array(entry["luck"], np.float32) if "luck" in entry else None
-    played = Played(chunk, duraks, leaders, forfeits, entry["thinking"], [], luck)
+    optional = luck, entry.get("counts", ()), entry.get("actions")
+    played = Played(chunk, duraks, leaders, forfeits, entry["thinking"], [], *optional)
     return played.first(len(duraks) // chunk.table.sides)

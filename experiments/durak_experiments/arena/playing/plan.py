@@ -64,6 +64,8 @@ def as_begun(entrants: Sequence[Entrant], earlier: Plan) -> list[Entrant]:
     found = list(entrants)
     for k, (entrant, stored) in enumerate(zip(entrants, earlier["agents"], strict=False)):
         found[k] = entrant = _pinned(entrant, stored["id"].partition(":")[0])
+        if entrant.kind == "llm" and entrant.id == stored["id"]:  # It may be reached otherwise.
+            found[k] = dataclasses.replace(entrant, name=stored["name"])
         # What it has written since must not alter its checksum in the result.
         if entrant.files and "identities" in earlier:
             files = earlier["identities"][k]["files"]
@@ -92,7 +94,7 @@ def check_same(folder: Path, earlier: Plan, plan: Plan) -> None:
 def _comparable(plan: Plan) -> dict[str, Any]:
     """Not the release, nor how it wrote the rules, nor whether it could play in batches."""
     parts = ("records", "games", "seeds", "limits", "purpose", "question", "starts", "critic")
-    return {name: plan.get(name) for name in parts} | {
+    return {name: plan.get(name) for name in (*parts, "wording")} | {
         "agents": [agent["name"] for agent in plan["agents"]],
         "rules": [Rules.from_dict(rules).to_dict() for rules in plan["rules"]],
         "tables": [members for members, _ in plan["tables"]],

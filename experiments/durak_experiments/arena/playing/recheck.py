@@ -4,7 +4,7 @@ It finds the changes that no checksum shows, such as in a file that a bot opens 
 """
 
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Set
 from pathlib import Path
 from typing import Any
 
@@ -17,23 +17,27 @@ PlayAll = Callable[[Iterator[Chunk]], Iterator[Played]]
 
 
 class Recheck:
-    """Plays each entrant's first chunk again, leaving out those in which a clock had a say."""
+    """Plays each entrant's first chunk again, but none in which a clock had a say, and none
+    of the `costly` entrants.
+    """
 
     def __init__(
         self,
         folder: Path,
         entrants: Sequence[Entrant],
         identities: Sequence[dict[str, Any]],
+        costly: Set[int],
         play_all: PlayAll,
     ) -> None:
         self._folder, self._entrants, self._play_all = folder, entrants, play_all
-        self._timed = {k for k, found in enumerate(identities) if found["settings"].get("seconds")}
+        timed = {k for k, found in enumerate(identities) if found["settings"].get("seconds")}
+        self._left_out = timed | costly
         self._checked: set[int] = set()
 
     def check(self, earlier: Played, chunk: Chunk) -> None:
         """`chunk` is the whole of that from which the `earlier` games were kept."""
         members = set(chunk.table.seated)
-        if members <= self._checked or members & self._timed or _timed_out(earlier):
+        if members <= self._checked or members & self._left_out or _timed_out(earlier):
             return
         self._checked |= members
         again = self._play(chunk, earlier)
@@ -65,4 +69,5 @@ def _timed_out(played: Played) -> bool:
 def _course(played: Played) -> Any:
     """Who lost each game, and each entrant's count of decisions, which most other moves alter."""
     decisions = {entrant: count for entrant, count, _ in played.thinking if count}
-    return played.duraks.tolist(), decisions, [forfeit.game for forfeit in played.forfeits]
+    forfeits = [forfeit.game for forfeit in played.forfeits]
+    return played.duraks.tolist(), decisions, forfeits, played.actions

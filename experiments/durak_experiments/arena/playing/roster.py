@@ -3,19 +3,22 @@
 A user's bot could remember a deal from one seat, and know those cards from the next. So no copy of
 it is given a deal twice: it has a copy for each seat of each game of a deal, and a copy that comes
 to a deal that it has seen is replaced. Our own agents remember nothing, and need few copies.
+Each thread that plays has its own.
 """
 
 import contextlib
 import copy
 import sys
+import threading
 from collections.abc import Hashable, Iterable, Set
 from dataclasses import dataclass, field
 from typing import Any
 
 import durak_agents
+from durak_agents import TextAgent
 from durak_agents.loading.checksums import files_named
 from durak_env import AgentError, ModelError, Player, Rules
-from durak_experiments.arena.playing.contestant import Clock, Contestant
+from durak_experiments.arena.playing.contestant import Contestant, Session
 from durak_experiments.arena.playing.entrants import Entrant
 from durak_experiments.arena.playing.forks import ForkServer
 from durak_experiments.arena.playing.hosted import HOST, HostedAgent
@@ -32,9 +35,10 @@ class _Copy:
 
 
 class Roster:
-    def __init__(self, terms: Terms, clock: Clock) -> None:
-        self._terms, self._clock, self._forks = terms, clock, ForkServer(HOST)
-        self._copies: dict[tuple[int, int, int], _Copy] = {}  # by entrant, turn and seat
+    def __init__(self, terms: Terms, session: Session) -> None:
+        self._terms, self._session, self._forks = terms, session, ForkServer(HOST)
+        self._copies: dict[tuple[int, ...], _Copy] = {}  # by entrant, thread, turn and seat
+        self._lock = threading.Lock()
         self._hosted: dict[int, HostedAgent] = {}  # each entrant's latest
         self._dismissed: set[int] = set()
 
@@ -42,10 +46,13 @@ class Roster:
         self, table: Table, turn: int, batched: bool, deals: Set[Hashable] = frozenset()
     ) -> list[Contestant]:
         """A player for each of the table's `seated`, in game number `turn` of each of `deals`."""
-        return [
-            self.contestant(k, table.rules, batched, turn, table.seated[:place].count(k), deals)
-            for place, k in enumerate(table.seated)
-        ]
+        with self._lock:
+            self._session.require_running()
+            self._keep_only(table.seated)
+            return [
+                self.contestant(k, table.rules, batched, turn, table.seated[:place].count(k), deals)
+                for place, k in enumerate(table.seated)
+            ]
 
     def contestant(
         self,
@@ -61,7 +68,7 @@ class Roster:
         if entrant.is_ours:
             # One that acts a view at a time may keep state within a game, so each seat has its own.
             turn, seat, deals = 0, 0 if batched else seat, frozenset()
-        found = self._copies.get(key := (index, turn, seat))
+        found = self._copies.get(key := (index, threading.get_ident(), turn, seat))
         if found and (len(found.seen) > _MOST_DEALS or not found.seen.isdisjoint(deals)):
             self._dismiss(key)
         try:
@@ -71,7 +78,7 @@ class Roster:
                 self._copies[key] = _Copy(self._new_agent(index, rules))
             found = self._copies[key]
             if (rules, batched) not in found.contestants:
-                contestant = Contestant(found.agent, rules, batched, index, self._clock)
+                contestant = Contestant(found.agent, rules, batched, index, self._session)
                 found.contestants[rules, batched] = contestant
         except ModelError as error:
             named = error if entrant.name in str(error) else f"{entrant.name}: {error}"
@@ -84,8 +91,11 @@ class Roster:
         given, time_limit = entrant.given, self._terms.time_limit
         if time_limit and entrant.kind == "program":
             return durak_agents.load(entrant.id, time_limit=time_limit)
-        if time_limit and not entrant.is_ours:
-            agent = HostedAgent(entrant, time_limit, self._forks, self._hosted.get(index))
+        is_untimed = entrant.kind == "llm" or (
+            isinstance(given, TextAgent) and not self._terms.times_text
+        )
+        if time_limit and not (entrant.is_ours or is_untimed):
+            agent = HostedAgent(entrant, self._terms, self._forks, self._hosted.get(index))
             self._hosted[index] = agent
             return agent
         if entrant.is_named:
@@ -95,21 +105,22 @@ class Roster:
         is_seated = any(given is other.agent for other in self._copies.values())
         return Player(given, rules).another().agent if is_seated else Player(given, rules).agent
 
-    def keep_only(self, entrants: Iterable[int]) -> None:
+    def _keep_only(self, entrants: Iterable[int]) -> None:
         """Dismiss the others' copies that have played. Their next table has the same deals."""
         for key in [key for key, found in self._copies.items() if found.seen]:
-            if key[0] not in entrants:
+            if key[0] not in entrants and key[1] == threading.get_ident():
                 self._dismiss(key)
 
-    def _dismiss(self, key: tuple[int, int, int]) -> None:
+    def _dismiss(self, key: tuple[int, ...]) -> None:
         agent, entrant = self._copies.pop(key).agent, self._terms.entrants[key[0]]
         self._dismissed.add(key[0])
-        if isinstance(agent, HostedAgent) or entrant.kind == "program":
+        if isinstance(agent, HostedAgent) or entrant.kind in ("program", "llm"):
             agent.close()
 
     def close(self) -> None:
         """End the agents' processes."""
-        with contextlib.ExitStack() as stack:
+        self._session.is_over = True
+        with self._lock, contextlib.ExitStack() as stack:
             stack.callback(self._forks.close)
             for key in self._copies:
                 stack.callback(self._dismiss, key)

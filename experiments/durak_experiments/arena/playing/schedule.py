@@ -30,6 +30,7 @@ class Terms:
     starts: Positions | None = None  # to draw from, in place of deals
     critic: int | None = None  # the entrant that plays no game, but judges the luck in all
     hides_seed: bool = True  # from users' agents; a run that release 0.2 began does not
+    times_text: bool = False  # whether the time limit is for text agents too
 
 
 def sides_of(rules: Rules) -> int:
@@ -43,6 +44,8 @@ class Table:
 
     Each deal is played once for each side, with everyone moved one side on. A member plays every
     seat of its team, unless it is the first and has a `partner` for all seats but one.
+
+    With `positions`, a lone member is shown one of those for each deal, and makes one move in it.
     """
 
     rules: Rules
@@ -50,6 +53,7 @@ class Table:
     deals: int
     seed: int
     partner: int | None = None
+    positions: Positions | None = None
 
     @property
     def sides(self) -> int:
@@ -65,11 +69,11 @@ class Table:
         first = self.members[0] if self.partner is None else self.partner
         return self.members + (first, *self.members[1:]) * (len(self.rules.team(0)) - 1)
 
-    def chunks(self, index: int, batched: bool, judged: bool = False) -> Iterator["Chunk"]:
+    def chunks(self, index: int, batched: bool, judged: bool, before: int) -> Iterator["Chunk"]:
         together = _DEALS_JUDGED if judged else _DEALS_TOGETHER  # A critic takes its time.
         size = together if batched else max(1, _GAMES_IN_TURN // self.sides)
         for start in range(0, self.deals, size):
-            yield Chunk(index, self, range(start, min(start + size, self.deals)))
+            yield Chunk(index, self, range(start, min(start + size, self.deals)), before)
 
 
 @dataclass(frozen=True)
@@ -79,6 +83,7 @@ class Chunk:
     index: int
     table: Table
     deals: range
+    before: int = 0  # the games at earlier tables
 
     def numbers(self) -> NDArray[np.int64]:
         """Each game's number at its table: `deal * sides + s` has the first member on side s."""
@@ -92,6 +97,8 @@ class Chunk:
         alternate, so for them it draws how far the order is turned.
         """
         players, sides = self.table.rules.players, self.table.sides
+        if sides == 1:
+            return np.zeros((len(self.deals), players), np.int64)
         keys = Player.seeds(self.table.seed, np.array(self.deals), players, episodes=-1)
         seats = np.arange(players)
         if self.table.rules.teams:
@@ -143,6 +150,8 @@ class Played:
     thinking: list[tuple[int, int, float]]  # entrant, decisions, seconds
     records: list[str]  # lines
     luck: NDArray[np.float32] | None = None  # the first member's in each deal, by a critic
+    counts: Sequence[tuple[int, dict[str, float]]] = ()  # by entrant
+    actions: list[int] | None = None  # at a table with `positions`: each move, or -1 for a forfeit
 
     def first(self, deals: int) -> "Played":
         """Only the first `deals` deals."""
@@ -157,6 +166,8 @@ class Played:
             self.thinking,
             self.records[:games],
             None if self.luck is None else self.luck[:deals],
+            self.counts,
+            self.actions and self.actions[:games],
         )
 
     def half_points(self) -> NDArray[np.int64]:

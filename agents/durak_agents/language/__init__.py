@@ -1,0 +1,1 @@
+"""Agents that read the game in words and answer in words, as language models do."""
