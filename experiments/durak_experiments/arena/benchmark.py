@@ -19,7 +19,7 @@ from durak_experiments.arena.playing.schedule import Table
 from durak_experiments.arena.statistics.intervals import Z
 from durak_experiments.reports.benchmark import benchmark_report
 from durak_experiments.reports.files import Reportable, as_fields
-from durak_experiments.reports.report import Report
+from durak_experiments.reports.report import Report, model_columns
 
 FORMAT_VERSION = 1
 
@@ -206,11 +206,7 @@ def _match_row(tally: Tally) -> dict[str, Any]:
     row = as_fields(tally.evaluation())
     agent, _ = row.pop("agents")
     del row["purpose"]
-    row |= {
-        key: agent[key]
-        for key in ("played_as", "outside_rules", "wording", "counts")
-        if key in agent
-    }
+    row |= model_columns(agent)
     return row | {"forfeits": sum(forfeit["games"] for forfeit in row["forfeits"])}
 
 

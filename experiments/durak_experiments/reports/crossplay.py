@@ -12,6 +12,7 @@ from durak_experiments.reports.report import (
     Section,
     agents_section,
     forfeit_sections,
+    model_columns,
     model_sections,
     percent,
     rules_text,
@@ -45,6 +46,9 @@ def crossplay_report(result: dict[str, Any]) -> Report:
         )
         for row in result["matrix"]
     ]
+    against = model_columns(result["reference"], "reference_")
+    uses = {agent["name"]: model_columns(agent) | against for agent in result["agents"]}
+    matrix = [row | uses[row["agent"]] for row in result["matrix"]]
     return Report(
         f"Durak cross-play: {len(names)} agents against a team of {reference}",
         f"{result['games']:,} games for each pair; {rules_text(result['rules'])}; "
@@ -56,7 +60,7 @@ def crossplay_report(result: dict[str, Any]) -> Report:
             *forfeit_sections(result["forfeits"]),
             agents_section([*result["agents"], result["reference"]]),
         ],
-        {name: result[name] for name in ("matrix", "forfeits")},
+        {"matrix": matrix, "forfeits": result["forfeits"]},
     )
 
 

@@ -86,6 +86,12 @@ def model_sections(agents: list[dict[str, Any]]) -> list[Section]:
     return sections
 
 
+def model_columns(agent: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    """What `model_sections` says of the agent, for a row of a sheet."""
+    keys = "played_as", "outside_rules", "wording", "counts"
+    return {prefix + key: agent[key] for key in keys if key in agent}
+
+
 def counts_text(agent: dict[str, Any]) -> str:
     counts = ", ".join(f"{name} {round(count, 6):,}" for name, count in agent["counts"].items())
     return counts + (f"; wording {agent['wording']}" if "wording" in agent else "")

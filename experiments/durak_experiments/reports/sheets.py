@@ -25,8 +25,8 @@ def _flatten(row: dict[str, Any]) -> dict[str, Any]:
             flat[f"{name}_low"], flat[f"{name}_high"] = value or (None, None)
         elif name == "rules":
             flat |= {"players": value["players"], "variant": value["variant"]}
-        elif name == "counts":
-            flat |= {f"counts_{printable(key)}": count for key, count in value.items()}
+        elif name.endswith("counts"):
+            flat |= {f"{name}_{printable(key)}": count for key, count in value.items()}
         elif isinstance(value, str):
             # A spreadsheet would run a cell that starts like a formula.
             value = printable(value)

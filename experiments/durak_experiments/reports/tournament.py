@@ -8,6 +8,7 @@ from durak_experiments.reports.report import (
     Section,
     agents_section,
     forfeit_sections,
+    model_columns,
     model_sections,
     percent,
     rules_text,
@@ -18,6 +19,8 @@ from durak_experiments.reports.report import (
 def tournament_report(result: dict[str, Any]) -> Report:
     names = [row["agent"] for row in result["ratings"]]
     tables = "1 table" if result["tables"] == 1 else f"{result['tables']:,} tables"
+    uses = {agent["name"]: model_columns(agent) for agent in result["agents"]}
+    ratings = [row | uses[row["agent"]] for row in result["ratings"]]
     return Report(
         f"Durak tournament: {result['style'].replace('-', ' ')} of {len(names)} agents",
         f"{result['games']:,} games at {tables}; {rules_text(result['rules'])}; "
@@ -30,7 +33,7 @@ def tournament_report(result: dict[str, Any]) -> Report:
             *forfeit_sections(result["forfeits"]),
             agents_section(result["agents"]),
         ],
-        {name: result[name] for name in ("ratings", "matrix", "by_seat", "forfeits")},
+        {"ratings": ratings} | {name: result[name] for name in ("matrix", "by_seat", "forfeits")},
     )
 
 

@@ -84,7 +84,8 @@ def test_a_result_names_a_model_that_played_outside_its_rules(run):
     model, rules = "net-v1", Rules(players=4, teams=True, throwers="attacker")
     agents = {evaluate: [model, "greedy"], compare: ["random", "greedy", model]}
     result = run(*agents.get(run, [["greedy", model]]), rules=rules, games=2)
-    for text in (str(result), json.dumps(result.to_dict())):
+    sheets = [result.render("csv")] if hasattr(result, "render") else []
+    for text in (str(result), json.dumps(result.to_dict()), *sheets):
         assert "the model net-v1 was trained with" in text and "at its likeliest move" in text
 
 
