@@ -23,6 +23,7 @@ from durak_env.game import dealing
 from durak_env.game.array import FORMAT_VERSION, GameArray
 from durak_env.game.lineup import Lineup
 from durak_env.game.players import Player
+from durak_env.pickling import named
 
 # From the `module:name` in an old pickle to today's. The old module may be gone or not.
 MOVED = {
@@ -34,6 +35,17 @@ MOVED = {
     "durak_env.openspiel.state:_Course": "durak_env.openspiel.course:Course",
     "durak_agents.search.ismcts:_Verdict": "durak_agents.search.ismcts:_MoveStatistics",
     "durak_agents.loading.code:_call_reporting": "durak_agents.user_code.code:_call_reporting",
+    "durak_agents.networks.cards.evaluator:CardEvaluator": f"{__name__}:_OldEvaluator",
+    "durak_agents.networks.evaluator:ModelEvaluator": f"{__name__}:_OldEvaluator",
+    "durak_agents.networks.field_evaluator:FieldEvaluator": f"{__name__}:_OldEvaluator",
+    "durak_agents.networks.network:Network": "types:SimpleNamespace",
+    "durak_agents.networks.reader:Reader": "types:SimpleNamespace",
+    "durak_agents.networks.pretrained:NetAgentV2": "durak_agents.networks.pretrained:NetAgent",
+    "durak_agents.networks.pretrained:NetAgentV3": "durak_agents.networks.pretrained:NetAgent",
+    "durak_agents.search.champion.agent:ChampionAgentV2": f"{__name__}:_ChampionV2",
+    "durak_agents.search.champion.agent:ChampionAgentV3": f"{__name__}:_ChampionV3",
+    "durak_experiments.training.kit.decisions:Decisions": "durak_experiments.algorithms:Decisions",
+    "durak_experiments.training.kit.memory:Memory": "durak_experiments.algorithms:Memory",
 }
 _OLD_MODULES = {path.partition(":")[0] for path in MOVED}
 _OLD_PACKAGES = {name.rsplit(".", up)[0] for name in _OLD_MODULES for up in (1, 2)}
@@ -150,3 +162,26 @@ def _lineup(state: tuple[Any, State]) -> tuple[Any, State]:
         "_in_seat": {at: (k, player(k, agent)) for at, (k, agent) in stored["_in_seat"].items()},
         "_spare": [[player(k, a) for a in agents] for k, agents in enumerate(stored["_spare"])],
     }
+
+
+class _OldEvaluator:
+    """Release 0.2 had an evaluator for each kind of network. It becomes today's one."""
+
+    def __setstate__(self, stored: State) -> None:
+        reader, module = stored["_reader"], getattr(stored.get("_network"), "module", None)
+        self.__class__ = kind = named("NetworkEvaluator")
+        kind.__init__(self, stored["model"], reader.features, reader._strict, module, reader._warn)
+
+
+class _ChampionV2:
+    """Each version was a class."""
+
+    version = "champion-v2"
+
+    def __setstate__(self, stored: State) -> None:
+        vars(self).update(stored, _version=self.version)
+        self.__class__ = named("ChampionAgent")
+
+
+class _ChampionV3(_ChampionV2):
+    version = "champion-v3"

@@ -120,14 +120,16 @@ def _declared(parameter: inspect.Parameter, names: dict[str, Any]) -> Setting:
             kind = eval(kind, {}, defaultdict(lambda: Any, _USUAL_NAMES | names))
     kind, *notes = typing.get_args(kind) if typing.get_origin(kind) is Annotated else (kind,)
     limits = [note for note in notes if isinstance(note, int | float)]
+    low, high = limits if len(limits) == 2 else (-_WIDEST, _WIDEST)
     words = typing.get_args(kind) if typing.get_origin(kind) is Literal else ()
     return Setting(
         parameter.name,
         parameter.default,
         frozenset(_kinds(kind)),
         words if all(isinstance(word, str) and word.islower() for word in words) else (),
-        *(limits if len(limits) == 2 else (-_WIDEST, _WIDEST)),
-        meaning=" ".join(note for note in notes if isinstance(note, str)),
+        low,
+        high,
+        " ".join(note for note in notes if isinstance(note, str)),
     )
 
 

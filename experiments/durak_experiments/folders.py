@@ -51,15 +51,19 @@ def require_unused(folder: Path, mark: str, error: Error = SettingError) -> None
         raise error(f"{folder} exists and is not an empty folder; choose another --out")
 
 
-def claim(stack: contextlib.ExitStack, folder: Path, error: Error = SettingError) -> None:
+def claim(
+    stack: contextlib.ExitStack, folder: Path, error: Error = SettingError, *, again: bool = True
+) -> None:
     """Hold `folder` until `stack` closes. Read what a run has saved only after this.
 
-    A thread may claim its folder again, as the command line does before the run that it calls.
+    A thread may claim its folder `again`, as the command line does before the run that it calls.
     """
     folder.mkdir(parents=True, exist_ok=True)
     lock = FileLock(folder.resolve() / LOCK, timeout=0, is_singleton=True)
     is_first = not lock.is_locked
     try:
+        if not (is_first or again):
+            raise Timeout(lock.lock_file)
         stack.enter_context(lock)
     except Timeout:
         raise error(f"another run is writing to {folder}; let it end, or stop it") from None

@@ -7,7 +7,6 @@ import pytest
 import durak_agents
 from durak_agents.external.bot import describe
 from durak_agents.networks.model import Model
-from durak_agents.networks.network import Network
 from durak_env import Game, GameBatch, Positions, Rules
 from durak_experiments import search_exploiter
 
@@ -43,17 +42,17 @@ def of_model(path):
     """Its description, and all that its networks say of a few positions."""
     model = Model.read(path)
     rules = model.rules[0]
-    network, encoder = Network(model), model.encoder(rules)
+    network, encoder = FlatBackend(model), model.encoder(rules)
     games = GameBatch(rules, 3, seed=0, history=model.history)
     step = games.reset()
     for _ in range(3):
         step = games.step(step.action_mask.argmax(axis=1))
     decisions = encoder.encode(step.observation, step.action_mask)
-    said = {"actions": decisions.actions, "logits": network.logits(decisions)}
+    said = {"actions": decisions.actions, "logits": network.scores(decisions)}
     if model.training["algo"] == "selfplay":
         secrets = encoder.secrets(decisions, games.state())
-        said["values"] = network.values(decisions.positions, secrets)
-        said["belief"] = network.belief(decisions.positions)
+        said["values"] = network._run("critic", np.hstack([decisions.positions, secrets]))
+        said["belief"] = network._on_trunk("belief", decisions.positions)
     return {
         "rules": [repr(rules) for rules in model.rules],
         "inputs": [model.encoding, model.history, model.features, model.feature_width],

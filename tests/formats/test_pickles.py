@@ -23,12 +23,11 @@ STORED = {
     for release in ("0.1", "0.2")
 }
 NAMES = SAMPLES.with_name("pickled_names.txt")  # all that releases 0.1 and 0.2 could write
-NOT_YET_MARKED = "durak_experiments.training."
 
 
 class PublicOnly(pickle.Unpickler):
     def find_class(self, module, name):
-        if module.startswith("durak_") and not module.startswith(NOT_YET_MARKED):
+        if module.startswith("durak_"):
             assert (module, name) == ("durak_env", "unpickle"), "mark it @pickled"
         return super().find_class(module, name)
 

@@ -23,6 +23,7 @@ from durak_experiments.cli.main import main
 from durak_experiments.config_file import read_config
 from durak_experiments.records import read_records, to_arrays
 from durak_experiments.studies.job import Runner
+from durak_experiments.training.checkpoint import Checkpoint
 from tests.formats import contents
 from tests.formats.contents import ALGORITHMS, MODELS, RULES, SAMPLES, assert_holds
 
@@ -158,20 +159,19 @@ def test_training_settings_are_read_whole(run):
 
 @every_run
 def test_a_checkpoint_is_restored_whole_and_trains_on(run, tmp_path, among_samples):
-    def checkpoint_in(folder):
-        return tensor_file.read(folder / "checkpoint.safetensors", "durak-checkpoint", 1)
-
     folder = shutil.copytree(SAMPLES / run, tmp_path / run)
-    tensors, about = checkpoint_in(folder)
+    path = folder / "checkpoint.safetensors"
+    stored, count = Checkpoint.read(path), len(tensor_file.read(path, "durak-checkpoint", 2)[0])
     # Its budget is spent, so this saves just what it has restored.
-    assert train(out=folder, resume=True).steps == (steps := about["progress"]["steps"]) >= 256
-    saved, saved_about = checkpoint_in(folder)
-    np.testing.assert_equal(saved, tensors)
-    assert_holds(saved_about, about)
+    assert train(out=folder, resume=True).steps == (steps := stored.progress.steps) >= 256
+    saved = Checkpoint.read(path)
+    assert len(stored.arrays) == count and saved.progress == stored.progress
+    np.testing.assert_equal({name: saved.arrays[name] for name in stored.arrays}, stored.arrays)
+    assert_holds(saved.settings, stored.settings)
 
     assert main(["train", "--resume", str(folder), "--steps", str(steps + 1)]) == 0
-    progress = checkpoint_in(folder)[1]["progress"]
-    assert progress["steps"] > steps and progress["curve"][:-1] == about["progress"]["curve"]
+    progress = Checkpoint.read(path).progress
+    assert progress.steps > steps and progress.curve[:-1] == stored.progress.curve
 
 
 @pytest.mark.parametrize("name", [*ALGORITHMS, "cards.safetensors"])

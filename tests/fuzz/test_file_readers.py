@@ -140,7 +140,7 @@ def changed_tensor_file(source, kind, path, rng, among=""):
         header = 8 + int.from_bytes(data[:8], "little")
         path.write_bytes(changed_bytes(data[:header], rng) + data[header:])
         return path
-    tensors, about = tensor_file.read(source, kind, 1)
+    tensors, about = tensor_file.read(source, kind, 2)
     if not among and rng.random() < 0.6:
         about = changed_value(about, rng)
     else:
@@ -209,17 +209,16 @@ def test_checkpoints(tmp_path):
         networks = torch.nn.Linear(3, 2)
         return networks, torch.optim.Adam(networks.parameters())
 
-    settings, source = TrainSettings(), tmp_path / "whole"
     step(*(trained := fresh()))
-    checkpoint.save(
-        source,
-        checkpoint.State(*trained, {}),
-        checkpoint.Progress(1, 1.0, [{"steps": 0}]),
-        settings,
-    )
+    arrays, source = checkpoint.TrainingState(*trained, {}).arrays(), tmp_path / "whole"
+    identities = {"bot": {"files": {"bot.py": {"size": 1, "sha256": "0"}}, "settings": {}}}
+    about = checkpoint.Progress(1, 1.0, [{"steps": 0}]), TrainSettings().to_dict(), identities
+    checkpoint.Checkpoint(source, arrays, *about).write()
 
     def read(path):
-        progress = checkpoint.restore(path, checkpoint.State(*(restored := fresh()), {}), settings)
+        saved = checkpoint.Checkpoint.read(path)
+        saved.restore(checkpoint.TrainingState(*(restored := fresh()), {}))
+        progress = saved.progress
         assert progress.steps + progress.seconds >= 0
         step(*restored)
 

@@ -15,7 +15,7 @@ from durak_experiments.config_file import read_config
 from durak_experiments.studies import plan
 from durak_experiments.studies.ledger import Ledger
 from durak_experiments.studies.summary import summed_up
-from durak_experiments.training.figures import FigureLog
+from durak_experiments.training.logs import FigureLog
 from tests.formats.contents import SAMPLES
 from tests.fuzz.mutations import changed_bytes, changed_value, fuzz
 from tests.fuzz.test_file_readers import changed_config, changed_tensor_file

@@ -4,21 +4,34 @@ A versioned name keeps its moves for good, so that published figures can be repr
 how an agent plays, add a version below the old one: a bare name means the last that is listed.
 """
 
+import functools
+import inspect
+import pkgutil
+from typing import Any
+
 # A class is imported only when it is asked for. Its keyword arguments are the agent's settings.
+# One that has several versions is given the name of one first, as `version`.
 BUILT_IN = {
     "random-v1": "durak_agents.baselines.uniform:RandomAgent",
     "greedy-v1": "durak_agents.baselines.greedy:GreedyAgent",
     "expert-v1": "durak_agents.baselines.expert:ExpertAgent",
     "net-v1": "durak_agents.networks.pretrained:NetAgent",
-    "net-v2": "durak_agents.networks.pretrained:NetAgentV2",
-    "net-v3": "durak_agents.networks.pretrained:NetAgentV3",
+    "net-v2": "durak_agents.networks.pretrained:NetAgent",
+    "net-v3": "durak_agents.networks.pretrained:NetAgent",
     "ismcts-v1": "durak_agents.search.ismcts:IsmctsAgent",
     "champion-v1": "durak_agents.search.champion.agent:ChampionAgent",
-    "champion-v2": "durak_agents.search.champion.agent:ChampionAgentV2",
-    "champion-v3": "durak_agents.search.champion.agent:ChampionAgentV3",
+    "champion-v2": "durak_agents.search.champion.agent:ChampionAgent",
+    "champion-v3": "durak_agents.search.champion.agent:ChampionAgent",
 }
 
 NEWEST = {name.rpartition("-v")[0]: name for name in BUILT_IN}
+
+
+def factory(full_name: str) -> Any:
+    """What makes this version of an agent, given its settings."""
+    kind = pkgutil.resolve_name(BUILT_IN[full_name])
+    has_versions = "version" in inspect.signature(kind).parameters
+    return functools.partial(kind, full_name) if has_versions else kind
 
 
 def versioned(name: str) -> str | None:

@@ -63,7 +63,7 @@ class Origin:
             return cls(id, "llm", settings, {}, None)
         files = input_files(given.items())
         if isinstance(name, str) and (full_name := builtin.versioned(base)):
-            settings = read_settings(given, code.import_object(builtin.BUILT_IN[full_name]))
+            settings = read_settings(given, builtin.factory(full_name))
             if settings.get("model") is not None:
                 return cls._around_model(full_name, settings, files)
             return cls._with_files(_written(full_name, settings), "built-in", settings, files)

@@ -38,7 +38,7 @@ def load(name: str | os.PathLike[str], seed: int | None = None, **settings: Any)
     keywords, settings = settings, named | settings
 
     if isinstance(name, str) and (full_name := builtin.versioned(base)):
-        agent = _build(full_name, code.import_object(builtin.BUILT_IN[full_name]), settings)
+        agent = _build(full_name, builtin.factory(full_name), settings)
         agent.name = full_name
     elif isinstance(name, str) and base.lower() == server.NAME:
         agent = _build(server.NAME, server.LlmAgent, settings)

@@ -7,21 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from durak_agents.networks import choice, restless
-from durak_agents.networks.cards.evaluator import CardEvaluator
-from durak_agents.networks.evaluator import ModelEvaluator
-from durak_agents.networks.field_evaluator import FieldEvaluator
+from durak_agents.networks import choice
+from durak_agents.networks.evaluator import NetworkEvaluator
+from durak_agents.networks.feature_probe import with_features
 from durak_agents.networks.inputs.encoder import Floats, Indices
-from durak_agents.networks.model import CARDS, FIELDS, Q_VALUES, Model
-from durak_agents.networks.reader import with_features
+from durak_agents.networks.model import CARDS, Q_VALUES, Model
 from durak_agents.seeded import SeededAgent, require_turn
-from durak_env import Move, Rules, SettingError, View, ViewBatch, checks
+from durak_env import Move, Rules, View, ViewBatch, checks
 from durak_env.pickling import pickled
-
-
-def own_evaluator(model: Model) -> type[ModelEvaluator | CardEvaluator]:
-    """What runs a model of one of the built-in networks."""
-    return CardEvaluator if model.encoding == CARDS else ModelEvaluator
 
 
 @pickled
@@ -54,13 +47,7 @@ class NetworkAgent(SeededAgent):
         if temperature is None:
             temperature = model.training.get("temperature", 0.0)
         self._temperature = checks.number("temperature", temperature, 0, 1000)
-        self.evaluator: ModelEvaluator | CardEvaluator | FieldEvaluator
-        if model.encoding == FIELDS:
-            self.evaluator = FieldEvaluator(model, features, strict, network)
-        elif network is None:
-            self.evaluator = own_evaluator(model)(model, features, strict)
-        else:
-            raise SettingError("the model has a built-in network; leave the setting network out")
+        self.evaluator = NetworkEvaluator(model, features, strict, network)
         self.needs_history = self.evaluator.needs_history
 
     @property
@@ -86,7 +73,7 @@ class NetworkAgent(SeededAgent):
     def act(self, view: View) -> Move:
         require_turn(view)
         keys = np.array([self._next_key()])
-        return view.rules.move(self._choose(view, *self.evaluator.logits_of(view), keys)[0])
+        return view.rules.move(self._choose(view, *self.evaluator.logits(view), keys)[0])
 
     def act_batch(self, views: ViewBatch) -> Indices:
         return self._choose(views, *self.evaluator.logits(views), views.keys)
@@ -94,7 +81,7 @@ class NetworkAgent(SeededAgent):
     def policy(self, view: View) -> dict[Move, float]:
         """Each legal move's probability at this agent's temperature."""
         require_turn(view)
-        logits, rows, actions = self.evaluator.logits_of(view)
+        logits, rows, actions = self.evaluator.logits(view)
         chances = self._chances(view, logits, rows)
         pairs = sorted(zip(actions.tolist(), chances.tolist(), strict=True))
         return {view.rules.move(action): chance for action, chance in pairs}
@@ -119,13 +106,13 @@ class NetworkAgent(SeededAgent):
     def _chances(
         self, views: View | ViewBatch, logits: Floats, rows: Indices
     ) -> NDArray[np.float64]:
-        if isinstance(self.evaluator, CardEvaluator):
-            return restless.chances(logits, rows, self._temperature, views)
+        if self.evaluator.model.encoding == CARDS:
+            return choice.anti_cycling_chances(logits, rows, self._temperature, views)
         return choice.chances(logits, rows, self._temperature)  # Their moves are released.
 
     def __setstate__(self, stored: dict[str, Any]) -> None:
         if "_model" in stored:  # Release 0.1 kept the evaluator's parts in the agent.
             parts = (stored.pop(name) for name in ("_model", "_features", "_strict"))
-            stored["evaluator"] = ModelEvaluator(*parts)
+            stored["evaluator"] = NetworkEvaluator(*parts)
             del stored["_readers"], stored["_network"]
         vars(self).update(stored)

@@ -4,7 +4,9 @@ Unlike a checksum of its file, that survives a move, a new name or an edit to ot
 notices a change in any data that the function reads. Stored models depend on all that is here.
 """
 
+import dataclasses
 import functools
+import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -13,7 +15,8 @@ from numpy.typing import NDArray
 
 from durak_agents.networks.model import Model
 from durak_agents.networks.observed import sample
-from durak_env import Layout, Observer, Rules
+from durak_agents.user_code.code import function_name, users_function
+from durak_env import Layout, ModelError, Observer, Rules
 
 Features = Callable[..., Any] | None
 
@@ -42,6 +45,25 @@ def changed_features(model: Model, features: Features) -> str | None:
     if not (columns := np.flatnonzero(~(abs(found - stored) <= allowed)).tolist()):
         return None
     return f"column {columns[0]}" + f" and {len(columns) - 1} more" * (len(columns) > 1)
+
+
+def with_features(model: Model, features: Any, trusted: bool) -> Model:
+    """`model`, to play with `features`. If they have changed it is refused, unless `trusted`."""
+    if features is None:
+        return model
+    if not (change := changed_features(model, users_function("features", features))):
+        return model
+    mismatch = (
+        f"the features {function_name(features)} differ in {change} from {model.features} "
+        f"as {model} was trained with it"
+    )
+    if not trusted:
+        raise ModelError(
+            f"{mismatch}; restore the function or, to play with it as it is, give the model the "
+            "setting trust_agents=true, or add --trust-agents to a command that scores it"
+        )
+    warnings.warn(mismatch, stacklevel=1)
+    return dataclasses.replace(model, probe=())  # Its network's logits will have changed too.
 
 
 def _terms(tables: Sequence[Rules], history: int, features: Features) -> NDArray[np.float64]:

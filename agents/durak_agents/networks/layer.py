@@ -6,13 +6,11 @@ import numpy as np
 
 from durak_agents.networks.inputs.encoder import Floats
 from durak_env.compiler import compiled, kernel
-from durak_env.pickling import pickled
 
 # Larger weights do not stay in the processor's cache from one row to the next.
 _CACHED_BYTES = 2**19
 
 
-@pickled
 class Layer:
     """Computes `values @ weight.T + bias`.
 

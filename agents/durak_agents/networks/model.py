@@ -29,6 +29,7 @@ CARDS = "cards-1"
 
 # What a network's logits are.
 POLICY, Q_VALUES = "policy", "q_values"
+HEADS = "critic", "belief"
 
 # They only choose who leads, or cut a game short, so a model need not have trained on them.
 _HARMLESS = ("first_attacker", "max_bouts")
@@ -37,7 +38,7 @@ _HARMLESS = ("first_attacker", "max_bouts")
 @pickled
 @dataclass(frozen=True, eq=False)
 class Model:
-    """A trained network. The names of its `weights` give its shape: see `Network`."""
+    """A trained network. The names of its `weights` give its shape: see `FlatBackend`."""
 
     weights: Mapping[str, NDArray[np.float32]]
     rules: tuple[Rules, ...]  # all that it was trained on
@@ -69,9 +70,10 @@ class Model:
         return str(training.get("output") or implied)
 
     @property
-    def guides_search(self) -> bool:
-        """Whether any critic and belief that it has were trained to be asked by a search."""
-        return not self.training.get("policy_only")
+    def heads(self) -> Any:
+        """Which of `HEADS` were trained to be asked by a search, if the network has them."""
+        heads = self.training.get("heads", () if self.training.get("policy_only") else HEADS)
+        return heads if isinstance(heads, list | tuple) else ()
 
     def about(self) -> dict[str, Any]:
         """Its description, as a file holds it."""
@@ -154,10 +156,6 @@ class Model:
             raise ModelError("it names no rules")
         if not isinstance(about["training"], dict):
             raise ModelError("its training settings are not a table")
-        # Training from a built-in network takes this setting over, so it must name no code.
-        network = about["training"].get("network")
-        if about["encoding"] != FIELDS and network not in (None, "cards"):
-            raise ModelError(f"it has a built-in network, but names {checks.quoted(network)}")
         checks.choice("output", about["training"].get("output") or POLICY, (POLICY, Q_VALUES))
         return cls(
             weights={name: tensor.astype(np.float32) for name, tensor in weights.items()},

@@ -35,7 +35,7 @@ class Observed(NamedTuple):
         part = Observed(self.layout, *arrays)
         if part.tokens is None or part.token_lengths is None:
             return part
-        return part._replace(tokens=part.tokens[:, : part.token_lengths.max()])
+        return part._replace(tokens=part.tokens[:, : part.token_lengths.max(initial=0)])
 
 
 @functools.lru_cache(maxsize=256)
@@ -51,7 +51,7 @@ def tokens_of(games: Any, reads_tokens: int) -> tuple[Any, Any]:
 
 
 def join(parts: Sequence[Observed]) -> Observed:
-    """Decisions at the same table, one after another."""
+    """Encoded at the same table, one after another."""
     if len(parts) == 1:
         return parts[0]
     tokens = [part.tokens for part in parts if part.tokens is not None]

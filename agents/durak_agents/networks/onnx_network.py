@@ -12,12 +12,10 @@ from durak_agents.networks.inputs.encoder import Floats
 from durak_agents.networks.model import Model
 from durak_agents.networks.observed import TYPES, Observed
 from durak_env import DurakError, ModelError
-from durak_env.pickling import pickled
 
 _SILENT = 4  # ONNX Runtime would print each error as well as raise it.
 
 
-@pickled
 class OnnxNetwork:
     """The graph gives `logits`, and perhaps `value` and `belief`. Only when it is fed a `state`
     does it run its critic, and give `values`. If it has several sets of rules, `table` picks one.

@@ -19,23 +19,7 @@ def pretrained(name: str) -> Model:
 
 @pickled
 class NetAgent(NetworkAgent):
-    """Plays 36 cards at any table, and warns of house rules that it was not trained on."""
+    """One of those networks. It warns of house rules that it was not trained on."""
 
-    _model_name = "net-v1"
-
-    def __init__(self, temperature: float | None = None) -> None:
-        super().__init__(pretrained(self._model_name), temperature, strict=False)
-
-
-@pickled
-class NetAgentV2(NetAgent):
-    """The same network after longer training."""
-
-    _model_name = "net-v2"
-
-
-@pickled
-class NetAgentV3(NetAgent):
-    """The network over cards. It plays every deck at every table, and in teams."""
-
-    _model_name = "net-v3"
+    def __init__(self, version: str, /, temperature: float | None = None) -> None:
+        super().__init__(pretrained(version), temperature, strict=False)

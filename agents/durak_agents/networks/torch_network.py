@@ -12,12 +12,10 @@ from durak_agents.networks.model import Model
 from durak_agents.networks.observed import Observed, sample
 from durak_agents.user_code.code import function_name
 from durak_env import Layout, ModelError, SettingError
-from durak_env.pickling import pickled
 
 _ROUNDING = 0.02  # of the largest logit, between processors and precisions
 
 
-@pickled
 class TorchNetwork:
     """Takes over `module`, whose `outputs` it learns from some `typical` decisions."""
 

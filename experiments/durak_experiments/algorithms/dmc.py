@@ -7,7 +7,7 @@ Departures: one network plays every seat, where DouZero has one for each role; a
 learning take turns in one process.
 """
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import torch
 from torch import Tensor
@@ -22,23 +22,24 @@ def learn(
     rollout: int = 32,
     minibatch: int = 512,
     learning_rate: float = 3e-3,
-    epsilon: Annotated[float, 0, 1] = 0.01,
-    starts: Any = None,
-    reward: Any = None,
+    epsilon: Annotated[float, 0, 1, "the chance of a random move"] = 0.01,
+    eps: Annotated[float, 0, 1, "what RMSprop adds to the gradient's size"] = 1e-5,
+    max_norm: Annotated[float, 0, 1e6, "the gradient is clipped to this length"] = 40.0,
 ) -> None:
     network, tensor = trainer.network, trainer.tensor
-    trainer.begin(torch.optim.RMSprop(network.parameters(), learning_rate, eps=1e-5))
-    table = trainer.games(games, starts=starts, reward=reward)
+    trainer.begin(torch.optim.RMSprop(network.parameters(), learning_rate, eps=eps), q_values=True)
+    table = trainer.games(games)
 
     for _ in trainer.rounds():
         played = table.play(
             lambda seen: epsilon_greedy(network.logits(seen), epsilon), games * rollout
         )
         returns = summed_back(played.reward, 1.0, played.following)
-        lessons = played.seen().having(action=played.action, returns=returns)
-        for batch in lessons.batches(minibatch, trainer.random):
-            loss = regression(network.logits(batch), tensor(batch.action), tensor(batch.returns))
-            trainer.update(loss, max_norm=40)
+        samples = played.seen().having(action=played.action, returns=returns)
+        for batch in samples.batches(minibatch, trainer.random):
+            q_values = network.logits(batch, training=True)
+            loss = regression(q_values, tensor(batch.action), tensor(batch.returns))
+            trainer.update(loss, max_norm=max_norm)
         trainer.report(len(played))
 
 

@@ -15,22 +15,26 @@ from numpy.typing import NDArray
 from durak_env import Player, SettingError
 from durak_experiments.algorithms import Decisions, Memory, Trainer
 
-_TESTED = 4096  # held-out decisions in each round
-
 
 def learn(
     trainer: Trainer,
     *,
     teacher: str | None = None,
     records: str | None = None,
+    games: int = 256,
     minibatch: int = 512,
     learning_rate: float = 3e-3,
-    held_out: Annotated[float, 0.001, 0.9] = 0.1,
+    held_out: Annotated[float, 0.001, 0.9, "the share of the deals that it never learns"] = 0.1,
+    tested: Annotated[int, 1, 10**6, "held-out decisions that it is tested on in a round"] = 4096,
+    updates: Annotated[int, 1, 1000, "minibatches in a round"] = 32,
+    max_norm: Annotated[float, 0, 1e6, "the gradient is clipped to this length"] = 1.0,
 ) -> None:
+    trainer.refuse("opponents", "reward", *(["starts"] if records else []))
     network, tensor = trainer.network, trainer.tensor
     data: dict[str, Any] = {}  # what tells one record file from another
-    trainer.begin(torch.optim.Adam(network.parameters(), learning_rate, fused=True), data=data)
-    random, tests = trainer.random, Memory(_TESTED)
+    optimiser = torch.optim.Adam(network.parameters(), learning_rate, fused=True)
+    trainer.begin(optimiser, q_values=False, data=data)
+    random, tests = trainer.random, Memory(tested)
     if records is not None:
         moves = trainer.recorded(records, teacher)
         checksum = (moves.deal * (1 + moves.action)).sum()
@@ -38,23 +42,23 @@ def learn(
             raise SettingError(f"{records} has changed since the run began; start a new run")
         source = _from_records(trainer, moves, held_out)
     elif teacher is not None:
-        source = _from_agent(trainer, Player(teacher, trainer.rules))
+        source = _from_agent(trainer, teacher, games)
     else:
         raise SettingError("algo imitate needs a --teacher, such as expert, or --records FILE")
 
     for _ in trainer.rounds():
-        moves = source(32 * minibatch)
+        moves = source(updates * minibatch)
         is_test = is_held_out(moves.deal, held_out)
         moves = moves.seen().having(action=moves.action)
         tests.add(moves[is_test], random)
         for batch in moves[~is_test].batches(minibatch, random):
-            trainer.update(
-                torch.nn.functional.cross_entropy(network.logits(batch), tensor(batch.action))
-            )
+            logits = network.logits(batch, training=True)
+            loss = torch.nn.functional.cross_entropy(logits, tensor(batch.action))
+            trainer.update(loss, max_norm=max_norm)
 
         figures = {}
         if len(tests):
-            batch = tests.sample(_TESTED, random)
+            batch = tests.sample(tested, random)
             with torch.no_grad():
                 agrees = network.logits(batch).argmax(1) == tensor(batch.action)
             figures["held_out_agreement"] = agrees.float().mean()
@@ -74,11 +78,15 @@ def _from_records(trainer: Trainer, moves: Decisions, share: float) -> Callable[
     return lambda count: moves[trainer.random.permutation(len(moves))[:count]]
 
 
-def _from_agent(trainer: Trainer, teacher: Player) -> Callable[[int], Decisions]:
-    table = trainer.games(256)
+def _from_agent(trainer: Trainer, name: str, games: int) -> Callable[[int], Decisions]:
+    teachers = [Player(name, rules) for rules in trainer.tables]
+    tables = [trainer.games(games, table=k) for k in range(len(teachers))]
 
-    def policy(seen: Decisions) -> NDArray[Any]:
-        actions = table.positions().choose(teacher, int(trainer.random.integers(2**62)))
-        return actions[:, None] == np.arange(trainer.rules.num_actions)
+    def play(k: int, count: int) -> Decisions:
+        def policy(seen: Decisions) -> NDArray[Any]:
+            actions = tables[k].positions().choose(teachers[k], int(trainer.random.integers(2**62)))
+            return actions[:, None] == np.arange(trainer.tables[k].num_actions)
 
-    return lambda count: table.play(policy, count)
+        return tables[k].play(policy, round(count * trainer.shares[k]))
+
+    return lambda count: Decisions.join([play(k, count) for k in range(len(tables))])

@@ -10,7 +10,7 @@ are not standardised, so both weights are in units of reward; the magnet weakens
 and the critic sees the hidden cards.
 """
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 import torch
@@ -30,16 +30,17 @@ def learn(
     gae_lambda: float = 0.8,
     clip: float = 0.2,
     entropy: float = 0.02,
-    kl: Annotated[float, 0, 100] = 0.05,
-    starts: Any = None,
-    reward: Any = None,
+    final_entropy: Annotated[float, 0, 1, "the share of `entropy` that is left at the end"] = 0.2,
+    kl: Annotated[float, 0, 100, "the weight of the divergence from the last policy"] = 0.05,
+    value_weight: Annotated[float, 0, 100, "of the critic's loss"] = 0.5,
+    max_norm: Annotated[float, 0, 1e6, "the gradient is clipped to this length"] = 1.0,
 ) -> None:
     network, tensor = trainer.network, trainer.tensor
     trainer.begin(torch.optim.Adam(network.parameters(), learning_rate, fused=True), temperature=1)
-    table = trainer.games(games, starts=starts, reward=reward)
+    table = trainer.games(games)
 
     for spent in trainer.rounds():
-        magnet = entropy * (1 - 0.8 * spent)
+        magnet = entropy * (1 - (1 - final_entropy) * spent)
         played = table.play(lambda seen: network.logits(seen).softmax(1), games * rollout)
 
         # Generalised advantages, along each seat's own decisions.
@@ -51,11 +52,12 @@ def learn(
 
         for _ in range(epochs):
             for batch in played.batches(minibatch, trainer.random):
-                logs = network.logits(batch).log_softmax(1)
+                said = network(batch)
                 old = tensor(batch.chances), tensor(batch.action), tensor(batch.advantage)
-                policy_loss = mirror_loss(logs, *old, magnet, kl, clip)
-                value_loss = (network.values(batch) - tensor(batch.target)).square().mean()
-                trainer.update(policy_loss + 0.5 * value_loss, value_loss=value_loss)
+                policy_loss = mirror_loss(said.logits.log_softmax(1), *old, magnet, kl, clip)
+                value_loss = (said.value - tensor(batch.target)).square().mean()
+                loss = policy_loss + value_weight * value_loss
+                trainer.update(loss, max_norm=max_norm, value_loss=value_loss)
         trainer.report(len(played))
 
 

@@ -4,12 +4,13 @@ One network learns a best response by Q-learning, and another the average of all
 far, from a reservoir of their moves. In each game a seat plays the response with the chance
 `anticipation`, and otherwise the average. The saved player draws from the average.
 
-Departures: the seats share both networks; the optimiser is Adam, and takes one step for both; and
-exploration falls in a straight line.
+Departures: the seats share both networks; the optimiser is Adam, and takes one step for both;
+the target network is refreshed in every round, so about every 8 updates; and exploration falls in a
+straight line.
 """
 
 import copy
-from typing import Annotated, Any
+from typing import Annotated
 
 import torch
 from torch import Tensor
@@ -25,12 +26,13 @@ def learn(
     minibatch: int = 512,
     learning_rate: float = 3e-3,
     replay: int = 100_000,
-    reservoir: Annotated[int, 1, 10**8] = 200_000,
-    anticipation: Annotated[float, 1e-3, 1] = 0.1,
-    epsilon: Annotated[float, 0, 1] = 0.06,
-    starts: Any = None,
-    reward: Any = None,
+    reservoir: Annotated[int, 1, 10**8, "moves kept to learn the average from"] = 200_000,
+    anticipation: Annotated[float, 1e-3, 1, "the share of games played by the response"] = 0.1,
+    epsilon: Annotated[float, 0, 1, "the chance of a random move"] = 0.06,
+    max_norm: Annotated[float, 0, 1e6, "the gradient is clipped to this length"] = 10.0,
 ) -> None:
+    trainer.refuse("opponents")  # The average is a strategy against itself.
+    trainer.require_room(replay=replay, reservoir=reservoir)
     average, tensor = trainer.network, trainer.tensor
     response, target = copy.deepcopy(average), copy.deepcopy(average)
     parameters = [*average.parameters(), *response.parameters()]
@@ -38,38 +40,37 @@ def learn(
     # The average is only as old as the reservoir, so that must outlast a restart.
     kept = {"response": response, "responses": responses}
     trainer.begin(torch.optim.Adam(parameters, learning_rate, fused=True), temperature=1, **kept)
-    table, random, exploring = (
-        trainer.games(games, starts=starts, reward=reward),
-        trainer.random,
-        0.0,
-    )
+    table, random = trainer.games(games), trainer.random
 
-    def policy(seen: Decisions) -> Tensor:
+    def policy(seen: Decisions, exploring: float) -> Tensor:
         chances = average.logits(seen).softmax(1)
         if (responds := seen.lot < anticipation).any():
             chances[tensor(responds)] = epsilon_greedy(response.logits(seen[responds]), exploring)
         return chances
 
+    def play(spent: float) -> Decisions:
+        played = table.play(lambda seen: policy(seen, epsilon * (1 - spent)), games * rollout)
+        seen = played.seen()
+        after = {f"then_{name}": rows for name, rows in seen[played.following].columns.items()}
+        results = {"reward": played.reward, "goes_on": played.following >= 0}
+        transitions.add(seen.having(action=played.action, **results, **after), random)
+        return played
+
+    trainer.refill(replay, lambda spent: len(play(spent)))
+
     for spent in trainer.rounds():
-        exploring = epsilon * (1 - spent)
-        played = table.play(policy, games * rollout)
-        moves = played.seen().having(action=played.action)
-        responses.add(moves[played.lot < anticipation], random)
-        after = {
-            f"then_{name}": rows for name, rows in played.seen()[played.following].columns.items()
-        }
-        transitions.add(
-            moves.having(reward=played.reward, goes_on=played.following >= 0, **after), random
-        )
+        played = play(spent)
+        seen = played.seen()
+        responses.add(seen.having(action=played.action)[played.lot < anticipation], random)
 
         target.load_state_dict(response.state_dict())
         for _ in range(max(1, len(played) // minibatch)):
             batch = transitions.sample(minibatch, random)
-            then = Decisions(**{name.removeprefix("then_"): batch.columns[name] for name in after})
+            then = Decisions(**{name: batch.columns[f"then_{name}"] for name in seen.columns})
             with torch.no_grad():
                 later = target.logits(then)
             q_loss = q_learning_loss(
-                response.logits(batch),
+                response.logits(batch, training=True),
                 later,
                 *map(tensor, (batch.action, batch.reward, batch.goes_on)),
             )
@@ -77,10 +78,10 @@ def learn(
             if len(responses):
                 batch = responses.sample(minibatch, random)
                 average_loss = torch.nn.functional.cross_entropy(
-                    average.logits(batch), tensor(batch.action)
+                    average.logits(batch, training=True), tensor(batch.action)
                 )
             trainer.update(
-                q_loss + average_loss, max_norm=10, q_loss=q_loss, average_loss=average_loss
+                q_loss + average_loss, max_norm=max_norm, q_loss=q_loss, average_loss=average_loss
             )
         trainer.report(len(played))
 

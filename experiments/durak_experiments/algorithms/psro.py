@@ -24,8 +24,6 @@ from torch import Tensor
 from durak_env import Positions, SettingError
 from durak_experiments.algorithms import Decisions, Network, Trainer, epsilon_greedy, summed_back
 
-_LAST_TO_JOIN = 0.75  # of the budget; in the rest, the saved network learns the last mixture
-
 
 def learn(
     trainer: Trainer,
@@ -34,10 +32,15 @@ def learn(
     rollout: int = 16,
     minibatch: int = 512,
     learning_rate: float = 3e-3,
-    period: Annotated[int, 1, 10**15] = 100_000,
-    match: Annotated[int, 1, 10**9] = 8000,
-    epsilon: Annotated[float, 0, 1] = 0.1,
+    period: Annotated[int, 1, 10**15, "decisions spent on training each member"] = 100_000,
+    match: Annotated[int, 1, 10**9, "and on the match between each pair of members"] = 8000,
+    last_to_join: Annotated[float, 0, 1, "of the budget; the rest fits the last mixture"] = 0.75,
+    epsilon: Annotated[float, 0, 1, "the chance of a random move"] = 0.1,
+    max_norm: Annotated[float, 0, 1e6, "the gradient is clipped to this length"] = 10.0,
 ) -> None:
+    # Its population is one table of results, from the deals of one set of rules.
+    trainer.refuse("tables", "opponents", "starts", "reward", "torchrun")
+    trainer.require_room(match=match)
     if trainer.rules.players != 2:
         raise SettingError("algo psro is for two players; for more, use nfsp or selfplay")
     mixture, tensor = trainer.network, trainer.tensor
@@ -45,10 +48,10 @@ def learn(
     optimiser = torch.optim.Adam(
         [*mixture.parameters(), *oracle.parameters()], learning_rate, fused=True
     )
-    league = {"payoffs": np.zeros((1, 1)), "decisions": np.array(0)}
+    league = {"payoffs": np.zeros((1, 1)), "decisions": np.array(0), "is_open": np.array(False)}
     trainer.begin(optimiser, temperature=1, oracle=oracle, league=league)
     members = [None, *(_member(oracle, league, k) for k in range(1, len(league["payoffs"])))]
-    table, shares, is_open = trainer.games(games), equilibrium(league["payoffs"]), True
+    table, shares = trainer.games(games), equilibrium(league["payoffs"])
 
     def policy(seen: Decisions) -> Tensor:
         """The oracle has one seat, and a member that is drawn for the whole game has the other."""
@@ -61,29 +64,30 @@ def learn(
     for spent in trainer.rounds():
         played = table.play(policy, games * rollout)
         returns = summed_back(played.reward, 1.0, played.following)
-        lessons = played.seen().having(
+        samples = played.seen().having(
             action=played.action, returns=returns, is_own=played.seat == played.game % 2
         )
-        for batch in lessons.batches(2 * minibatch, trainer.random):
+        for batch in samples.batches(2 * minibatch, trainer.random):
             own, others = batch[batch.is_own], batch[~batch.is_own]
             if len(own) and len(others):
-                q_values = oracle.logits(own).gather(1, tensor(own.action)[:, None])[:, 0]
-                q_loss = (q_values - tensor(own.returns)).square().mean()
+                q_values = oracle.logits(own, training=True).gather(1, tensor(own.action)[:, None])
+                q_loss = (q_values[:, 0] - tensor(own.returns)).square().mean()
                 fit = torch.nn.functional.cross_entropy(
-                    mixture.logits(others), tensor(others.action)
+                    mixture.logits(others, training=True), tensor(others.action)
                 )
-                trainer.update(q_loss + fit, max_norm=10, q_loss=q_loss, mixture_loss=fit)
+                trainer.update(q_loss + fit, max_norm=max_norm, q_loss=q_loss, mixture_loss=fit)
         league["decisions"] += len(played)
 
         tried = 0
-        if is_open and (league["decisions"] >= period or spent >= _LAST_TO_JOIN):
+        league["is_open"] = np.array(league["is_open"] or spent < last_to_join)
+        if league["is_open"] and (league["decisions"] >= period or spent >= last_to_join):
             league |= _weights(oracle, len(members))
             members.append(_member(oracle, league, len(members)))
             deals = math.ceil(match / 2 * len(set(played.game)) / len(played))
             results, tried = _results(members, deals, trainer)
             league["payoffs"] = np.pad(league["payoffs"], (0, 1))
             league["payoffs"][-1, :-1], league["payoffs"][:-1, -1] = results, -results
-            league["decisions"], is_open = np.array(0), spent < _LAST_TO_JOIN
+            league["decisions"], league["is_open"] = np.array(0), np.array(spent < last_to_join)
             table, shares = trainer.games(games), equilibrium(league["payoffs"])
         trainer.report(len(played) + tried, members=len(members), in_mixture=(shares > 0).sum())
 

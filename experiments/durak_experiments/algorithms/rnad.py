@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from durak_env import SettingError
-from durak_experiments.algorithms import Decisions, Trainer, summed_back
+from durak_experiments.algorithms import Decisions, Network, Trainer, summed_back
 
 
 def learn(
@@ -30,22 +30,25 @@ def learn(
     minibatch: int = 1024,
     learning_rate: float = 3e-3,
     gae_lambda: float = 0.9,
-    eta: Annotated[float, 0, 100] = 0.02,
-    period: Annotated[int, 1, 10**15] = 100_000,
-    threshold: Annotated[float, 0, 100] = 3.0,
-    max_advantage: Annotated[float, 0, 10**9] = 100.0,
-    target_rate: Annotated[float, 0, 1] = 0.05,
-    starts: Any = None,
+    eta: Annotated[float, 0, 100, "the payment for straying from the anchor"] = 0.02,
+    period: Annotated[int, 1, 10**15, "decisions until the policy becomes the anchor"] = 100_000,
+    threshold: Annotated[float, 0, 100, "how far a logit may get from the mean"] = 3.0,
+    max_advantage: Annotated[float, 0, 10**9, "the size at which an advantage is clipped"] = 100.0,
+    target_rate: Annotated[float, 0, 1, "how far the target network moves at each update"] = 0.05,
+    beta2: Annotated[float, 0, 0.9999, "Adam's memory of the gradient's square"] = 0.999,
+    max_norm: Annotated[float, 0, 1e6, "the gradient is clipped to this length"] = 10.0,
 ) -> None:
-    if trainer.rules.players != 2:
+    trainer.refuse("opponents", "reward")  # Its game must be zero-sum, with itself in both seats.
+    if any(rules.players != 2 for rules in trainer.tables):
         raise SettingError("algo rnad is for two players; for more, use mmd or selfplay")
     target, tensor = trainer.network, trainer.tensor
     learner, anchor, old_anchor = (copy.deepcopy(target) for _ in range(3))
-    optimiser = torch.optim.Adam(learner.parameters(), learning_rate, (0.0, 0.999), fused=True)
+    optimiser = torch.optim.Adam(learner.parameters(), learning_rate, (0.0, beta2), fused=True)
     clock = {"decisions": np.array(0)}  # since the anchor last moved
     kept = {"learner": learner, "anchor": anchor, "old_anchor": old_anchor, "clock": clock}
     trainer.begin(optimiser, temperature=1, **kept)
-    table = trainer.games(games, starts=starts)
+    table = trainer.games(games)
+    optimiser.register_step_post_hook(lambda *_: follow(target, learner, target_rate))
 
     for _ in trainer.rounds():
         played = table.play(lambda seen: learner.logits(seen).softmax(1), games * rollout)
@@ -61,24 +64,24 @@ def learn(
         values, q_values = regularised_values(played, *arrays, eta=eta, gae_lambda=gae_lambda)
 
         for batch in played.having(value=values, q=q_values).batches(minibatch, trainer.random):
-            legal = tensor(batch.action_mask > 0)
-            pushed = neurd_loss(
-                learner.logits(batch), legal, tensor(batch.q), threshold, max_advantage
-            )
-            value_loss = (learner.values(batch) - tensor(batch.value)).square().mean()
-            trainer.update(pushed + value_loss, max_norm=10, value_loss=value_loss)
-            with torch.no_grad():
-                for slow, fast in zip(target.parameters(), learner.parameters(), strict=True):
-                    slow.lerp_(fast, target_rate)
-                for held, buffer in zip(target.buffers(), learner.buffers(), strict=True):
-                    held.copy_(buffer)
+            said, legal = learner(batch), tensor(batch.action_mask > 0)
+            pushed = neurd_loss(said.logits, legal, tensor(batch.q), threshold, max_advantage)
+            value_loss = (said.value - tensor(batch.value)).square().mean()
+            trainer.update(pushed + value_loss, max_norm=max_norm, value_loss=value_loss)
 
-        clock["decisions"] += len(played)
+        clock["decisions"] += trainer.report(len(played))
         if clock["decisions"] >= period:
             old_anchor.load_state_dict(anchor.state_dict())
             anchor.load_state_dict(target.state_dict())
             clock["decisions"] = np.array(0)
-        trainer.report(len(played))
+
+
+@torch.no_grad()
+def follow(target: Network, learner: Network, rate: float) -> None:
+    for slow, fast in zip(target.parameters(), learner.parameters(), strict=True):
+        slow.lerp_(fast, rate)
+    for held, buffer in zip(target.buffers(), learner.buffers(), strict=True):
+        held.copy_(buffer)
 
 
 def regularised_values(

@@ -46,3 +46,13 @@ def add_rule_flags(parser: argparse.ArgumentParser, **defaults: Any) -> None:
 def given_rules(args: argparse.Namespace) -> dict[str, Any]:
     """The fields of `Rules` that the user set by flags."""
     return {name: value for name, value in vars(args).items() if name in _HELP}
+
+
+def as_flags(rules: Rules) -> list[str]:
+    """The flags that give `rules`."""
+    flags, defaults = [], Rules().to_dict()
+    for name, value in rules.to_dict().items():
+        if value != defaults.get(name, False):
+            flag = "--" + "no-" * (value is False) + name.replace("_", "-")
+            flags += [flag] if isinstance(value, bool) else [flag, str(value).lower()]
+    return flags

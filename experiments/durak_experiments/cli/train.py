@@ -5,49 +5,51 @@ Flags override the --config file. Ctrl-C saves the run, and --resume continues i
 
 import argparse
 import contextlib
-import dataclasses
 import itertools
-import json
 import os
+import shutil
 import sys
-from collections import defaultdict
-from collections.abc import Callable
+import textwrap
+from pathlib import Path
 from typing import Any
 
-from durak_agents.loading.models import model_named, start_named
-from durak_env import Positions
-from durak_env.errors import SettingError
-from durak_env.schema import parse_value
+from durak_env.errors import MissingExtraError, SettingError
+from durak_env.schema import Names, Typed, parse_value
 from durak_experiments.cli.main import INTERRUPTED
 from durak_experiments.cli.quoting import shell_word
-from durak_experiments.cli.rule_flags import add_rule_flags, given_rules
+from durak_experiments.cli.rule_flags import add_rule_flags, as_flags, given_rules
 from durak_experiments.config_file import read_config
 from durak_experiments.records import read_records
 from durak_experiments.reports.files import as_json
 from durak_experiments.training.folder import RunFolder
 from durak_experiments.training.settings import (
-    BY_ALGO,
-    CARD_NETWORK,
+    ALGOS,
+    FLAGS,
     TrainSettings,
+    algorithm,
+    games_by_rules,
     overlay,
-    shape_of,
 )
 from durak_experiments.training.train import train
 
-_SETTINGS = [setting for setting in dataclasses.fields(TrainSettings) if setting.metadata]
-_KEYWORDS = {
-    "network_settings": "keyword arguments of your network",
-    "algo_settings": "this algorithm's own; see docs/algorithms.md in the project's repository",
-}
-_FORMS: dict[Any, dict[str, Any]] = {
-    int: {"type": parse_value, "metavar": "N"},
-    float: {"type": parse_value, "metavar": "X"},
-    str: {"metavar": "PATH"},
-    list: {"nargs": "+", "metavar": "AGENT"},
-    Callable: {"metavar": "FILE.py:NAME"},
-    Positions: {"metavar": "RECORDFILE"},
-    type: {"metavar": "FILE.py:CLASS"},
-}
+_METAVARS = {"starts": "RECORDFILE", "records": "RECORDFILE", "network": "FILE.py:CLASS"}
+_METAVARS |= dict.fromkeys(("algo", "features", "reward"), "FILE.py:NAME")
+
+
+class _Help(argparse.Action):
+    """The usual help, and then the defaults of the algorithm that was named before it."""
+
+    def __call__(self, parser: argparse.ArgumentParser, given: Any, *unused: Any) -> None:
+        parser.print_help()
+        algo = getattr(given, "algo", ALGOS[0])
+        with contextlib.suppress(MissingExtraError):
+            keywords = algorithm(algo)[1]
+            print(f"\nsettings of {algo} (for another's, give --algo NAME --help):")
+            for name, setting in keywords.items():
+                shown = "--" + name.replace("_", "-") if name in FLAGS else f"{name}="
+                text = str(setting) if setting.meaning else f"(default: {setting.default})"
+                print(textwrap.fill(f"  {shown:21} {text}", 100, subsequent_indent=" " * 24))
+        parser.exit()
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -57,66 +59,59 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--resume", nargs="?", const=True, metavar="FOLDER", help="continue this run, or --out"
     )
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
+    parser.add_argument(
+        "--trust-agents", action="store_true", help="resume though your code or an opponent changed"
+    )
+    parser.conflict_handler = "resolve"
+    parser.add_argument_group().add_argument(
+        "-h", "--help", action=_Help, nargs=0, help="show this"
+    )
     group = parser.add_argument_group("settings")
-    for setting in _SETTINGS:
-        kind = setting.metadata["kind"]
-        group.add_argument(
-            "--" + setting.name.replace("_", "-"),
-            default=argparse.SUPPRESS,
-            help=setting.metadata["help"] + _default_text(setting),
-            **_FORMS.get(kind) or {"metavar": "|".join(kind)},
-        )
-    for name, text in _KEYWORDS.items():
+    for name, setting in FLAGS.items():
+        form: dict[str, Any] = {"metavar": _METAVARS.get(name, "|".join(setting.choices) or "PATH")}
+        if setting.kinds & {int, float}:
+            form = {"type": Typed, "metavar": "N" if int in setting.kinds else "X"}
+        elif Names in setting.kinds:
+            form = {"nargs": "+", "metavar": "AGENT"}
         flag = "--" + name.replace("_", "-")
-        group.add_argument(flag, nargs="+", type=_keyword, metavar="NAME=VALUE", help=text)
+        group.add_argument(flag, default=argparse.SUPPRESS, help=str(setting), **form)
+    pairs: dict[str, Any] = {"nargs": "+", "type": _keyword, "metavar": "NAME=VALUE", "default": []}
+    group.add_argument("--network-settings", help="keyword arguments of your network", **pairs)
+    group.add_argument("--algo-settings", help="those of the algorithm that have no flag", **pairs)
     add_rule_flags(parser)
 
 
-def _keyword(text: str) -> tuple[str, Any]:
+def _keyword(text: str) -> tuple[str, Typed]:
     name, equals, value = (part.strip() for part in text.partition("="))
     if not (name and equals and value):
         raise argparse.ArgumentTypeError(f"write NAME=VALUE, not {text!r}")
-    with contextlib.suppress(ValueError):
-        if value.startswith("["):
-            return name.replace("-", "_"), json.loads(value)
-    return name.replace("-", "_"), parse_value(value)
-
-
-def _default_text(setting: dataclasses.Field[Any]) -> str:
-    def words(value: Any) -> str:
-        return " ".join(value) if isinstance(value, tuple) else str(value)
-
-    if setting.default is not None:
-        return f" (default: {words(setting.default)})"
-    by_value = defaultdict(list)
-    for algo, defaults in BY_ALGO.items():
-        if defaults.get(setting.name):
-            by_value[words(defaults[setting.name])].append(algo)
-    each = [f"{'/'.join(algos)} {value}" for value, algos in by_value.items()]
-    return f" (default: {', '.join(each)})" if each else ""
+    return name.replace("-", "_"), Typed(value)
 
 
 def run(args: argparse.Namespace) -> int:
     out = args.resume if isinstance(args.resume, str) else args.out
     if args.out not in (None, out):
         raise SettingError("a run continues in its own folder; give --resume FOLDER alone")
-    flags = {s.name: getattr(args, s.name) for s in _SETTINGS if hasattr(args, s.name)}
-    flags |= {name: dict(pairs) for name in _KEYWORDS if (pairs := getattr(args, name))}
+    flags = {name: value for name, value in vars(args).items() if name in FLAGS}
+    if args.algo_settings:
+        flags["algo_settings"] = dict(args.algo_settings)
+    if args.network_settings:
+        flags["network_settings"] = {
+            name: parse_value(text) for name, text in args.network_settings
+        }
     layers = [
         RunFolder(out).saved_settings() if args.resume and out else {},
         read_config(args.config) if args.config else {},
         flags | given_rules(args),
     ]
-    if not args.resume and isinstance(init := overlay(layers).get("init"), str):
-        given = overlay(layers)
-        over_cards = given.get("algo") == "lookahead" or given.get("network") == CARD_NETWORK
-        layers.insert(0, shape_of(model_named(start_named(init, over_cards))))
     for name in () if args.resume else ("starts", "records"):
         if isinstance(path := overlay(layers).get(name), str):
             for record in itertools.islice(read_records(path), 1):
                 layers.insert(0, {"rules": record.game.rules.to_dict()})
     settings = TrainSettings.from_dict(overlay(layers))
-    result = train(settings, out, resume=bool(args.resume), progress=True)
+    result = train(
+        settings, out, resume=bool(args.resume), trust_agents=args.trust_agents, progress=True
+    )
 
     if os.getenv("RANK", "0") != "0":  # Under torchrun, the first process speaks for all.
         return 0
@@ -135,4 +130,13 @@ def run(args: argparse.Namespace) -> int:
         print(score)
     print(f"Model: {RunFolder(result.folder).model}")
     print(f"Learning curve: {RunFolder(result.folder).picture}")
+    print(f"Play against it: {_play_command(result.folder, settings)}")
     return 0
+
+
+def _play_command(folder: Path, settings: TrainSettings) -> str:
+    """It names this program by its path if the shell would not find it, as after `make demo`."""
+    is_unlisted = Path(sys.argv[0]).stem == "durak" and not shutil.which("durak")
+    player = f"{folder}:features={settings.features}" if settings.features else folder
+    words = [sys.argv[0] if is_unlisted else "durak", "play", player]
+    return " ".join(map(shell_word, [*words, *as_flags(games_by_rules(settings)[0][0])]))

@@ -29,7 +29,7 @@ from durak_experiments.exploit.strategies import judge
 from durak_experiments.exploit.tree import Tree
 from durak_experiments.folders import code_changes, is_unused
 from durak_experiments.training.folder import RunFolder
-from durak_experiments.training.settings import CARD_NETWORK, TrainSettings
+from durak_experiments.training.settings import BUILT_IN_NETWORKS, TrainSettings
 from durak_experiments.training.train import train
 
 SOLVERS = {"cfr+": 2**12, "mccfr": 2**21}  # with their iterations by default
@@ -134,11 +134,11 @@ def _trained(job: Job, path: Path, trusted: bool) -> Outcome:
     settings, folder = TrainSettings.from_dict(job.settings | {"seed": job.seed}), RunFolder(path)
     if not folder.checkpoint.exists():
         set_aside(path)
-    if train(settings, path, resume=folder.checkpoint.exists()).interrupted:
+    if train(settings, path, resume=folder.checkpoint.exists(), trust_agents=trusted).interrupted:
         raise TrainingError("a signal stopped it")
     results = json.loads(folder.results.read_bytes())
     code = {"features": settings.features, "network": settings.network}
-    code = {key: name for key, name in code.items() if name not in (None, CARD_NETWORK)}
+    code = {key: name for key, name in code.items() if name not in (None, *BUILT_IN_NETWORKS)}
     holds_values = Model.read(folder.model).output == Q_VALUES
     temperature = job.q_temperature if holds_values else job.temperature
 

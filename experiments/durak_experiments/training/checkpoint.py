@@ -1,6 +1,8 @@
 """Checkpoints: networks, optimiser and progress in one file, which holds no code."""
 
+import copy
 import dataclasses
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,10 +14,8 @@ import torch
 from durak_agents.networks import tensor_file
 from durak_env import checks
 from durak_env.errors import ModelError
-from durak_experiments.training.folder import require_same_run
-from durak_experiments.training.settings import TrainSettings
 
-FORMAT, VERSION = "durak-checkpoint", 1
+FORMAT, VERSION = "durak-checkpoint", 2  # Version 1 has other names, and no `identities`.
 
 
 @dataclass
@@ -28,68 +28,117 @@ class Progress:
     curve: list[dict[str, Any]] = field(default_factory=list)
 
 
-class State(NamedTuple):
-    """What a trainer needs back if it is to go on."""
+class TrainingState(NamedTuple):
+    """What an algorithm needs back if it is to go on."""
 
     networks: torch.nn.Module
     optimiser: torch.optim.Optimizer
     kept: Mapping[str, Any]  # each a dict of arrays, or an object whose `state_dict` is one
 
+    def arrays(self) -> dict[str, Any]:
+        found = {f"networks/{name}": own for name, own in self.networks.state_dict().items()}
+        for index, moments in self.optimiser.state_dict()["state"].items():
+            found |= {f"optimiser/{index}/{name}": own for name, own in _numbers(moments).items()}
+        for owner, thing in self.kept.items():
+            state = thing if isinstance(thing, dict) else thing.state_dict()
+            found |= {f"kept/{owner}/{name}": own for name, own in state.items()}
+        return {
+            name: np.asarray(own.detach().cpu() if torch.is_tensor(own) else own)
+            for name, own in found.items()
+        }
 
-def save(path: Path, held: State, progress: Progress, settings: TrainSettings) -> None:
-    networks, optimiser, kept = held
-    tensors = {f"networks/{name}": tensor for name, tensor in networks.state_dict().items()}
-    for index, moments in optimiser.state_dict()["state"].items():
-        tensors |= {f"optimiser/{index}/{name}": tensor for name, tensor in moments.items()}
-    arrays = {name: tensor.detach().cpu().numpy() for name, tensor in tensors.items()}
-    for owner, thing in kept.items():
-        own = thing if isinstance(thing, dict) else thing.state_dict()
-        arrays |= {f"kept/{owner}/{name}": np.asarray(array) for name, array in own.items()}
-    about = {"progress": dataclasses.asdict(progress), "settings": settings.to_dict()}
-    tensor_file.write(path, FORMAT, VERSION, arrays, about)
 
+@dataclass(frozen=True)
+class Checkpoint:
+    path: Path
+    arrays: dict[str, Any]
+    progress: Progress
+    settings: dict[str, Any]
+    identities: dict[str, Any]  # of the user's code
 
-def restore(path: Path, held: State, settings: TrainSettings) -> Progress:
-    networks, optimiser, kept = held
-    arrays, about = tensor_file.read(path, FORMAT, VERSION)
-    parts = {owner: _taken(arrays, f"kept/{owner}/") for owner in kept}
-    weights: dict[str, torch.Tensor] = {}
-    state: dict[str, Any] = optimiser.state_dict() | {"state": {}}
-    own = {f"networks/{name}": tensor.dtype for name, tensor in networks.state_dict().items()}
-    floats = {torch.float32, *(parameter.dtype for parameter in networks.parameters())}
-    try:
-        saved, progress = _table("settings", about["settings"]), _progress(about["progress"])
-        for name, array in arrays.items():
-            tensor = torch.tensor(array)
-            if tensor.dtype not in ({own[name]} if name in own else floats):
-                raise ModelError(f"its tensor {checks.quoted(name)} holds {array.dtype} values")
-            match name.split("/", 1 if name.startswith("networks/") else -1):
-                case ["networks", key]:
-                    weights[key] = tensor
-                case ["optimiser", index, key] if index.isdecimal():
-                    state["state"].setdefault(int(index), {})[key] = tensor
-                case _:
-                    raise ModelError(f"it has an unknown tensor, {checks.quoted(name)}")
-    except (KeyError, TypeError, ValueError) as error:
-        problem = f"it lacks {error}" if isinstance(error, KeyError) else error
-        raise ModelError(f"cannot use the checkpoint {path}: {problem}") from None
-    require_same_run(saved, settings, path)
-    try:
-        networks.load_state_dict(weights)
-    except RuntimeError:
-        raise ModelError(
-            f"the weights in {path} do not fit this run's networks; "
-            "if its features have changed, put them back as they were"
-        ) from None
-    if not _fits(state["state"], optimiser):
-        raise ModelError(f"the optimiser's state in {path} does not fit this run's networks")
-    optimiser.load_state_dict(state)
-    for owner, thing in kept.items():
+    def write(self) -> None:
+        about = {"progress": dataclasses.asdict(self.progress), "settings": self.settings}
+        about["identities"] = self.identities
+        tensor_file.write(self.path, FORMAT, VERSION, self.arrays, about)
+
+    @classmethod
+    def read(cls, path: Path) -> "Checkpoint":
+        arrays, about = tensor_file.read(path, FORMAT, VERSION)
         try:
-            (thing.update if isinstance(thing, dict) else thing.load_state_dict)(parts[owner])
-        except (KeyError, TypeError, ValueError):
-            raise ModelError(f"the {owner} in {path} does not fit this run's") from None
-    return progress
+            settings, progress = _table("settings", about["settings"]), _progress(about["progress"])
+            if "identities" not in about:
+                arrays = _from_version_1(arrays, settings.get("algo"))
+            identities = _table("identities", about.get("identities", {}))
+            for identity in identities.values():
+                _table("identity", _table("identity", identity)["settings"])
+                for file in _table("identity", identity["files"]).values():
+                    checks.integer("a file's size", _table("identity", file)["size"], 0, 2**63)
+        except (KeyError, TypeError, ValueError) as error:
+            problem = f"it lacks {error}" if isinstance(error, KeyError) else error
+            raise ModelError(f"cannot use the checkpoint {path}: {problem}") from None
+        return cls(path, arrays, progress, settings, identities)
+
+    def restore(self, state: TrainingState) -> None:
+        networks, optimiser, kept = state
+        arrays, unstepped = dict(self.arrays), copy.deepcopy(optimiser.state_dict())
+        for index, like in _state_after_a_step(optimiser).items():
+            if saved := _taken(arrays, f"optimiser/{index}/"):
+                moments = self._like(saved, _numbers(like), "the optimiser's state")
+                unstepped["state"][index] = like | moments
+        optimiser.load_state_dict(unstepped)
+        weights = _taken(arrays, "networks/")
+        networks.load_state_dict(self._like(weights, networks.state_dict(), "the weights"))
+        for owner, thing in kept.items():
+            load = thing.update if isinstance(thing, dict) else thing.load_state_dict
+            try:
+                load(_taken(arrays, f"kept/{owner}/"))
+            except (KeyError, TypeError, ValueError):
+                raise ModelError(f"the {owner} in {self.path} does not fit this run's") from None
+        for name in arrays:
+            raise ModelError(f"{self.path} has an unknown tensor, {checks.quoted(name)}")
+
+    def _like(self, saved: dict[str, Any], own: Mapping[str, Any], what: str) -> dict[str, Any]:
+        """The `saved` arrays in the form of the run's `own`. Torch would load any shape."""
+        found = {name: torch.tensor(array) for name, array in saved.items()}
+        for name in sorted(found.keys() | own.keys()):
+            if name not in found or name not in own or found[name].shape != np.shape(own[name]):
+                raise ModelError(
+                    f"this run's networks do not fit {what} in {self.path}, at "
+                    f"{checks.quoted(name)}; if its code has changed, put that back as it was"
+                )
+            if not torch.is_tensor(own[name]):
+                found[name] = found[name].item()
+            elif found[name].dtype != own[name].dtype:
+                raise ModelError(f"{checks.quoted(name)} in {self.path} holds {saved[name].dtype}")
+        return found
+
+
+def _state_after_a_step(optimiser: torch.optim.Optimizer) -> dict[int, dict[str, Any]]:
+    """Most optimisers make their state only then. The step spoils the weights."""
+    for group in optimiser.param_groups:
+        for parameter in group["params"]:
+            parameter.grad = torch.ones_like(parameter) if parameter.requires_grad else None
+    optimiser.step()
+    optimiser.zero_grad()
+    return optimiser.state_dict()["state"]
+
+
+def _numbers(moments: Mapping[str, Any]) -> dict[str, Any]:
+    return {k: v for k, v in moments.items() if isinstance(v, torch.Tensor | int | float)}
+
+
+def _from_version_1(arrays: dict[str, Any], algo: Any) -> dict[str, Any]:
+    """Its tensors were named for the attributes of each algorithm's own kind of network."""
+    if algo not in ("selfplay", "lookahead", "sb3"):
+        inner = {"_learner.network.": "module.", "_learner.critics.": "critics."}
+        pattern = re.compile("|".join(map(re.escape, inner)))
+        return {pattern.sub(lambda old: inner[old[0]], k, 1): v for k, v in arrays.items()}
+    weights = _taken(arrays, "networks/")
+    if any(re.fullmatch(r"critics\.\d+x\d+\.centre", name) for name in weights):
+        weights = {re.sub(r"^network\.", "module.", k): v for k, v in weights.items()}
+    elif algo != "sb3":
+        weights = {f"module.{name}": array for name, array in weights.items()}
+    return arrays | {f"networks/network.{name}": array for name, array in weights.items()}
 
 
 def _taken(arrays: dict[str, Any], prefix: str) -> dict[str, Any]:
@@ -111,28 +160,3 @@ def _table(name: str, value: Any) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise ModelError(f"its {name} must be a table, not {checks.quoted(value)}")
     return value
-
-
-def _fits(moments: dict[int, dict[str, torch.Tensor]], optimiser: torch.optim.Optimizer) -> bool:
-    """Whether the `moments` have the right shapes, which torch loads without checking.
-
-    Adam's are known, and so are those that are made before the first step. Any other optimiser's
-    may be single numbers, or shaped like their parameter.
-    """
-    parameters = [parameter for group in optimiser.param_groups for parameter in group["params"]]
-    is_adam = isinstance(optimiser, torch.optim.Adam) and not optimiser.defaults["amsgrad"]
-    if not (is_adam or optimiser.state):
-        return all(
-            index < len(parameters) and tensor.shape in ((), parameters[index].shape)
-            for index, own in moments.items()
-            for tensor in own.values()
-        )
-    shapes = {
-        index: {"step": (), "exp_avg": parameter.shape, "exp_avg_sq": parameter.shape}
-        | {name: tensor.shape for name, tensor in optimiser.state.get(parameter, {}).items()}
-        for index, parameter in enumerate(parameters)
-    }
-    return all(
-        shapes.get(index) == {name: tensor.shape for name, tensor in own.items()}
-        for index, own in moments.items()
-    )

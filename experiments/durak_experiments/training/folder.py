@@ -1,25 +1,35 @@
-"""`RunFolder`: where a run keeps its files."""
+"""`RunFolder`: where a run keeps its files, and what it must still be if it is resumed."""
 
+import inspect
+import json
 import os
+import shutil
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from durak_agents.loading.description import Description, code_files
+from durak_agents.loading.identity import identity_of
 from durak_agents.networks.model import FILE_NAME, GRAPH_NAME
+from durak_agents.user_code.code import import_object
 from durak_env.errors import DurakError, TrainingError
 from durak_env.files import user_path
+from durak_experiments import folders
 from durak_experiments.config_file import read_config
-from durak_experiments.training.settings import STARTS_NAME, TrainSettings
+from durak_experiments.training.settings import (
+    FLAT_NETWORK,
+    STARTS_NAME,
+    TrainSettings,
+    completed,
+    games_by_rules,
+    is_users,
+    shares_of,
+)
 
 # A resumed run may change these. Any other change would make it a different run.
-RESUMABLE = (
-    "steps",
-    "minutes",
-    "device",
-    "threads",
-    "eval_against",
-    "eval_games",
-    "curve_points",
-    "curve_games",
+_RESUMABLE = (
+    *("steps", "minutes", "device", "threads"),
+    *("eval_against", "eval_games", "curve_points", "curve_games"),
 )
 
 
@@ -38,34 +48,20 @@ class RunFolder:
         self.starts = self.path / STARTS_NAME
         self.figures = self.path / "figures.jsonl"
         self.tensorboard = self.path / "tensorboard"
-        self.lock = self.path / ".lock"
-
-    @classmethod
-    def create_numbered(cls, algo: str) -> "RunFolder":
-        """Make the first of `runs/ALGO-1`, `runs/ALGO-2` and so on that nobody else has made."""
-        Path("runs").mkdir(exist_ok=True)
-        number = 1
-        while True:
-            try:
-                (path := Path("runs", f"{algo}-{number}")).mkdir()
-                return cls(path)
-            except FileExistsError:
-                number += 1
 
     def snapshot(self, steps: int) -> Path:
         return self.snapshots / f"step-{steps}.safetensors"
 
     def require_unused(self) -> None:
-        if self.settings.exists():
-            raise TrainingError(
-                f"{self.path} already holds a run; use --resume, or choose another --out"
-            )
-        if self.path.exists() and (
-            not self.path.is_dir() or any(path != self.lock for path in self.path.iterdir())
-        ):
-            raise TrainingError(
-                f"{self.path} exists and is not an empty folder; choose another --out"
-            )
+        folders.require_unused(self.path, self.settings.name, TrainingError)
+
+    def clear(self) -> None:
+        """Remove what a run has written, and nothing else."""
+        for path in (self.snapshots, self.tensorboard):
+            shutil.rmtree(path, ignore_errors=True)
+        for path in (self.model, self.checkpoint, self.picture, self.starts, self.figures):
+            path.unlink(missing_ok=True)
+        self.settings.unlink(missing_ok=True)
 
     def saved_settings(self) -> dict[str, Any]:
         if not self.settings.is_file():
@@ -77,9 +73,25 @@ class RunFolder:
                 f"{self.path} has lost its {self.checkpoint.name}, so it cannot be resumed; "
                 f"start a new run from its model with --init {self.path}"
             )
-        saved = read_config(self.settings)
-        _settings_in(self.settings, saved)
+        _settings_in(self.settings, saved := read_config(self.settings))
         return saved
+
+    def require_same_run(self, saved: dict[str, Any], now: TrainSettings, source: Path) -> None:
+        """Refuse settings that do not continue the run that `source` was `saved` from."""
+        was = _settings_in(source, saved)
+        old, new = _comparable(was), _comparable(now)
+        if is_users(was.algo) and old["algo"] == new["algo"]:  # It may have gained keywords.
+            vars(was)["algo"] = now.algo
+            old = _comparable(completed(was))
+        folders.require_same_settings(self.path, old, new, TrainingError)
+
+    def require_same_code(
+        self, was: Mapping[str, Any], now: Mapping[str, Any], trusted: bool
+    ) -> None:
+        """Refuse `identities` that have changed. Those that were not stored cannot be checked."""
+        for name in was.keys() & now.keys():
+            changes = folders.code_changes(was[name], now[name])
+            folders.require_same_code(self.path, name, changes, trusted, TrainingError)
 
 
 def _settings_in(source: Path, saved: dict[str, Any]) -> TrainSettings:
@@ -89,30 +101,47 @@ def _settings_in(source: Path, saved: dict[str, Any]) -> TrainSettings:
         raise type(error)(f"{source}: {error}") from None
 
 
-def require_same_run(saved: dict[str, Any], settings: TrainSettings, source: Path) -> None:
-    """Refuse `settings` unless they continue the run that `source` was `saved` from."""
-    old, new = _settings_in(source, saved).to_dict(), settings.to_dict()
-    old, new = old | old.pop("rules"), new | new.pop("rules")
-    if "network" in old and "network" in new:  # Its file may move: the model knows its code.
-        old["network"], new["network"] = (t["network"].rpartition(":")[2] for t in (old, new))
-    old["algo"], new["algo"] = (Path(t["algo"]).name for t in (old, new))  # So may this one.
-    if "starts" in old and "starts" in new:  # They are compared with the run's own copy.
-        new["starts"] = old["starts"]
-    for name in sorted((old.keys() | new.keys()) - {"rules", *RESUMABLE}):
-        if old.get(name) != new.get(name):
-            raise TrainingError(
-                f"{source} is from a run with {name}={old.get(name)!r}, not {new.get(name)!r}; "
-                "resume with its own settings, or start a new run from it with --init"
-            )
+def _comparable(settings: TrainSettings) -> dict[str, Any]:
+    table = {key: value for key, value in settings.to_dict().items() if key not in _RESUMABLE}
+    table |= table.pop("rules")
+    if table.pop("tables", None):
+        pairs = zip(games_by_rules(settings), shares_of(settings), strict=True)
+        table["tables"] = [rules.to_dict() | {"share": share} for (rules, _), share in pairs]
+    # A file may move, since its code is checked. Starts are compared with the run's own copy.
+    table["network"] = table.get("network", FLAT_NETWORK).rpartition(":")[2]
+    table |= {key: Path(table[key]).name for key in ("algo", "features", "reward") if key in table}
+    return table | {"starts": "starts" in table}
 
 
-def require_same_budget(
-    folder: RunFolder, settings: TrainSettings, steps: int, seconds: float
-) -> None:
-    """A finished run may be scored again, but a new budget that is already spent is a mistake."""
-    saved = folder.saved_settings()
-    if (saved.get("steps"), saved.get("minutes")) != (settings.steps, settings.minutes):
-        raise TrainingError(
-            f"{folder.path} has already had {steps:,} steps and {seconds / 60:.1f} minutes; "
-            "a budget counts from the start of the run, so give a larger one"
-        )
+def identities(settings: TrainSettings) -> dict[str, Any]:
+    """The user's code and files that a run learns from, as plain values, by what to call each.
+
+    Ours are known by their versions, so that an upgrade changes none.
+    """
+    functions = {"the reward function": settings.reward, "the feature function": settings.features}
+    functions["the algorithm"] = settings.algo if is_users(settings.algo) else None
+    found = {role: _of_function(given) for role, given in functions.items() if given is not None}
+    found |= {f"the opponent {name}": identity_of(name) for name in settings.opponents}
+    if settings.teacher and not settings.records:  # With records, it is only a label in them.
+        found[f"the teacher {settings.teacher}"] = identity_of(settings.teacher)
+    return json.loads(json.dumps(found))
+
+
+def _of_function(given: Any) -> dict[str, Any]:
+    function = inspect.unwrap(import_object(given) if isinstance(given, str) else given)
+    constants: dict[str, Any] = {}
+    if inspect.isfunction(
+        function
+    ):  # What it reads of a notebook, or of the function that made it.
+        outer = inspect.getclosurevars(function)
+        keywords = inspect.signature(function).parameters.items()
+        constants = {**outer.nonlocals, **{name: keyword.default for name, keyword in keywords}}
+        constants |= {} if code_files(function) else outer.globals
+    description = Description()
+    plain = {
+        name: value
+        for name, value in constants.items()
+        if isinstance(value, int | float | str | tuple) or inspect.isfunction(value)
+    }
+    code = description.of_settings({"code": function})["code"]
+    return {"files": {}, "code": code, "settings": description.of_settings(plain)}

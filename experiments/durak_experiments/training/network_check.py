@@ -1,7 +1,5 @@
 """Trying a user's network before anything depends on it."""
 
-import warnings
-
 import numpy as np
 import torch
 
@@ -11,16 +9,18 @@ from durak_agents.networks.observed import Observed
 from durak_agents.networks.torch_network import TorchNetwork
 from durak_agents.user_code.code import reported_as
 from durak_env import ModelError
-from durak_experiments.training.belief import unseen_cards
+from durak_experiments.training.networks.heads import unseen_cards
+
+Said = dict[str, Floats]
 
 
-def said_of(network: TorchNetwork, observed: Observed) -> dict[str, Floats]:
+def said_of(network: TorchNetwork, observed: Observed) -> Said:
     """Every output of `network`, or of an `OnnxNetwork`, with 0 wherever nothing reads it."""
     said = network.forward(observed)
     said["logits"] = np.where(observed.action_mask, said["logits"], 0)
     if "belief" in said:
         holders = said["belief"].transpose(0, 2, 1)[:, 1:]
-        unseen = unseen_cards(observed)
+        unseen = unseen_cards(observed.layout.rules, observed.state)
         # A holder that a card cannot have may get minus infinity.
         is_read = unseen | (unseen.any(axis=1, keepdims=True) & (holders != -np.inf))
         said["belief"] = np.where(is_read, holders, 0)
@@ -43,15 +43,23 @@ def check_outputs(network: TorchNetwork, observed: Observed) -> None:
             raise ModelError(
                 f"{name} returned NaN or infinity in its {key}; expected finite numbers{where}"
             )
-    alone = said_of(network, observed.take([0]))
-    for key, output in said.items():
-        if abs(alone[key] - output[:1]).max() > 0.02 * abs(output).max() + 1e-5:
-            warnings.warn(
-                f"{name} gives other {key} for a decision alone than in a batch, so it will not "
-                "play as it trained; check its axes, and that it masks the padding of tokens",
-                stacklevel=1,
-            )
-            break
+    for key in _differing(said, said_of(network, observed), 1e-4):
+        raise ModelError(
+            f"{name} gives other {key} when it is asked again, so it carries state from call to "
+            "call, or draws at random in evaluation mode. A batch mixes games and seats; to "
+            "remember a game, set reads_tokens = True and read its history from the tokens"
+        )
+    first = {key: output[:1] for key, output in said.items()}
+    for key in _differing(said_of(network, observed.take([0])), first, 0.02, said):
+        raise ModelError(
+            f"{name} gives other {key} for a decision alone than in a batch, so it would not "
+            "play as it trained; check its axes, and that it masks the padding of tokens"
+        )
+
+
+def _differing(one: Said, other: Said, rounding: float, sizes: Said | None = None) -> list[str]:
+    limits = {key: rounding * abs(output).max() + 1e-5 for key, output in (sizes or one).items()}
+    return [key for key, limit in limits.items() if abs(one[key] - other[key]).max() > limit]
 
 
 def check_learning(module: torch.nn.Module, observed: Observed) -> None:

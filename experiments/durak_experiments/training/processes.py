@@ -46,6 +46,9 @@ class Processes:
             undo.callback(torch.set_num_threads, torch.get_num_threads())
             torch.set_num_threads(threads)
             undo.enter_context(threadpool_limits(1, "blas"))
+            undo.enter_context(torch.enable_grad())
+            undo.callback(torch.set_default_dtype, torch.get_default_dtype())
+            torch.set_default_dtype(torch.float32)
             if on_cuda:
                 undo.enter_context(_deterministic_algorithms())
                 torch.cuda.set_device(self.device)
@@ -74,17 +77,37 @@ class Processes:
             for tensor in network.state_dict().values():
                 distributed.broadcast(tensor, 0)
 
-    def average_gradients(self, parameters: Iterable[torch.nn.Parameter]) -> None:
+    def total(self, count: int) -> int:
+        """The sum of every process's `count`."""
+        if self.size > 1:
+            distributed.all_reduce(counts := torch.tensor(count, device=self.device))
+            return int(counts)
+        return count
+
+    def average_gradients(
+        self, parameters: Iterable[torch.Tensor], max_norm: float | None
+    ) -> float | None:
+        """Give all processes the mean gradient, and `max_norm`, of those that have one.
+
+        One that has made its updates for the round passes None, until all do.
+        """
         if self.size == 1:
-            return
+            return max_norm
         # A part of a network that this process's games left unused may be used in another's.
         trained = [parameter for parameter in parameters if parameter.requires_grad]
-        gradients = [torch.zeros_like(p) if p.grad is None else p.grad for p in trained]
-        joined = torch.cat([gradient.ravel() for gradient in gradients])
+        gradients = [
+            torch.zeros_like(p) if p.grad is None or max_norm is None else p.grad for p in trained
+        ]
+        own = torch.tensor([max_norm is not None, max_norm or 0.0], device=self.device)
+        joined = torch.cat([own, *(gradient.ravel() for gradient in gradients)])
         distributed.all_reduce(joined)
-        parts = (joined / self.size).split([gradient.numel() for gradient in gradients])
+        if not joined[0]:
+            return None
+        sizes = [gradient.numel() for gradient in gradients]
+        _, norm, *parts = (joined / joined[0]).split([1, 1, *sizes])
         for parameter, gradient, part in zip(trained, gradients, parts, strict=True):
             parameter.grad = gradient.copy_(part.view_as(gradient))
+        return float(norm)
 
 
 @contextlib.contextmanager

@@ -1,45 +1,46 @@
-"""`Run`: all that goes on around a training loop: budget, logs, checkpoints, learning curve."""
+"""`Run`: what a `Trainer` does between rounds: budget, logs, checkpoints, learning curve."""
 
 import contextlib
 import math
+import signal
 import sys
+import threading
 import time
 import warnings
 from collections.abc import Callable, Generator, Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import tomli_w
 import torch
-from filelock import FileLock, Timeout
 from tqdm import tqdm
 
+from durak_agents.loading.identity import trusted
 from durak_agents.networks.model import FIELDS, Model
 from durak_agents.user_code.code import function_name, users_function
 from durak_env import GameBatch
 from durak_env.errors import DurakError, TrainingError
 from durak_env.files import write_atomically
+from durak_experiments import folders
 from durak_experiments.arena.evaluation import Evaluation, evaluate
-from durak_experiments.training import checkpoint, starts
-from durak_experiments.training.board import Board
-from durak_experiments.training.curve import EARLIER, draw_curve
-from durak_experiments.training.figures import FigureLog
-from durak_experiments.training.folder import RunFolder, require_same_budget
+from durak_experiments.training import starts
+from durak_experiments.training.checkpoint import Checkpoint, Progress, TrainingState
+from durak_experiments.training.folder import RunFolder, identities
+from durak_experiments.training.logs import EARLIER, Board, FigureLog, draw_curve
 from durak_experiments.training.onnx.export import export_run
 from durak_experiments.training.processes import Processes
 from durak_experiments.training.settings import TrainSettings
-from durak_experiments.training.signals import stop_requests
 from durak_experiments.training.trainee import Trainee
 
 CHECKPOINT_SECONDS = 30.0
-OPPONENT_FAILED = "an opponent failed"
 Callback = Callable[[dict[str, Any]], Any]
 
 
 class Run:
-    """A trainer takes a network from `trainee`, calls `begin`, and trains in each of `rounds`.
+    """Nothing is written until `rounds` starts, so a mistake in the settings leaves no folder.
 
-    Nothing is written until `rounds` starts, so a mistake in the settings leaves no folder.
+    A new run then claims its folder until `stack` closes. A resumed one must hold it already.
     """
 
     def __init__(
@@ -47,44 +48,54 @@ class Run:
         settings: TrainSettings,
         out: RunFolder | None,
         processes: Processes,
-        resume: bool,
-        bar: bool,
+        stack: contextlib.ExitStack,
+        *,
+        resume: bool = False,
+        trust: bool = False,
+        bar: bool = False,
         callback: Callback | None = None,
     ) -> None:
-        self.settings, self.processes = settings, processes
-        self.progress = checkpoint.Progress()
+        self.settings, self.processes, self.progress = settings, processes, Progress()
+        self.folder: Any = out  # A run without one gets a new one as it begins.
         self.interrupted = False  # by a signal
         self.stopped = False  # by the callback
         self.raised: BaseException | None = None  # by the callback
-        self._callback = callback
         self.figures: dict[str, float] = {}  # of the last round
         self._validated: dict[str, Any] = {}  # the last point of the curve that this process made
-        self._out, self._resume, self._show_bar = out, resume, bar and processes.leads
-        self._checkpoint = out.checkpoint if out and resume and out.checkpoint.exists() else None
+        self._stack, self._resume, self._callback = stack, resume, callback
+        self._show_bar, self._is_new = bar and processes.leads, False
+        self._named = trusted if trust else str
+        self._state: Any = None
 
-        saved = out.model if out and resume and out.model.exists() else None
-        self.trainee = Trainee(settings, processes, saved)
-        self.features, self.rules = self.trainee.features, self.trainee.blank.rules
+        self._identities = identities(settings)
+        self._checkpoint: Checkpoint | None = None
+        if out and resume and out.checkpoint.exists():
+            self._checkpoint = saved = Checkpoint.read(out.checkpoint)
+            out.require_same_run(saved.settings, settings, saved.path)
+            out.require_same_code(saved.identities, self._identities, trust)
+            self.progress = saved.progress
+        model = out.model if out and resume and out.model.exists() else None
+        self.trainee = Trainee(settings, processes, model)
+        self.opponents = tuple(map(self._named, settings.opponents))
         self.reward = users_function("reward", settings.reward)
         self.starts = starts.resumed(settings, out) if out and resume else starts.named(settings)
 
         # A few steps try the reward and the starts, and compile the engine before it is timed.
+        self._rules = self.trainee.blank.rules[0]
         own: Any = {"history": settings.history, "reward": self.reward, "starts": self.starts}
-        trial = GameBatch(self.rules[0], 8, 0, **own)
+        trial = GameBatch(self._rules, 8, 0, **own)
         step = trial.reset()
         for _ in range(4):
             step = trial.step(step.action_mask.argmax(axis=1))
 
     def begin(
-        self,
-        networks: torch.nn.Module,
-        optimiser: torch.optim.Optimizer,
-        kept: Mapping[str, Any] | None = None,
+        self, networks: torch.nn.Module, optimiser: torch.optim.Optimizer, kept: Mapping[str, Any]
     ) -> int:
         """Name what to save, and restore it if resuming. Returns the seed to go on with."""
-        self._state = checkpoint.State(networks, optimiser, kept or {})
+        state = TrainingState(networks, optimiser, kept)
         if self._checkpoint:
-            self.progress = checkpoint.restore(self._checkpoint, self._state, self.settings)
+            self._checkpoint.restore(state)
+        self._state, self._checkpoint = state, None
         # A resumed run must not play its first deals again, nor two processes the same ones.
         entropy = [self.settings.seed, self.processes.rank, self.progress.steps]
         seed = int(np.random.SeedSequence(entropy).generate_state(1)[0])
@@ -93,27 +104,28 @@ class Run:
 
     def rounds(self) -> Generator[float, None, None]:
         """Yields the share of the budget that is spent, until all is or the user ends the run."""
-        out: Any = self._out
-        if out is None and self.processes.leads:
-            out = RunFolder.create_numbered(function_name(self.settings.algo).rpartition(":")[2])
-        self.folder: RunFolder = self.processes.follow(out)
+        if self.folder is None and self.processes.leads:
+            stem = function_name(self.settings.algo).rpartition(":")[2]
+            self.folder = RunFolder(folders.create_numbered(stem))
+        self.folder = self.processes.follow(self.folder)
         # torchrun repeats to its workers a signal that they have also had from the terminal.
-        with stop_requests(only_the_first=self.processes.size == 1) as stops:
+        with _stop_requests(only_the_first=self.processes.size == 1) as stops:
             if not self.processes.leads:
                 while (spent := self.processes.follow(None)) is not None:
                     yield spent
                 return
-            with self._claiming_folder(), self._progress_bar() as self._bar:
+            self._open_folder()
+            with self.bar(total=1.0, initial=self.spent()) as self._bar:
                 if not self.progress.curve:
                     self._add_curve_point()
                 saved = time.monotonic()
                 started = saved - self.progress.seconds
-                while (spent := self._spent()) < 1 and not (stops or self.stopped):
+                while (spent := self.spent()) < 1 and not (stops or self.stopped):
                     yield self.processes.follow(spent)
                     self.progress.seconds = time.monotonic() - started
                     self._publish("update", self.figures)
                     points = self.settings.curve_points
-                    due = self.stopped or int(self._spent() * points) > int(spent * points)
+                    due = self.stopped or int(self.spent() * points) > int(spent * points)
                     if due and self.raised is None:
                         self._add_curve_point()
                     elif time.monotonic() - saved > CHECKPOINT_SECONDS:
@@ -126,11 +138,11 @@ class Run:
                 self.interrupted = bool(stops)
 
     def report(self, steps: int, figures: Mapping[str, float]) -> None:
-        """Count a round's decisions in this process, and log its figures."""
+        """Count a round's decisions, and log its figures."""
         self.require_finite(figures.get("loss", 0.0))
         self.figures = {name: float(value) for name, value in figures.items()}
         earlier = self.progress.steps  # `seconds` does not count this round yet
-        self.progress.steps += steps * self.processes.size
+        self.progress.steps += steps
         if self.processes.leads:
             self._board.log("train", figures, self.progress.steps)
             speed = earlier / max(self.progress.seconds, 1e-3)
@@ -138,7 +150,7 @@ class Run:
             notes = [f"{name} {score['score']:.1%}" for name, score in scores if name != EARLIER]
             notes.insert(0, f"{self.progress.steps:,} steps, {speed:,.0f}/s")
             self._bar.set_postfix_str(", ".join(notes), refresh=False)
-            self._bar.update(self._spent() - self._bar.n)
+            self._bar.update(self.spent() - self._bar.n)
 
     def _publish(self, event: str, figures: Mapping[str, float]) -> None:
         row = {"event": event, "steps": self.progress.steps, "seconds": self.progress.seconds}
@@ -150,20 +162,30 @@ class Run:
             answer = self._callback(row)
         except BaseException as error:  # `train` raises it again, once the run is saved.
             self.raised, answer = error, False
-        self.stopped |= isinstance(answer, bool | np.bool_) and not answer
+        with contextlib.suppress(AttributeError, RuntimeError, TypeError, ValueError):
+            answer = answer.item()  # of NumPy, torch or JAX
+        self.stopped |= answer is False
 
     def require_finite(self, loss: float = 0.0) -> None:
         """Stop the run, before anything more is saved, if the loss or a weight is not a number."""
-        weights = self._state.networks.parameters()
+        weights = self._state.networks.parameters() if self._state else ()
         if math.isfinite(loss) and all(tensor.isfinite().all() for tensor in weights):
             return
+        when = "in the first round"
+        if steps := self.progress.steps:
+            when = f"after {steps:,} steps; {self.folder.path} holds the last good checkpoint"
         raise TrainingError(
-            f"the loss became NaN or infinite after {self.progress.steps:,} steps, so the run "
-            f"has stopped; {self.folder.path} holds the last good checkpoint. "
+            f"the loss became NaN or infinite {when}. "
             "Try a lower learning_rate, or smaller features and rewards"
         )
 
-    def _spent(self) -> float:
+    def fail(self) -> None:
+        """A run that fails in its first round must not stand in the way of the next try."""
+        if self._is_new and not self.progress.steps:
+            with contextlib.suppress(OSError):
+                self.folder.clear()
+
+    def spent(self) -> float:
         steps, minutes = self.settings.steps or math.inf, self.settings.minutes or math.inf
         return min(1.0, max(self.progress.steps / steps, self.progress.seconds / 60 / minutes))
 
@@ -171,10 +193,19 @@ class Run:
         """The player as it is now."""
         return self.trainee.model(self.progress.steps)
 
+    def snapshots(self) -> list[Path]:
+        names = [path.stem for path in self.folder.snapshots.glob("*")] if self.folder else []
+        steps = sorted(int(name[5:]) for name in names if name[5:].isdecimal())
+        paths = (self.folder.snapshot(own) for own in steps if 0 < own <= self.progress.steps)
+        return list(filter(Path.exists, paths))
+
     def score(self, opponent: Any, games: int, purpose: str) -> Evaluation:
         """The player against `opponent`, by the true result, at the first table."""
-        agent = self.trainee.agent(self.model())
-        return evaluate(agent, opponent, self.rules[0], games=games, seed=0, purpose=purpose)
+        agent: Any = self.trainee.agent(self.model())
+        agent.name = str(self.folder.path)
+        opponent = self._named(opponent) if isinstance(opponent, str) else opponent
+        seed = 0 if purpose == "validation" else None  # The curve's points share their deals.
+        return evaluate(agent, opponent, self._rules, games=games, seed=seed, purpose=purpose)
 
     def validation_score(self) -> float | None:
         """The player's mean score against `eval_against`, on validation deals."""
@@ -200,14 +231,15 @@ class Run:
         curve.append(self._validated)
         self.model().write(self.folder.snapshot(steps))
         self._save()
-        draw_curve(curve, self.rules[0], self.folder.picture)
+        draw_curve(curve, self._rules, self.folder.picture)
         figures = {f"score/{name}": score["score"] for name, score in against.items()}
         if (mean := self.validation_score()) is not None:
             figures["validation_score"] = mean
         self._publish("curve", figures)
 
     def _save(self) -> None:
-        checkpoint.save(self.folder.checkpoint, self._state, self.progress, self.settings)
+        about = self.progress, self.settings.to_dict(), self._identities
+        Checkpoint(self.folder.checkpoint, self._state.arrays(), *about).write()
         self.folder.graph.unlink(missing_ok=True)  # It would play an earlier player.
         self.model().write(self.folder.model)
 
@@ -215,7 +247,7 @@ class Run:
         """Let the folder of a user's network play without her code."""
         model = self.model()
         try:
-            export_run(model, self.trainee.module(model), self.features, self.folder.graph)
+            export_run(model, self.trainee.module(model), self.trainee.features, self.folder.graph)
         except DurakError as error:
             warnings.warn(
                 f"{error}. The run is saved, but plays only if its network is named, as in "
@@ -223,36 +255,35 @@ class Run:
                 stacklevel=1,
             )
 
-    @contextlib.contextmanager
-    def _claiming_folder(self) -> Iterator[None]:
-        folder = self.folder
-        folder.path.mkdir(parents=True, exist_ok=True)
-        try:
-            lock = FileLock(folder.lock).acquire(timeout=0)
-        except Timeout:
-            raise TrainingError(f"another process is training in {folder.path}") from None
-        with lock:
-            if not self._resume:
-                folder.require_unused()
-                if self.starts is not None:
-                    starts.keep(self.starts, folder)
-            elif self._spent() >= 1:
-                require_same_budget(
-                    folder, self.settings, self.progress.steps, self.progress.seconds
+    def _open_folder(self) -> None:
+        folder, settings, progress = self.folder, self.settings, self.progress
+        if not self._resume:
+            folders.claim(self._stack, folder.path, TrainingError, again=False)
+            folder.require_unused()
+            self._is_new = True
+            if self.starts is not None:
+                starts.keep(self.starts, folder)
+        elif self.spent() >= 1:
+            # A finished run may be scored again, but a new budget that is spent is a mistake.
+            saved = folder.saved_settings()
+            if (saved.get("steps"), saved.get("minutes")) != (settings.steps, settings.minutes):
+                raise TrainingError(
+                    f"{folder.path} has already had {progress.steps:,} steps and "
+                    f"{progress.seconds / 60:.1f} minutes; a budget counts from the start of the "
+                    "run, so give a larger one"
                 )
-            write_atomically(folder.settings, tomli_w.dumps(self.settings.to_dict()))
-            folder.snapshots.mkdir(exist_ok=True)
-            self._board = Board(folder.tensorboard, self.progress.steps)
-            self._log = FigureLog(folder.figures, self.progress.steps if self._checkpoint else None)
-            yield
+        write_atomically(folder.settings, tomli_w.dumps(settings.to_dict()))
+        folder.snapshots.mkdir(exist_ok=True)
+        self._board = Board(folder.tensorboard, progress.steps)
+        self._log = FigureLog(folder.figures, progress.steps if progress.curve else None)
 
-    def _progress_bar(self) -> "tqdm[Any]":
+    def bar(self, total: float, **options: Any) -> "tqdm[Any]":
         return tqdm(
-            total=1.0,
-            initial=self._spent(),
-            bar_format="{percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}",
+            total=total,
+            bar_format="{desc}{percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}",
             mininterval=0.5 if sys.stderr.isatty() else 10,  # A log file needs few updates.
-            disable=not self._show_bar,
+            disable=not (self._show_bar and total),
+            **options,
         )
 
 
@@ -266,3 +297,26 @@ class Rehearsal(Run):
     def rounds(self) -> Generator[float, None, None]:
         yield from ()
         raise RehearsalOverError
+
+
+@contextlib.contextmanager
+def _stop_requests(*, only_the_first: bool) -> Iterator[list[int]]:
+    """Collect SIGINT and SIGTERM in a list. If `only_the_first`, a second one acts as usual."""
+    received: list[int] = []
+    on_main_thread = threading.current_thread() is threading.main_thread()
+    numbers = (signal.SIGINT, signal.SIGTERM) if on_main_thread else ()
+
+    def put_back() -> None:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+    def note(number: int, frame: object) -> None:
+        received.append(number)
+        if only_the_first:
+            put_back()
+
+    before = {number: signal.signal(number, note) for number in numbers}
+    try:
+        yield received
+    finally:
+        put_back()

@@ -1,195 +1,136 @@
 """`TrainSettings`: everything that decides a run. Each field is also a flag and a TOML key."""
 
+import copy
 import dataclasses
+import importlib
+import inspect
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
 
 from durak_agents.loading.builtin import pinned
-from durak_agents.loading.models import start_named
+from durak_agents.loading.models import model_named, versioned_network
 from durak_agents.networks.model import CARDS, FIELDS, Model
-from durak_agents.user_code.code import function_name
-from durak_env import Layout, Positions, Rules, checks
-from durak_env.errors import SettingError
+from durak_agents.user_code.code import function_name, import_object
+from durak_env import Layout, Positions, Rules, SettingError, checks
+from durak_env.pickling import pickled
+from durak_env.schema import Names, Setting, settings_of
 from durak_experiments.config_file import rule_fields
-from durak_experiments.training import algorithm
 
 FORMAT_VERSION = 1
 STARTS_NAME = "starts.jsonl.gz"  # a run's copy of its starts
-CARD_NETWORK = "cards"  # as the `network`: the one over cards
-
-_SIZES = {"games": 512, "minibatch": 1024, "epochs": 1}
-_PPO = {**_SIZES, "gamma": 1.0, "clip": 0.2, "reward": None, "starts": None}
-
-# The settings that each of these uses, of those that not all do, and what None comes to. Any other
-# algorithm says so by the keywords of its function.
-BY_ALGO: dict[str, dict[str, Any]] = {
-    "sb3": {
-        **_PPO,
-        "opponents": ("greedy",),
-        "rollout": 32,
-        "learning_rate": 1e-3,
-        "gae_lambda": 0.85,
-        "entropy": 0.02,
-    },
-    "selfplay": {
-        **_PPO,
-        "opponents": (),
-        "rollout": 16,
-        "learning_rate": 2e-3,
-        "gae_lambda": 0.7,
-        "entropy": 0.12,
-    },
-    "lookahead": {
-        **_SIZES,
-        "starts": None,
-        "teacher": None,
-        "network": CARD_NETWORK,
-        "replay": 1_000_000,
-        "rollout": 16,
-        "learning_rate": 3e-3,
-        "gae_lambda": 0.8,
-        "entropy": 0.05,
-    },
-}
-_NOT_FOR_ALL = (
-    *_PPO,
-    *("opponents", "teacher", "records", "replay"),
-    *("rollout", "learning_rate", "gae_lambda", "entropy"),
-)
-ALGOS = (*BY_ALGO, *algorithm.BUILT_IN)
-_KEYWORDS = ("algo_settings", "network_settings")
-DEFAULT_STEPS = 2_000_000
+ALGOS = ("selfplay", "lookahead", "sb3", "mmd", "rnad", "nfsp", "psro", "dmc", "imitate")
+FLAT_NETWORK, CARD_NETWORK = BUILT_IN_NETWORKS = "flat", "cards"
 MAX_ROLLOUT_DECISIONS = 2**21
 
+# An algorithm uses one of these only if it has a keyword of that name, which gives the default.
+_OF_THE_ALGORITHM = (
+    *("teacher", "records", "games", "rollout", "minibatch", "epochs", "replay"),
+    *("learning_rate", "gamma", "gae_lambda", "clip", "entropy"),
+)
+# Every algorithm gets these through its trainer, and may have a keyword for them as well.
+_OF_THE_TRAINER = ("opponents", "starts", "reward", "network")
+_TABLES = ("algo_settings", "network_settings")
+_DEFAULTS = {"algo": ALGOS[0], "history": 0, "width": 128, "depth": 2}  # unless `init` has others
+_DEFAULT_STEPS = 2_000_000
 
-def _setting(default: Any, kind: Any, text: str, low: float = 0, high: float = 0) -> Any:
-    """A field, with what the checks and the command line need to know of it."""
-    return field(default=default, metadata={"kind": kind, "help": text, "range": (low, high)})
+_UNSET: Any = None  # until `init` or the algorithm gives it its value
+Name = str | os.PathLike[str]
+Code = Name | Callable[..., Any]
 
 
+@pickled
 @dataclass(frozen=True, kw_only=True)
 class TrainSettings:
-    """The settings of `train`. Those left at None get the default of the `algo`.
+    """The settings, or hyperparameters, of `train`. Those left at None get their values from the
+    model `init`, or else the default of the `algo`.
 
-    >>> TrainSettings(algo="selfplay", minutes=5).rollout
-    16
+    >>> TrainSettings(minutes=5).algo
+    'selfplay'
     """
 
     # A built-in algorithm's name, or your own function `learn(trainer)` or its "FILE.py:NAME".
-    algo: Any = _setting("sb3", Callable, f"{', '.join(ALGOS)}, or your own")
+    algo: Annotated[Code, f"{', '.join(ALGOS)}, or your own (default: {ALGOS[0]})"] = _UNSET
     # Settings that only this algorithm has: the keywords of its function that are not fields here.
     algo_settings: Mapping[str, Any] | None = field(default=None, hash=False)
     rules: Rules = field(default_factory=Rules)  # of the games to learn from
-    # Self-play only: changes to `rules`, each with its `share` of the games, to learn at once.
+    # Changes to `rules`, each with its `share` of the games, to learn at once.
     tables: Sequence[Mapping[str, Any]] = ()
-    opponents: tuple[str, ...] = _setting(None, list, "an agent for each other seat, or a pool")
-    starts: Any = _setting(None, Positions, "games to begin from, in place of deals")
-    starts_talon: int | None = _setting(None, int, "take them as the talon falls to N cards", 0, 52)
-    seed: int = _setting(0, int, "of the deals and the first weights", 0, 2**32 - 1)
+    opponents: Annotated[Names, "an agent for each other seat, or a pool"] = _UNSET
+    starts: Annotated[Any, "games to begin from, in place of deals"] = None
+    starts_talon: Annotated[int | None, 0, 52, "take them as the talon falls to N cards"] = None
+    seed: Annotated[int, 0, 2**32 - 1, "of the deals and the first weights"] = 0
 
-    steps: int | None = _setting(None, int, "stop at this many decisions in all", 1, 10**15)
-    minutes: float | None = _setting(None, float, "stop at this much time in all", 1e-4, 1e6)
+    steps: Annotated[int | None, 1, 10**15, "stop at this many decisions in all"] = None
+    minutes: Annotated[float | None, 1e-4, 1e6, "stop at this much time in all"] = None
 
-    history: int = _setting(0, int, "public moves in the observation", 0, Layout.max_history)
-    features: str | Callable[..., Any] | None = _setting(None, Callable, "your own features")
-    reward: str | Callable[..., Any] | None = _setting(None, Callable, "your own shaped reward")
-    network: Any = _setting(None, type, "your own network, or cards; not for sb3")
+    history: Annotated[int, 0, Layout.max_history, "public moves in the observation"] = _UNSET
+    features: Annotated[Code | None, "your own features"] = None
+    reward: Annotated[Code | None, "your own shaped reward"] = None
+    network: Annotated[Code | None, "flat, cards, or your own; not for sb3"] = None
     # Keyword arguments of the `network`, after the layout.
     network_settings: Mapping[str, Any] | None = field(default=None, hash=False)
-    init: str | None = _setting(None, str, "a model whose weights to start from, or net")
-    teacher: str | None = _setting(None, str, "whom to imitate, or in lookahead to follow")
-    records: str | None = _setting(None, str, "for imitate: a record file to learn from")
+    init: Annotated[Name | None, "a model to start from, such as net; it brings its network"] = None
+    teacher: Annotated[Name | None, "whom to imitate, or in lookahead to follow"] = None
+    records: Annotated[Name | None, "for imitate: a record file to learn from"] = None
 
-    games: int = _setting(None, int, "games played at once", 1, 2**16)
-    rollout: int = _setting(None, int, "decisions in each game between updates", 2, 2**12)
-    minibatch: int = _setting(None, int, "decisions in one gradient step", 2, 2**21)
-    epochs: int = _setting(None, int, "passes over each rollout", 1, 100)
-    replay: int = _setting(None, int, "decisions kept to learn from again", 1, 10**8)
-    learning_rate: float = _setting(None, float, "at the start; it falls to 0", 1e-9, 1e3)
-    gamma: float = _setting(None, float, "the discount for each of a seat's decisions", 0, 1)
-    gae_lambda: float = _setting(None, float, "trust in later results over the critic", 0, 1)
-    clip: float = _setting(None, float, "PPO's limit on a change of probability", 1e-3, 10)
-    entropy: float = _setting(None, float, "weight of exploring; it falls to a fifth", 0, 10)
-    width: int = _setting(128, int, "units in a layer", 1, 4096)
-    depth: int = _setting(2, int, "hidden layers", 1, 16)
+    games: Annotated[int, 1, 2**16, "games played at once"] = _UNSET
+    rollout: Annotated[int, 2, 2**12, "decisions in each game between updates"] = _UNSET
+    minibatch: Annotated[int, 2, 2**21, "decisions in one gradient step"] = _UNSET
+    epochs: Annotated[int, 1, 100, "passes over each rollout"] = _UNSET
+    replay: Annotated[int, 1, 10**8, "decisions kept to learn from again"] = _UNSET
+    learning_rate: Annotated[float, 1e-9, 1e3, "at the start; it falls to 0"] = _UNSET
+    gamma: Annotated[float, 0, 1, "the discount for each of a seat's decisions"] = _UNSET
+    gae_lambda: Annotated[float, 0, 1, "trust in later results over the critic"] = _UNSET
+    clip: Annotated[float, 1e-3, 10, "PPO's limit on a change of probability"] = _UNSET
+    entropy: Annotated[float, 0, 10, "the weight of exploring, at the start"] = _UNSET
+    width: Annotated[int, 1, 4096, "units in a layer of the flat network (default: 128)"] = _UNSET
+    depth: Annotated[int, 1, 16, "its hidden layers (default: 2)"] = _UNSET
 
-    device: str = _setting("cpu", ("cpu", "cuda"), "where the networks train")
-    threads: int | None = _setting(None, int, "for torch: 1, or more on an idle machine", 1, 1024)
+    device: Annotated[Literal["cpu", "cuda"], "where the networks train"] = "cpu"
+    threads: Annotated[int | None, 1, 1024, "for torch: 1, or more on an idle machine"] = None
 
-    eval_against: tuple[str, ...] = _setting(("random", "greedy"), list, "agents to score against")
-    eval_games: int = _setting(4000, int, "games against each, at the end", 1, 10**7)
-    curve_points: int = _setting(10, int, "points on the learning curve", 1, 1000)
-    curve_games: int = _setting(1000, int, "games against each, at such a point", 1, 10**7)
+    eval_against: Annotated[Names, "agents to score against"] = ("random", "greedy")
+    eval_games: Annotated[int, 1, 10**7, "games against each, at the end"] = 4000
+    curve_points: Annotated[int, 1, 1000, "points on the learning curve"] = 10
+    curve_games: Annotated[int, 1, 10**7, "games against each, at such a point"] = 1000
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "algo_settings", _keywords("algo_settings", self.algo_settings))
-        if not algorithm.is_users(self.algo):
-            object.__setattr__(self, "algo", checks.choice("algo", self.algo, ALGOS))
-        # A user's function is not imported before it is to train: see `completed`.
-        defaults = {} if algorithm.is_users(self.algo) else _defaults(self)
-        object.__setattr__(self, "algo_settings", defaults.get("algo_settings", self.algo_settings))
-        if self.steps is None and self.minutes is None:
-            defaults = defaults | {"steps": DEFAULT_STEPS}
-        for setting in dataclasses.fields(self):
-            value = getattr(self, setting.name)
-            if value is None:
-                value = defaults.get(setting.name)
-            if setting.metadata and not (value is None and setting.default is None):
-                object.__setattr__(self, setting.name, _checked(setting, value))
-        # A run outlives the meaning of a bare `net`, and must resume against the same opponents.
-        object.__setattr__(self, "opponents", tuple(map(pinned, self.opponents or ())))
-        over_cards = self.network == CARD_NETWORK
-        object.__setattr__(self, "init", self.init and start_named(self.init, over_cards))
-        object.__setattr__(self, "teacher", self.teacher and pinned(self.teacher))
-        object.__setattr__(self, "rules", Rules.of(self.rules))
+        own = vars(self)
+        own |= {name: setting.checked(own[name]) for name, setting in FLAGS.items()}
+        own |= {name: _keywords(name, own[name]) for name in _TABLES}
         if not isinstance(self.tables, list | tuple):
             raise SettingError(
                 f"tables must be a list, each headed [[tables]], not {self.tables!r}"
             )
-        object.__setattr__(self, "tables", tuple(map(rule_fields, self.tables)))
-        keywords = _keywords("network_settings", self.network_settings)
-        object.__setattr__(self, "network_settings", keywords)
-        self._check_together()
-        self._check_network()
+        own |= {"rules": Rules.of(self.rules), "tables": tuple(map(rule_fields, self.tables))}
+        if self.starts is not None:
+            is_path = isinstance(self.starts, str | os.PathLike)
+            own["starts"] = os.fspath(self.starts) if is_path else Positions.of(self.starts)
+        if self.steps is None and self.minutes is None:
+            own["steps"] = _DEFAULT_STEPS
+        if self.init is not None:
+            own["init"] = versioned_network(own["init"]) or self.init
+            if any(own[name] is None for name in _DEFAULTS):  # A saved run has them all.
+                self._take_from(model_named(own["init"]))
+        own |= {name: default for name, default in _DEFAULTS.items() if own[name] is None}
+        if not is_users(self.algo):  # Her file is not run before it is to train: see `completed`.
+            own["algo"] = checks.choice("algo", self.algo, ALGOS)
+            _complete(self)
 
-    def _check_together(self) -> None:
-        if self.algo == "sb3" and not self.opponents:
-            raise SettingError("algo sb3 needs at least one opponent, such as greedy")
-        if self.algo == "sb3" and self.tables:
-            raise SettingError("only self-play trains on several tables; use algo selfplay")
-        if self.starts_talon is not None and not isinstance(self.starts, str):
-            raise SettingError("starts_talon needs a record file to take games from; add --starts")
-        if self.starts is not None and self.tables:
-            raise SettingError("starts are played by one set of rules; leave out the tables")
-        if self.algo == "selfplay" and self.minibatch < self.games:
-            raise SettingError(f"in self-play, minibatch must be at least games ({self.games})")
-        if (self.games or 1) * (self.rollout or 1) > MAX_ROLLOUT_DECISIONS:
-            raise SettingError(f"games times rollout may be at most {MAX_ROLLOUT_DECISIONS:,}")
-
-    def _check_network(self) -> None:
-        decks = {(rules.deck, rules.suits) for rules, _ in games_by_rules(self)}
-        if self.network is None:
-            if self.network_settings:
-                raise SettingError("network_settings need a network; give --network FILE.py:CLASS")
-            if decks != {(self.rules.deck, self.rules.suits)}:
-                raise SettingError(
-                    "the built-in network plays one deck: set deck and suits under [rules], "
-                    "or give a network that plays any, such as cards"
-                )
-        elif self.algo == "sb3":
-            raise SettingError("algo sb3 takes no network of your own; use algo selfplay")
-        elif self.network == CARD_NETWORK and (self.history or self.features):
-            raise SettingError("the network over cards reads no history and no features of yours")
-        elif (self.width, self.depth) != (TrainSettings.width, TrainSettings.depth):
-            raise SettingError(
-                "width and depth shape the default network; give others theirs as network_settings"
+    def _take_from(self, init: Model) -> None:
+        own, brought = vars(self), shape_of(init)
+        keywords = brought.pop("network_settings", None)
+        if keywords and not hasattr(self.network, "training"):  # as a built module has
+            own["network_settings"] = _keywords(_TABLES[1], keywords) | (
+                self.network_settings or {}
             )
-        elif self.network_settings and hasattr(self.network, "training"):
-            raise SettingError("a network that is built already takes no network_settings")
+        if self.network not in (None, FLAT_NETWORK):
+            brought = {name: brought[name] for name in ("algo", "history")}
+        own |= {name: FLAGS[name].checked(brought[name]) for name in brought if own[name] is None}
 
     @classmethod
     def from_dict(cls, table: Mapping[str, Any]) -> "TrainSettings":
@@ -206,70 +147,132 @@ class TrainSettings:
     def to_dict(self) -> dict[str, Any]:
         """Every setting that has a value, ready for TOML. A function appears by its name."""
         table: dict[str, Any] = {"version": FORMAT_VERSION}
-        for setting in dataclasses.fields(self):
-            value = getattr(self, setting.name)
-            if setting.metadata and value is not None:
+        for name in FLAGS:
+            if (value := getattr(self, name)) is not None:
                 value = STARTS_NAME if isinstance(value, Positions) else value
                 value = function_name(value) if callable(value) else value
-                table[setting.name] = list(value) if isinstance(value, tuple) else value
-        table |= {name: dict(own) for name in _KEYWORDS if (own := getattr(self, name))}
+                table[name] = list(value) if isinstance(value, tuple) else value
+        table |= {name: dict(own) for name in _TABLES if (own := getattr(self, name))}
         table["rules"] = _without_null(self.rules.to_dict())
-        tables = list(map(_without_null, self.tables))
-        if not self.rules.teams:  # Then a run without teams stays readable by earlier releases.
-            tables = [{k: v for k, v in own.items() if k != "teams" or v} for own in tables]
-        return table | ({"tables": tables} if tables else {})
+        return table | ({"tables": list(map(_without_null, self.tables))} if self.tables else {})
 
 
-def _defaults(settings: TrainSettings) -> dict[str, Any]:
-    """What the algorithm's settings come to. Any that it has no use for is refused."""
-    given, name = settings.algo_settings or {}, function_name(settings.algo)
-    fields = [setting.name for setting in dataclasses.fields(settings)]
-    for key in given.keys() & fields:
-        raise SettingError(f"{key} is a setting by itself; move it out of algo_settings")
-    if settings.algo in BY_ALGO:
-        defaults, unused = BY_ALGO[settings.algo], [*given]
-    else:
-        function = algorithm.named(settings.algo)
-        defaults, own = algorithm.defaults(function, name, given, fields, _NOT_FOR_ALL)
-        defaults["algo_settings"] = _keywords("algo_settings", own)
-        unused = ["tables"] if settings.tables else []
-    refused = [key for key in _NOT_FOR_ALL if key not in defaults]
-    unused += [key for key in refused if not _is_unset(getattr(settings, key))]
-    if settings.algo == "lookahead":
-        unused += [key for key in ("history", "features") if getattr(settings, key)]
-    for key in unused:
-        raise SettingError(f"algo {name} has no use for {key}; leave it out")
-    return defaults
+FLAGS = {name: setting for name, setting in settings_of(TrainSettings).items() if setting.meaning}
+
+
+def is_users(algo: Any) -> bool:
+    """Whether `algo` is a function, or is meant as the name of one."""
+    if not isinstance(algo, str):
+        return callable(algo)
+    return ":" in algo or algo.strip().lower().endswith(".py")
+
+
+def algorithm(algo: Any) -> tuple[Callable[..., Any], dict[str, Setting]]:
+    """An algorithm's function, and its keywords. A user's file is run."""
+    if not is_users(algo):
+        name = checks.choice("algo", algo, ALGOS)
+        algo = importlib.import_module(f"durak_experiments.algorithms.{name}").learn
+    learn = import_object(algo) if isinstance(algo, str) else algo
+    try:
+        inspect.signature(learn).bind_partial("the trainer")
+    except (TypeError, ValueError):
+        raise SettingError(f"algo {algo} must be a function like learn(trainer, *, ...)") from None
+    return learn, {name: own for name, own in settings_of(learn, skip=1).items() if name != "**"}
 
 
 def completed(settings: TrainSettings) -> TrainSettings:
     """The settings with the defaults of a user's algorithm, whose file this runs."""
-    defaults = _defaults(settings)
-    unset = {key: own for key, own in defaults.items() if _is_unset(getattr(settings, key))}
-    unset["algo_settings"] = defaults.get("algo_settings")
-    return dataclasses.replace(settings, **unset)
+    _complete(twin := copy.copy(settings))
+    return twin
+
+
+def _complete(settings: TrainSettings) -> None:
+    """Fill in the algorithm's defaults. A setting that would have no effect is refused."""
+    own, given, algo = vars(settings), settings.algo_settings or {}, function_name(settings.algo)
+    keywords = algorithm(settings.algo)[1]
+    for name, keyword in keywords.items():
+        if name in own and name not in (*_OF_THE_ALGORITHM, *_OF_THE_TRAINER):
+            raise SettingError(f"the run itself uses {name}, so algo {algo} cannot; rename it")
+        if keyword.default is inspect.Parameter.empty:
+            raise SettingError(f"algo {algo} must give its setting {name} a default")
+        if name in own and own[name] is None:
+            own[name] = FLAGS[name].checked(keyword.default)
+    others = {name: keyword for name, keyword in keywords.items() if name not in own}
+    for name in sorted(given.keys() - others.keys()):
+        if name in own:
+            raise SettingError(f"{name} is a setting by itself; move it out of algo_settings")
+        listed = f"its algo_settings are {', '.join(others)}" if others else "it has none"
+        raise SettingError(f"algo {algo} has no use for {name}; {listed}")
+    for name in _OF_THE_ALGORITHM:
+        if name not in keywords and own[name] is not None:
+            raise SettingError(f"algo {algo} has no use for {name}; leave it out")
+    values = {name: one.checked(given.get(name, one.default)) for name, one in others.items()}
+    own["algo_settings"] = _keywords(_TABLES[0], {k: v for k, v in values.items() if v is not None})
+    # A run outlives the meaning of a bare `net`, and must resume against the same opponents.
+    own["opponents"] = tuple(map(pinned, settings.opponents or ()))
+    own["teacher"] = own["teacher"] and pinned(own["teacher"])
+    _check_together(settings)
+    _check_network(settings)
+
+
+def _check_together(settings: TrainSettings) -> None:
+    if settings.starts_talon is not None and not isinstance(settings.starts, str):
+        raise SettingError("starts_talon needs a record file to take games from; add --starts")
+    if settings.starts is not None and settings.tables:
+        raise SettingError("starts are played by one set of rules; leave out the tables")
+    if (settings.games or 1) * (settings.rollout or 1) > MAX_ROLLOUT_DECISIONS:
+        raise SettingError(f"games times rollout may be at most {MAX_ROLLOUT_DECISIONS:,}")
+
+
+def _check_network(settings: TrainSettings) -> None:
+    network, rules = settings.network, settings.rules
+    decks = {(own.deck, own.suits) for own, _ in games_by_rules(settings)}
+    if network in (None, FLAT_NETWORK):
+        if settings.network_settings:
+            raise SettingError("network_settings need a network; give --network FILE.py:CLASS")
+        if decks != {(rules.deck, rules.suits)}:
+            raise SettingError(
+                "the flat network plays one deck: set deck and suits under [rules], "
+                "or give a network that plays any, such as cards"
+            )
+    elif network == CARD_NETWORK and (settings.history or settings.features):
+        raise SettingError("the network over cards reads no history and no features of yours")
+    elif (settings.width, settings.depth) != (_DEFAULTS["width"], _DEFAULTS["depth"]):
+        raise SettingError(
+            f"width and depth shape the flat network, not {function_name(network)}; "
+            "give that its own as network_settings"
+        )
+    elif settings.network_settings and hasattr(network, "training"):
+        raise SettingError("a network that is built already takes no network_settings")
+
+
+def shares_of(settings: TrainSettings) -> list[float]:
+    """Each table's share of the games."""
+    tables = settings.tables or [{}]
+    shares = [checks.number("share", table.get("share", 1), 1e-6, 1e6) for table in tables]
+    return [share / sum(shares) for share in shares]
 
 
 def games_by_rules(settings: TrainSettings, games: int | None = None) -> list[tuple[Rules, int]]:
     """Each set of rules to train on, and how many of the `games` it gets."""
     games = games or settings.games or 1
-    tables = [dict(table) for table in settings.tables] or [{}]
-    shares = [checks.number("share", table.pop("share", 1), 1e-6, 1e6) for table in tables]
+    tables = [{k: v for k, v in own.items() if k != "share"} for own in settings.tables or [{}]]
     return [
-        (Rules.of(settings.rules, **table), max(1, round(games * share / sum(shares))))
-        for table, share in zip(tables, shares, strict=True)
+        (Rules.of(settings.rules, **table), max(1, round(games * share)))
+        for table, share in zip(tables, shares_of(settings), strict=True)
     ]
 
 
 def shape_of(model: Model) -> dict[str, Any]:
-    """The settings that a run needs if it is to start from `model`."""
-    shape = {FIELDS: ["network_settings"], CARDS: ["network", "network_settings"]}
-    names = ["algo", *shape.get(model.encoding, ["width", "depth"])]
-    found = {name: model.training[name] for name in names if name in model.training}
-    # A clone is made to go on by self-play, and a model never imports code by itself.
-    if found.get("algo") == "imitate" or algorithm.is_users(found.get("algo")):
-        found["algo"] = "selfplay"
-    return found | {"history": model.history}
+    """The settings with which a run goes on from `model`. They never name a user's code."""
+    training, is_sb3 = model.training, "actions.0.weight" in model.weights
+    # A clone is made to go on by self-play.
+    algo = training.get("algo") if training.get("algo") in ALGOS[:-1] else ALGOS[0]
+    found = {"algo": "sb3" if is_sb3 else algo, "history": model.history}
+    if model.encoding != FIELDS and not is_sb3:
+        found["network"] = CARD_NETWORK if model.encoding == CARDS else FLAT_NETWORK
+    names = ["network_settings"] if model.encoding in (FIELDS, CARDS) else ["width", "depth"]
+    return found | {name: training[name] for name in names if name in training}
 
 
 def overlay(layers: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
@@ -277,12 +280,8 @@ def overlay(layers: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
     merged: dict[str, Any] = {"rules": {}}
     for layer in layers:
         given = dict(layer)
-        version = given.pop("version", FORMAT_VERSION)
-        if version != FORMAT_VERSION:
-            raise SettingError(
-                f"the settings have version {version!r}, and this release reads "
-                f"{FORMAT_VERSION}; if they are newer, upgrade durak-env"
-            )
+        if (version := given.pop("version", FORMAT_VERSION)) != FORMAT_VERSION:
+            raise SettingError(checks.unreadable_version("the config", version, FORMAT_VERSION))
         rules = rule_fields(given.pop("rules", {}))
         for name in given.keys() & dataclasses.asdict(Rules()):
             if name in rules:
@@ -290,36 +289,15 @@ def overlay(layers: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
             rules |= rule_fields({name: given.pop(name)})
         if given.keys() & {"steps", "minutes"}:
             merged |= {"steps": None, "minutes": None}
-        for name in _KEYWORDS:
+        for name in _TABLES:
             if isinstance(merged.get(name), dict) and isinstance(given.get(name), dict):
                 given[name] = merged[name] | given[name]
         merged |= given | {"rules": merged["rules"] | rules}
     return merged
 
 
-def _checked(setting: dataclasses.Field[Any], value: Any) -> Any:
-    name, kind, (low, high) = setting.name, setting.metadata["kind"], setting.metadata["range"]
-    if kind is int:
-        whole = isinstance(value, float) and value.is_integer()  # as in steps = 2e6
-        return checks.integer(name, int(value) if whole else value, low, high)
-    if kind is float:
-        return checks.number(name, value, low, high)
-    if isinstance(kind, tuple):
-        return checks.choice(name, value, kind)
-    if kind is Positions and not isinstance(value, str | os.PathLike):
-        return Positions.of(value)
-    if kind is list:
-        listed = value if isinstance(value, list | tuple) else [value]
-        return tuple(_text(name, item) for item in listed)
-    return value if kind in (Callable, type) and callable(value) else _text(name, value)
-
-
-def _is_unset(value: Any) -> bool:
-    return value is None or (isinstance(value, tuple | list) and not value)
-
-
-def _keywords(setting: str, table: Any) -> dict[str, Any] | None:
-    """A table of keywords as they will come back from the run's settings.toml."""
+def _keywords(setting: str, table: Any) -> Any:
+    """A table of keywords as they will come back from the run's settings.toml, or None."""
     if table is not None and not isinstance(table, Mapping):
         raise SettingError(
             f"{setting} must be a table, headed [{setting}], not {checks.quoted(table)}"
@@ -344,12 +322,6 @@ def _storable(setting: str, value: Any) -> Any:
             f"and lists of those, but not {checks.quoted(value)}"
         )
     return value
-
-
-def _text(name: str, value: Any) -> str:
-    if not isinstance(value, str | os.PathLike):
-        raise SettingError(f"{name} must be a name or a path, not {value!r}")
-    return os.fspath(value)
 
 
 def _without_null(table: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,6 +1,9 @@
 """SOAP (Vyas et al., arXiv 2409.11321): Adam, in the eigenvectors of each matrix's gradients.
 
 Torch has none. On small matrices it costs little, and learns much more from each decision.
+
+Departures: the bases start as the identity, not as the first gradient's eigenvectors, and are not
+sorted by their eigenvalues; instead they are turned at every step of a warm-up.
 """
 
 from collections.abc import Iterable
@@ -15,11 +18,11 @@ _LONGEST_SIDE = 512  # A longer side of a matrix is left as it is, as is a vecto
 
 
 class Soap(torch.optim.Optimizer):
-    """A parameter's last two axes are its matrix, so it may be a stack of them."""
+    """The SOAP optimiser. A parameter's last two axes are its matrix, so it may be a stack."""
 
-    def __init__(self, parameters: Iterable[Tensor], weight_decay: float) -> None:
-        super().__init__(parameters, {"lr": 0.0, "weight_decay": weight_decay})
-        for weights in self.param_groups[0]["params"]:
+    def __init__(self, parameters: Iterable[Tensor], lr: float, weight_decay: float = 0.0) -> None:
+        super().__init__(parameters, {"lr": lr, "weight_decay": weight_decay})
+        for weights in (weights for group in self.param_groups for weights in group["params"]):
             state = self.state[weights]
             state["step"] = torch.zeros(())
             state["exp_avg"], state["exp_avg_sq"] = (
@@ -34,8 +37,7 @@ class Soap(torch.optim.Optimizer):
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> None:  # type: ignore[override]
-        group = self.param_groups[0]
-        for weights in group["params"]:
+        for group, weights in ((g, weights) for g in self.param_groups for weights in g["params"]):
             if (gradient := weights.grad) is None:
                 continue
             state = self.state[weights]

@@ -2,7 +2,6 @@
 
 import contextlib
 import dataclasses
-import functools
 import importlib
 import inspect
 import json
@@ -11,20 +10,26 @@ import warnings
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from durak_env import Game, Player, Positions
-from durak_env.errors import MissingExtraError, SettingError, TrainingError
+from durak_agents.loading.identity import trusted
+from durak_env import Game, Player, Positions, checks
+from durak_env.errors import SettingError, TrainingError
 from durak_env.files import write_atomically
+from durak_env.pickling import pickled
+from durak_experiments import folders
 from durak_experiments.arena.evaluation import Evaluation
-from durak_experiments.training import algorithm
-from durak_experiments.training.folder import RunFolder, require_same_run
-from durak_experiments.training.settings import BY_ALGO, TrainSettings, completed, games_by_rules
+from durak_experiments.training.folder import RunFolder
+from durak_experiments.training.settings import TrainSettings, algorithm, completed, games_by_rules
+
+if TYPE_CHECKING:
+    from durak_experiments.training.run import Run
 
 RESULTS_VERSION = 1
 _FAR_SHORT = 0.5  # of the steps that were asked for
 
 
+@pickled
 @dataclass(frozen=True)
 class TrainResult:
     """What a run came to. `folder` loads as an agent."""
@@ -53,6 +58,7 @@ def train(
     out: str | os.PathLike[str] | None = None,
     *,
     resume: bool = False,
+    trust_agents: bool = False,
     progress: bool = False,
     callback: Callable[[dict[str, Any]], Any] | None = None,
     starts: Positions | Iterable[Game] | str | os.PathLike[str] | None = None,
@@ -60,7 +66,8 @@ def train(
     """Train a player in the folder `out`, by default a new one in `runs/`, and score it.
 
     With `resume`, continue the run in `out` from its last checkpoint, by its saved settings or by
-    `settings` that differ from them only in the budget, the device or the evaluation.
+    `settings` that differ from them only in the budget, the device or the evaluation. It is
+    refused if your algorithm, features, reward or opponents have changed, unless `trust_agents`.
 
     `callback` is given the figures of each update and each point of the curve, as a dict. If it
     returns False, the run stops, and is saved and scored. If it raises, the run is saved first.
@@ -72,49 +79,87 @@ def train(
         raise SettingError(f"settings must be a TrainSettings, not {settings!r}")
     folder = None if out is None else RunFolder(out)
     changes: dict[str, Any] = {} if starts is None else {"starts": starts}
-    if resume:
-        if folder is None:
-            raise SettingError("name the folder of the run to resume")
-        saved = folder.saved_settings()
-        settings = dataclasses.replace(settings or TrainSettings.from_dict(saved), **changes)
-        settings = completed(settings)
-        require_same_run(saved, settings, folder.settings)
-    else:
-        settings = completed(dataclasses.replace(settings or TrainSettings(), **changes))
-        if folder is not None:
-            folder.require_unused()
-    learn = _learner(settings)
+    if resume and folder is None:
+        raise SettingError("name the folder of the run to resume")
+    with contextlib.ExitStack() as stack:
+        if folder is not None and resume:
+            folder.saved_settings()
+            if os.getenv("RANK", "0") == "0":  # Under torchrun, the first process keeps the files.
+                folders.claim(stack, folder.path, TrainingError, again=False)
+            saved = folder.saved_settings()
+            settings = dataclasses.replace(settings or TrainSettings.from_dict(saved), **changes)
+            folder.require_same_run(saved, settings := completed(settings), folder.settings)
+        else:
+            settings = completed(dataclasses.replace(settings or TrainSettings(), **changes))
+            if folder is not None:
+                folder.require_unused()
+        trust = checks.flag("trust_agents", trust_agents)
+        how = {"resume": resume, "bar": progress, "callback": callback}
+        return _result(_run(settings, folder, stack, trust, **how))
+
+
+def rehearse(settings: TrainSettings) -> None:
+    """Raise whatever a run would raise before its first round. Nothing is written."""
+    # Its own device may be on another machine.
+    settings = completed(dataclasses.replace(settings, device="cpu", threads=1))
+    from durak_experiments.training.run import Rehearsal, RehearsalOverError
+
+    with contextlib.suppress(RehearsalOverError), contextlib.ExitStack() as stack:
+        _run(settings, None, stack, False, Rehearsal)
+
+
+def _run(
+    settings: TrainSettings,
+    folder: RunFolder | None,
+    stack: contextlib.ExitStack,
+    trust: bool,
+    kind: Any = None,
+    **how: Any,
+) -> "Run":
+    for opponent in settings.eval_against:
+        Player(trusted(opponent) if trust else opponent, games_by_rules(settings)[0][0])
+    importlib.import_module("durak_experiments.algorithms")  # It names a missing extra.
     from durak_experiments.training.processes import Processes
     from durak_experiments.training.run import Run
+    from durak_experiments.training.trainer import drive
 
+    learn, keywords = algorithm(settings.algo)
+    given = {name: value for name, value in vars(settings).items() if name in keywords}
     processes = Processes(settings.device)
     try:
         with processes.working(settings.threads or 1):
-            run = Run(settings, folder, processes, resume, progress, callback)
-            learn(run)
+            run = (kind or Run)(settings, folder, processes, stack, trust=trust, **how)
+            try:
+                drive(run, learn, given | dict(settings.algo_settings or {}))
+            except Exception:
+                run.fail()
+                raise
     except OSError as error:
         raise TrainingError(
             f"the run cannot write {error.filename or 'its files'}: {error.strerror or error}; "
             "any checkpoint that it has saved is whole, and --resume continues from it"
         ) from error
+    return run
+
+
+def _result(run: "Run") -> TrainResult:
+    settings = run.settings
     if run.raised is not None:
         raise run.raised
 
     done = run.progress
     result = TrainResult(run.folder.path, done.steps, done.seconds, run.interrupted, {})
-    if run.interrupted or not processes.leads:
+    if run.interrupted or not run.processes.leads:
         return result
     if settings.steps and done.steps < _FAR_SHORT * settings.steps and not run.stopped:
         warnings.warn(
             f"the {settings.minutes:g} minutes ran out after {done.steps:,} of "
             f"{settings.steps:,} steps, so the player is weaker than planned; go on with "
             f"--resume and --steps {settings.steps}",
-            stacklevel=2,
+            stacklevel=3,
         )
-    scores = {}
-    for name in settings.eval_against:
-        score = run.score(name, settings.eval_games, "evaluation")
-        scores[name] = dataclasses.replace(score, agent=str(run.folder.path))
+    games = settings.eval_games
+    scores = {name: run.score(name, games, "evaluation") for name in settings.eval_against}
     result = dataclasses.replace(
         result,
         scores=scores,
@@ -126,32 +171,6 @@ def train(
     del results["folder"]  # It may be moved.
     write_atomically(run.folder.results, json.dumps(results, indent=2) + "\n")
     return result
-
-
-def rehearse(settings: TrainSettings) -> None:
-    """Raise whatever a run would raise before its first round. Nothing is written."""
-    learn = _learner(settings := completed(settings))
-    from durak_experiments.training.processes import Processes
-    from durak_experiments.training.run import Rehearsal, RehearsalOverError
-
-    processes = Processes("cpu")  # Its own device may be on another machine.
-    with contextlib.suppress(RehearsalOverError), processes.working(1):
-        learn(Rehearsal(settings, None, processes, resume=False, bar=False))
-
-
-def _learner(settings: TrainSettings) -> Callable[[Any], None]:
-    for opponent in settings.eval_against:
-        Player(opponent, games_by_rules(settings)[0][0])
-    try:
-        if settings.algo in BY_ALGO:
-            return importlib.import_module(f"{__package__}.{settings.algo}.loop").learn
-        from durak_experiments.training.kit.trainer import drive
-    except ImportError as error:
-        raise MissingExtraError.naming("train", "training") from error
-    function = algorithm.named(settings.algo)
-    return functools.partial(
-        drive, function=function, keywords=algorithm.keywords(function, settings)
-    )
 
 
 def _check_watchers(progress: Any, callback: Any) -> None:

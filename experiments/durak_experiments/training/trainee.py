@@ -17,22 +17,26 @@ from durak_agents.networks.torch_network import TorchNetwork, probe_decisions
 from durak_agents.user_code.code import users_function
 from durak_env import Layout, Observer
 from durak_env.errors import ModelError, SettingError
-from durak_experiments.training.cards.network import CardNetwork
-from durak_experiments.training.move_network import MoveNetwork
+from durak_experiments.training.network import Network, deck_of
 from durak_experiments.training.network_check import check_learning, check_outputs
+from durak_experiments.training.networks.cards import CardNetwork
+from durak_experiments.training.networks.flat import Critic, FlatNetwork
 from durak_experiments.training.processes import Processes
+from durak_experiments.training.sb3.export import named_weights
 from durak_experiments.training.settings import (
+    BUILT_IN_NETWORKS,
     CARD_NETWORK,
     TrainSettings,
     games_by_rules,
     shape_of,
 )
+from durak_experiments.training.tables import Tables
 
 Weights = Mapping[str, torch.Tensor]
 
 
 class Trainee:
-    """A trainer calls `network`, or else sets `weights` to those of a network of its own.
+    """A trainer calls `network`, or else has it `adopt` a policy of Stable-Baselines3.
 
     `saved` is the model of the run that is being resumed.
     """
@@ -46,7 +50,7 @@ class Trainee:
         self._layouts = [Layout(table, settings.history) for table in rules]
         # The model without its weights. One that is continued keeps its way of reading the game.
         self.blank = blank_model(self._layouts, self.features, settings.to_dict().get("features"))
-        self.outputs = frozenset(["logits", "values"])
+        self._has_value, self._tables = False, Tables(rules, settings.history, self.features, False)
         self.notes: dict[str, Any] = {}  # for the model, on how it is to be played
         # A user's network as it was built. Agents play copies of it, with the weights of a model.
         self._spare: Any = None
@@ -57,32 +61,73 @@ class Trainee:
             self.blank = dataclasses.replace(self.blank, encoding=CARDS)
             if self._init is not None and self._init.encoding != CARDS:
                 raise self._unfit(self._init)
-        elif settings.network is not None:
+        elif settings.network not in (None, *BUILT_IN_NETWORKS):
             self.blank = dataclasses.replace(self.blank, encoding=FIELDS)
         elif self._init is not None:
             self.blank = dataclasses.replace(
                 self.blank, encoding=self._init.encoding, activation=self._init.activation
             )
-            is_ours = self._init.encoding not in (FIELDS, CARDS)
-            trained_by = self._init.training.get("algo")
-            if not is_ours or not trained_by or (trained_by == "sb3") != (settings.algo == "sb3"):
+            if self._init.encoding in (FIELDS, CARDS):
                 raise self._unfit(self._init)
+        self._network: Network | None = None
 
-    def network(self) -> torch.nn.Module:
+    def network(self) -> Network:
         """The user's network, or else ours, with its first weights and on the run's device."""
-        settings = self._settings
-        self._processes.seed(settings.seed)
+        if self._network is None:
+            self._processes.seed(self._settings.seed)
+            is_ours = self.blank.encoding != FIELDS
+            module = self._our_network() if is_ours else self._users_network(self._settings.network)
+            self._network = Network(module, self.tables(), is_ours, self._has_value)
+            if not self._has_value:
+                self.add_critic(self._network)
+        return self._network
+
+    def add_critic(self, network: Network) -> None:
+        """One for each deck, if it has none. Only the checkpoint holds them."""
+        if not network.has_critic:
+            typical, shape = self._typical(), (self._settings.width, self._settings.depth)
+            for deck in dict.fromkeys(map(deck_of, self.blank.rules)):
+                parts = [part for part in typical if deck_of(part.layout.rules) == deck]
+                network.critics[deck] = Critic(parts, *shape).to(self._processes.device)
+
+    def tables(self) -> Tables:
+        if self.blank.encoding == FIELDS and self._spare is None:
+            self.network()  # It says whether it reads tokens.
+        return self._tables
+
+    def policy_kwargs(self) -> dict[str, Any]:
+        """The shape of a policy that it can `adopt`."""
+        if self._init is not None and "actions.0.weight" not in self._init.weights:
+            raise self._unfit(self._init)
+        if self._settings.network is not None:
+            raise SettingError("algo sb3 has a network of its own; use algo selfplay")
+        activation = torch.nn.Tanh if self.blank.activation == "tanh" else torch.nn.ReLU
+        return {
+            "net_arch": [self._settings.width] * self._settings.depth,
+            "activation_fn": activation,
+        }
+
+    def adopt(self, policy: Any) -> torch.nn.Module:
+        """Save this `MlpPolicy` as the player, and give it its first weights."""
+        if not hasattr(policy, "mlp_extractor"):
+            raise SettingError("begin takes as its network only an MlpPolicy of Stable-Baselines3")
+        weights = named_weights(policy)
+        for name, tensor in self._initial_weights(weights).items():
+            weights[name].data.copy_(tensor)
+        self.weights = lambda: weights
+        return policy
+
+    def _our_network(self) -> torch.nn.Module:
+        settings, layout = self._settings, self._layouts[0]
         if self.blank.encoding == CARDS:
-            cards = contract.build(CardNetwork, self._layouts[0], settings.network_settings)
-            cards.load_state_dict(self.initial_weights(cards.state_dict()))
+            cards = contract.build(CardNetwork, layout, settings.network_settings)
+            cards.load_state_dict(self._initial_weights(cards.state_dict()))
             self.weights = cards.state_dict
             return cards.to(self._processes.device)
-        if settings.network is not None:
-            return self._users_network(settings.network)
-        ours = MoveNetwork(self._layouts[0], settings.width, settings.depth, self.typical())
-        ours.load_model_weights(self.initial_weights(ours.model_weights()))
-        self.weights = ours.model_weights
-        return ours.to(self._processes.device)
+        flat = FlatNetwork(layout, settings.width, settings.depth, self._typical())
+        flat.load_model_weights(self._initial_weights(flat.model_weights()))
+        self.weights = flat.model_weights
+        return flat.to(self._processes.device)
 
     def _users_network(self, given: Any) -> torch.nn.Module:
         settings, device, layout = self._settings, self._processes.device, self._layouts[0]
@@ -91,6 +136,7 @@ class Trainee:
         self._spare = contract.build(module.to(device), layout, None)
         reads_tokens = contract.reads_tokens(module)
         self.blank = dataclasses.replace(self.blank, reads_tokens=reads_tokens)
+        self._tables = Tables(self.blank.rules, settings.history, self.features, reads_tokens)
         self._probe = probe_decisions(layout, self.features, reads_tokens)
         if self._saved is not None:
             TorchNetwork.of(self._saved, self._spare, self.features)
@@ -105,7 +151,7 @@ class Trainee:
         with torch.no_grad():  # Lazy layers get their weights.
             contract.ask(module.eval(), contract.inputs_of(self._probe, device))
         trial = TorchNetwork(contract.build(module, layout, None), self._probe)
-        self.outputs = trial.outputs
+        self._has_value = "value" in trial.outputs
         for table in self._layouts:
             decisions = sample(table, self.features, reads_tokens, 5, 60).take(slice(0, None, 13))
             check_outputs(trial, decisions)
@@ -115,7 +161,7 @@ class Trainee:
         self.weights = module.state_dict
         return module
 
-    def typical(self) -> list[Observed]:
+    def _typical(self) -> list[Observed]:
         """Decisions from all stages of some random games, the same in every process."""
         settings = self._settings
         return [
@@ -123,7 +169,7 @@ class Trainee:
             for layout, (_, games) in zip(self._layouts, games_by_rules(settings, 64), strict=True)
         ]
 
-    def initial_weights(self, like: Weights) -> Weights:
+    def _initial_weights(self, like: Weights) -> Weights:
         """The weights of the `init` model, which must be `like` these; or else these."""
         if self._init is None:
             return like
@@ -158,8 +204,9 @@ class Trainee:
         return dataclasses.replace(model, probe=TorchNetwork(module, self._probe).probe)
 
     def agent(self, model: Model) -> NetworkAgent:
-        """What plays one of this player's models."""
-        return NetworkAgent(model, features=self.features, network=self._spare)
+        """What plays one of this player's models. Its features were checked as the run began."""
+        unchecked = dataclasses.replace(model, feature_probe=())
+        return NetworkAgent(unchecked, features=self.features, network=self._spare)
 
     def module(self, model: Model) -> torch.nn.Module:
         """A copy of the user's network with the weights of one of this player's models."""

@@ -7,8 +7,8 @@ import pytest
 
 from durak_agents import load
 from durak_agents.networks.agent import NetworkAgent
+from durak_agents.networks.choice import CALM_BOUTS
 from durak_agents.networks.pretrained import pretrained
-from durak_agents.networks.restless import CALM_BOUTS
 from durak_env import Game, ModelError, Positions, Rules, ViewBatch, core
 
 TABLES = [Rules(deck=24), Rules(3, "perevodnoy"), Rules(deck=52, players=8, teams=True)]

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from durak_agents import load, solve
+from durak_agents.evaluator import CheckedEvaluator
 from durak_agents.search.champion.lines import Lines
-from durak_agents.search.champion.playouts import Playouts
 from durak_agents.search.solver.bounded import BoundedSolver
 from durak_env import Game, Positions, Rules
 
@@ -26,10 +26,12 @@ def test_the_searcher_cannot_choose_by_cards_that_it_does_not_see():
     ]
 
     def worth(seat):
-        tree = Lines(Playouts(Even()), seat, Positions.of(worlds), np.full(2, 1e3), 1, False)
+        tree = Lines(
+            CheckedEvaluator(Even()), seat, Positions.of(worlds), np.full(2, 1e3), 1, False, 0.5
+        )
         was_taken = [len(tree.leaves.game(k).discards) == 31 for k in range(len(tree.leaves))]
         values = np.outer(was_taken, [1, -1]).astype(np.float32)
-        roots, chances = tree.back_up(values, own_pull=60, pull=60)
+        roots, chances = tree.back_up(values, own_beta=60, beta=60)
         assert np.bincount(tree.roots, chances) == pytest.approx([1, 1])
         assert np.bincount(tree.roots, chances * values[:, 0]) == pytest.approx(roots[:, 0])
         return roots[:, 0].mean()

@@ -38,7 +38,7 @@ def short(algo, **changes):
 
 
 def kept(folder):
-    arrays, _ = tensor_file.read(folder / "checkpoint.safetensors", "durak-checkpoint", 1)
+    arrays, _ = tensor_file.read(folder / "checkpoint.safetensors", "durak-checkpoint", 2)
     return arrays
 
 
@@ -86,12 +86,14 @@ def test_the_reservoir_and_the_population_outlast_a_restart(algo, name, tmp_path
     ("algo", "changes", "words"),
     [
         ("dmc", {"clip": 0.2}, "no use for clip"),
-        ("dmc", {"opponents": ["greedy"]}, "no use for opponents"),
-        ("mmd", {"tables": [{"players": 3}]}, "no use for tables"),
-        ("mmd", {"algo_settings": {"eta": 1}}, "no use for eta; its algo_settings are kl"),
+        (
+            "mmd",
+            {"algo_settings": {"eta": 1}},
+            "no use for eta; its algo_settings are final_entropy, kl",
+        ),
         ("selfplay", {"algo_settings": {"eta": 1}}, "no use for eta"),
         ("selfplay", {"records": "games.jsonl"}, "no use for records"),
-        ("imitate", {"games": 512}, "no use for games"),
+        ("imitate", {"rollout": 8}, "no use for rollout"),
         ("mmd", {"algo_settings": {"entropy": 1}}, "move it out"),
         ("dmc", {"algo_settings": {"epsilon": 2}}, "epsilon"),
         ("psro", {"algo_settings": {"period": 0.5}}, "period"),
@@ -109,12 +111,96 @@ def test_a_setting_that_it_would_not_use_is_refused(algo, changes, words):
         ("rnad", {"rules": Rules(players=3)}, "two players"),
         ("psro", {"rules": Rules(players=3)}, "two players"),
         ("imitate", {"teacher": None}, "--teacher"),
+        ("rnad", {"opponents": ["greedy"]}, "no use for opponents"),
+        ("psro", {"tables": [{}, {"draws": False}]}, "no use for tables"),
+        ("sb3", {"tables": [{}, {"draws": False}]}, "no use for tables"),
+        ("sb3", {"opponents": []}, "at least one opponent"),
+        ("nfsp", {"algo_settings": {"reservoir": 1e8}, "rules": Rules()}, "reservoir=100,000,000"),
+        ("nfsp", {"replay": 10**8, "rules": Rules()}, "replay=100,000,000"),
+        ("psro", {"algo_settings": {"match": 1e9}}, "match=1,000,000,000"),
     ],
 )
 def test_a_run_that_cannot_start_leaves_no_folder(algo, changes, words, tmp_path):
     with pytest.raises(SettingError, match=words):
         train(short(algo, **changes), tmp_path / "run")
     assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.parametrize("algo", ["selfplay", "lookahead", "sb3"])
+def test_a_copy_of_a_main_algorithm_trains_the_same_weights(algo, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(Path(algorithms.__file__).with_name(f"{algo}.py"), "copy.py")
+    flags = ["--steps=600", "--games=16", "--minibatch=64", *QUICK[algo == "lookahead" :]]
+    for name, given in (("ours", algo), ("hers", "copy.py:learn")):
+        assert main(["train", "--algo", given, *flags, "--out", name]) == 0
+    assert np.array_equal(weights(Path("ours")), weights(Path("hers")))
+    assert not np.array_equal(
+        weights(Path("hers")), weights(Path("hers/snapshots/step-0.safetensors"))
+    )
+
+
+@pytest.mark.parametrize(
+    ("algo", "opponents"),
+    [("mmd", ["greedy"]), ("dmc", ["greedy"]), ("nfsp", []), ("imitate", []), ("rnad", [])],
+)
+def test_a_baseline_learns_several_tables(algo, opponents, tmp_path):
+    other = {"variant": "perevodnoy"} if algo == "rnad" else {"players": 4, "teams": True}
+    train(short(algo, rules=Rules(deck=24), tables=[{}, other], opponents=opponents), tmp_path)
+    assert evaluate(tmp_path, "random", Rules(deck=24, **other), games=4).games == 4
+
+
+def test_decisions_of_several_tables_are_judged_as_at_their_own(tmp_path):
+    def learn(trainer):
+        network = trainer.network
+        trainer.begin(torch.optim.SGD(network.parameters(), 0.0))
+        parts = [trainer.games(5, table=k).look() for k in range(3)]
+        order = trainer.random.permutation(15)
+        mixed = network(algorithms.Decisions.join(parts)[order])
+        for k, part in enumerate(parts):
+            rows, alone = order.argsort()[5 * k : 5 * k + 5], network(part)
+            for name in ("logits", "values"):
+                expected = getattr(alone, name)
+                torch.testing.assert_close(
+                    getattr(mixed, name)[rows, : expected.shape[1]], expected
+                )
+            assert torch.equal(alone.values[range(5), part.seat], alone.value)
+        assert ((mixed.logits > -1e9).sum(1).numpy() > 0).all()
+        for _ in trainer.rounds():
+            trainer.report(1)
+
+    tables = [{"deck": 24}, {"deck": 52, "players": 5}, {"players": 3}]
+    train(
+        TrainSettings(algo=learn, network="cards", tables=tables, steps=1, eval_against=()),
+        tmp_path,
+    )
+
+
+@pytest.mark.parametrize(
+    ("policy", "output"),
+    [
+        (lambda logits: logits.softmax(1), "policy"),
+        (lambda logits: algorithms.epsilon_greedy(logits, 0.1), "q_values"),
+    ],
+)
+def test_a_model_says_what_its_logits_are_though_its_algorithm_does_not(policy, output, tmp_path):
+    def learn(trainer):
+        for _ in begun(trainer):
+            played = trainer.games(4).play(lambda seen: policy(trainer.network.logits(seen)), 1)
+            trainer.report(len(played))
+
+    train(TrainSettings(algo=learn, steps=1, width=8, eval_against=()), tmp_path)
+    assert durak_agents.load(tmp_path).evaluator.model.output == output
+
+
+def test_a_search_gets_the_heads_that_an_algorithm_says_it_trains(tmp_path):
+    def learn(trainer):
+        trainer.begin(torch.optim.SGD(trainer.network.parameters(), 0.0), heads=["critic"])
+        for _ in trainer.rounds():
+            trainer.report(1)
+
+    train(TrainSettings(algo=learn, steps=1, width=8, eval_against=()), tmp_path)
+    evaluator = durak_agents.load(tmp_path).evaluator
+    assert (evaluator.values is not None, evaluator.belief) == (True, None)
 
 
 def test_a_copy_of_a_built_in_file_trains_the_same_player(tmp_path):

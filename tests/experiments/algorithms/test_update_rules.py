@@ -4,7 +4,16 @@ import numpy as np
 import pytest
 import torch
 
-from durak_experiments.algorithms import Decisions, dmc, epsilon_greedy, mmd, nfsp, psro, rnad
+from durak_experiments.algorithms import (
+    Decisions,
+    dmc,
+    epsilon_greedy,
+    mmd,
+    nfsp,
+    psro,
+    rnad,
+    selfplay,
+)
 
 # Rock, paper, scissors, in which rock wins double. Its equilibrium is 1/4, 1/2, 1/4.
 BIASED = np.array([[0.0, -1, 2], [1, 0, -1], [-2, 1, 0]])
@@ -111,3 +120,32 @@ def test_the_mixture_is_the_equilibrium_of_the_payoffs():
 def test_exploring_is_spread_over_the_legal_actions():
     chances = epsilon_greedy(torch.tensor([[-3.0, -1e9, -2.0]]), 0.2)
     assert chances[0].tolist() == pytest.approx([0.1, 0, 0.9])
+
+
+@pytest.mark.parametrize(("gamma", "lam"), [(1, 1), (1, 0), (0.9, 0.7)])
+@pytest.mark.parametrize("players", [2, 5])
+def test_each_seat_gets_the_lambda_return_of_its_own_trajectory(gamma, lam, players):
+    random, steps, slots = np.random.default_rng(0), 30, 3
+    values = random.normal(size=(steps + 1, slots, players)).astype(np.float32)
+    movers = random.integers(players, size=(steps + 1, slots))
+    rewards = random.normal(size=(steps, slots, players)).astype(np.float32)
+    ended = random.random((steps, slots)) < 0.1
+
+    def expected(step, slot, seat):
+        total = 0.0
+        for now in range(step, steps):
+            total += rewards[now, slot, seat]
+            if ended[now, slot]:
+                return total
+            if movers[now + 1, slot] == seat:
+                own = values[now + 1, slot, seat]
+                later = own if now + 1 == steps else expected(now + 1, slot, seat)
+                return total + gamma * (lam * later + (1 - lam) * own)
+        return total + values[steps, slot, seat]
+
+    games = np.vstack([np.zeros(slots, int), ended.cumsum(0)]) * slots + np.arange(slots)
+    rows = Decisions(game=games.ravel(), seat=movers.ravel(), values=values.reshape(-1, players))
+    played = rows[:-slots].having(rewards=rewards.reshape(-1, players))
+    found = selfplay.lambda_returns(played, rows[-slots:], gamma, lam).reshape(rewards.shape)
+    for place in np.ndindex(found.shape):
+        assert found[place] == pytest.approx(expected(*place), abs=1e-4)

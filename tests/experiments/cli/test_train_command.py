@@ -26,8 +26,12 @@ def test_flags_override_the_config_and_each_run_gets_a_new_folder(tmp_path, monk
     for _ in range(2):
         assert main(["train", *TINY.split(), "--config", "run.toml", "--players", "3"]) == 0
     printed = capsys.readouterr().out
-    assert "runs/sb3-1 against greedy" in printed and "runs/sb3-2/learning-curve.png" in printed
-    model = Model.read(tmp_path / "runs" / "sb3-2")
+    assert (
+        "runs/selfplay-1 against greedy" in printed
+        and "runs/selfplay-2/learning-curve.png" in printed
+    )
+    assert "durak play runs/selfplay-2 --players 3\n" in printed
+    model = Model.read(tmp_path / "runs" / "selfplay-2")
     assert (model.rules[0].players, model.training["seed"]) == (3, 4)
 
     assert (
@@ -35,7 +39,7 @@ def test_flags_override_the_config_and_each_run_gets_a_new_folder(tmp_path, monk
             [
                 "train",
                 "--init",
-                "runs/sb3-2",
+                "runs/selfplay-2",
                 "--games",
                 "8",
                 "--steps",
@@ -48,7 +52,7 @@ def test_flags_override_the_config_and_each_run_gets_a_new_folder(tmp_path, monk
         )
         == 0
     )
-    assert Model.read(tmp_path / "runs" / "sb3-3").training["width"] == 16
+    assert Model.read(tmp_path / "runs" / "selfplay-3").training["width"] == 16
 
 
 def test_the_result_is_printed_as_json_and_nothing_else(tmp_path, capsys):
@@ -144,3 +148,35 @@ def test_two_processes_train_one_model_under_torchrun(tmp_path, tmp_path_factory
     # Two rounds of both processes' games: alone, one would have needed four.
     assert Model.read(tmp_path).training["steps_done"] == 1024
     assert [path.name for path in (tmp_path / "tensorboard").iterdir()][1:] == []
+
+
+# The processes make different numbers of updates in a round.
+UNEVEN = """
+import os, sys, torch
+from durak_experiments import TrainSettings, train
+
+def learn(trainer):
+    network, rank = trainer.network, int(os.environ["RANK"])
+    trainer.begin(torch.optim.Adam(network.parameters()))
+    table = trainer.games(8)
+    for _ in trainer.rounds():
+        for _ in range(1 + 2 * rank):
+            trainer.update(network.logits(table.look()).amax(1).sum(), max_norm=0.5)
+        assert trainer.report(10 + rank) == 21
+    os.write(1, f"{[weights.sum().item() for weights in network.parameters()]}\\n".encode())
+
+train(TrainSettings(algo=learn, steps=42, width=8, eval_against=(), curve_points=1), sys.argv[1])
+"""
+
+
+def test_a_users_algorithm_keeps_one_model_under_torchrun(tmp_path):
+    (tmp_path / "worker.py").write_text(UNEVEN)
+    one, other = torchrun(tmp_path / "worker.py", tmp_path / "run").stdout.splitlines()
+    assert one == other and steps_done(tmp_path / "run") == 42
+
+
+def test_the_help_lists_the_defaults_of_the_algorithm(capsys):
+    with pytest.raises(SystemExit):
+        main(["train", "--algo", "lookahead", "--help"])
+    printed = " ".join(capsys.readouterr().out.split())
+    assert "nodes= that the solver may spend on a duel (default: 1500)" in printed

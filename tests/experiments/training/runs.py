@@ -17,3 +17,8 @@ def tiny(algo="selfplay", **changes):
 
 def weights(path):
     return np.concatenate([array.ravel() for _, array in sorted(Model.read(path).weights.items())])
+
+
+def settings_of(model):
+    notes = "steps_done", "temperature", "output", "heads"
+    return TrainSettings.from_dict({k: v for k, v in model.training.items() if k not in notes})

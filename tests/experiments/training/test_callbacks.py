@@ -2,6 +2,7 @@ import json
 
 import numpy as np
 import pytest
+import torch
 
 from durak_env import SettingError
 from durak_experiments import evaluate, train
@@ -43,7 +44,7 @@ def test_the_validation_score_is_the_mean_on_validation_deals(tmp_path):
 
 
 @both
-@pytest.mark.parametrize("answer", [bool, np.bool_])
+@pytest.mark.parametrize("answer", [bool, np.bool_, torch.tensor])
 def test_a_callback_stops_the_run_which_is_saved_and_scored(tmp_path, algo, answer):
     settings = tiny(algo, steps=10**6)
     result = train(settings, tmp_path, callback=lambda figures: answer(figures["steps"] < 500))

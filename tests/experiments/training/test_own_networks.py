@@ -14,11 +14,11 @@ from durak_agents.networks.model import Model
 from durak_env import DurakError, Game, Layout, ModelError, Rules, SettingError, TrainingError
 from durak_experiments import TrainSettings, evaluate, train, train_exploiter
 from durak_experiments.cli.main import main
-from durak_experiments.training.move_network import MoveNetwork
+from durak_experiments.training.networks.flat import FlatNetwork
 from durak_experiments.training.run import Run
 from tests.experiments.training import networks
 from tests.experiments.training.networks import Cards, Everything, Flat
-from tests.experiments.training.runs import tiny, weights
+from tests.experiments.training.runs import settings_of, tiny, weights
 
 FLAGS = "--algo selfplay --games 32 --rollout 8 --eval-games 2 --curve-games 2 --curve-points 1"
 
@@ -29,7 +29,7 @@ def no_export(monkeypatch):
 
 
 def own(network, **changes):
-    return tiny(network=network, width=TrainSettings.width, depth=TrainSettings.depth, **changes)
+    return tiny(network=network, width=None, depth=None, **changes)
 
 
 class OnlyLogits(Cards):
@@ -56,7 +56,7 @@ def test_every_output_is_trained(tmp_path):
 
 def test_our_own_network_trains_alike_when_given_as_a_users(tmp_path):
     train(tiny(), tmp_path / "ours")
-    train(own(MoveNetwork, network_settings={"width": 16, "depth": 1}), tmp_path / "given")
+    train(own(FlatNetwork, network_settings={"width": 16, "depth": 1}), tmp_path / "given")
     ours, given = (Model.read(tmp_path / name).weights for name in ("ours", "given"))
     for name in ("trunk.0.weight", "judge.1.weight", "critic.1.weight", "belief.0.weight"):
         assert np.array_equal(ours[name], given[name])
@@ -123,15 +123,11 @@ def test_the_command_line_resumes_it_also_after_its_file_has_moved(tmp_path, mon
     model = Model.read(Path("run"))
     assert (model.training["steps_done"], model.weights["head.weight"].shape) == (768, (111, 3))
 
-    with pytest.raises(TrainingError, match="network_settings="):
+    with pytest.raises(TrainingError, match="network_settings"):
         train(dataclasses.replace(settings_of(model), network_settings={}), "run", resume=True)
     Path("moved.py").write_text(Path("moved.py").read_text().replace(".tanh()", ".relu()"))
     with pytest.raises(ModelError, match="does not compute what it did"):
         train(out="run", resume=True)
-
-
-def settings_of(model):
-    return TrainSettings.from_dict({k: v for k, v in model.training.items() if k != "steps_done"})
 
 
 def test_a_network_for_any_deck_goes_from_one_to_another_and_learns_several(tmp_path):
@@ -155,7 +151,7 @@ def test_init_refuses_weights_that_do_not_fit(tmp_path):
     with pytest.raises(ModelError, match=r"--network \S+:Flat"):
         train(tiny(init=tmp_path / "flat"), tmp_path / "run")
     with pytest.raises(ModelError, match="no weights of a network of your own"):
-        train(own(Flat, init="net"), tmp_path / "run")
+        train(own(Flat, init="net-v2"), tmp_path / "run")
 
 
 def test_naming_a_run_never_imports_its_network(tmp_path, monkeypatch):
@@ -231,16 +227,15 @@ def test_a_network_that_fails_at_one_of_the_tables_is_told_which(tmp_path):
         train(own(Flat, tables=[{}, {"players": 3}]), tmp_path / "run")
 
 
-def test_a_network_whose_rows_depend_on_each_other_gets_a_warning(tmp_path):
+def test_a_network_whose_rows_depend_on_each_other_is_refused(tmp_path):
     mixing = returning(lambda said: said | {"value": said["value"].softmax(0)})
-    with pytest.warns(UserWarning, match="other value for a decision alone"):
+    with pytest.raises(ModelError, match="other value for a decision alone"):
         train(own(mixing), tmp_path)
 
 
 @pytest.mark.parametrize(
     ("given", "words"),
     [
-        ({"algo": "sb3"}, "use algo selfplay"),
         ({"width": 64}, "as network_settings"),
         ({"network": None, "network_settings": {"units": 1}}, "need a network"),
         ({"network": Cards(None), "network_settings": {"units": 1}}, "built already"),
@@ -254,3 +249,43 @@ def test_a_network_whose_rows_depend_on_each_other_gets_a_warning(tmp_path):
 def test_settings_that_a_network_would_ignore_or_lose_are_refused(given, words):
     with pytest.raises(SettingError, match=words):
         TrainSettings(**{"algo": "selfplay", "network": Cards} | given)
+
+
+def test_sb3_takes_no_other_network(tmp_path):
+    with pytest.raises(SettingError, match="use algo selfplay"):
+        train(own(Cards, algo="sb3"), tmp_path / "run")
+
+
+def test_a_network_that_carries_state_is_refused_and_pointed_to_the_tokens(tmp_path):
+    class Carrying(Cards):
+        calls = 0
+
+        def forward(self, inputs):
+            self.calls += 1
+            return super().forward(inputs)["logits"].nan_to_num(neginf=0) + self.calls
+
+    with pytest.raises(ModelError, match=r"carries state.*tokens"):
+        train(own(Carrying), tmp_path / "run")
+    assert not (tmp_path / "run").exists()
+
+
+def test_with_dropout_and_batch_norm_the_ratio_is_one_and_the_statistics_still_move(tmp_path):
+    rows = []
+    settings = own(Flat, network_settings={"scale": 8.0}, learning_rate=1e-9, steps=1024)
+    train(settings, tmp_path, callback=rows.append)
+    assert max(row["approx_kl"] for row in rows if row["event"] == "update") < 1e-8
+    assert Model.read(tmp_path).weights["body.1.running_mean"].any()
+
+
+def test_an_algorithm_learns_from_what_it_played_unless_it_asks_for_training_mode(tmp_path):
+    def learn(trainer):
+        network = trainer.network
+        trainer.begin(torch.optim.SGD(network.parameters(), 0.0))
+        played = trainer.games(8).play(lambda seen: network.logits(seen).softmax(1), 1)
+        for training in (False, True):
+            chances = network.logits(played, training=training).softmax(1).detach()
+            assert np.allclose(chances, played.chances, atol=1e-5) != training
+        for _ in trainer.rounds():
+            trainer.report(1)
+
+    train(TrainSettings(algo=learn, network=Flat, steps=1, eval_against=()), tmp_path)

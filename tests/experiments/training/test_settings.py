@@ -43,15 +43,13 @@ def test_later_layers_win_and_a_new_budget_replaces_the_old():
         ({"minutes": float("nan")}, "minutes must be"),
         ({"games": True}, "games must be"),
         ({"games": 60000, "rollout": 4000}, "at most"),
-        ({"algo": "dqn"}, "sb3, selfplay"),
+        ({"algo": "dqn"}, "selfplay, lookahead"),
         ({"version": 2}, "upgrade"),
         ({"rules": {"steps": 5}}, "above the"),
         ({"rules": {"players": 3}, "players": 4}, "twice"),
         ({"rules": 3}, "table"),
-        ({"opponents": []}, "opponent"),
         ({"opponents": [3]}, "name or a path"),
         ({"algo": "selfplay", "tables": [{"deck": 24}]}, "one deck"),
-        ({"tables": [{"players": 3}]}, "only self-play"),
     ],
 )
 def test_a_wrong_setting_is_named(table, words):
@@ -110,4 +108,5 @@ def test_saved_settings_keep_their_agents_when_newer_versions_come(monkeypatch):
     settings = TrainSettings.from_dict(saved)
     assert settings.opponents == ("net-v1", "ismcts-v1:iterations=5", "runs/net", "bot.py:Bot")
     assert settings.init == "net-v1"
-    assert TrainSettings(init="expert").init == "expert"  # not a network, so a folder
+    with pytest.raises(DurakError, match="no file expert"):  # not a network, so a folder
+        TrainSettings(init="expert")

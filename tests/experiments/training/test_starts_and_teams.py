@@ -1,5 +1,4 @@
 import shutil
-import tomllib
 
 import numpy as np
 import pytest
@@ -45,7 +44,7 @@ def test_a_run_resumes_from_its_own_copy_and_refuses_other_starts(tmp_path):
     assert np.array_equal(weights(tmp_path / "a"), weights(tmp_path / "b"))
     with pytest.raises(TrainingError, match="other starts"):
         train(out=tmp_path / "a", resume=True, starts=endgames()[:1])
-    with pytest.raises(TrainingError, match="starts="):
+    with pytest.raises(TrainingError, match="starts True, now False"):
         train(tiny(steps=768), tmp_path / "a", resume=True)
     (tmp_path / "a" / "starts.jsonl.gz").unlink()
     with pytest.raises(TrainingError, match=r"lost its starts\.jsonl\.gz"):
@@ -101,11 +100,8 @@ def test_teams_learn_and_half_is_an_even_match(tmp_path, monkeypatch):
         evaluate(tmp_path, "random", Rules(players=4), games=4)
 
 
-def test_teams_are_one_of_several_tables_and_written_only_when_true(tmp_path):
+def test_teams_are_one_of_several_tables(tmp_path):
     train(tiny(tables=[{"players": 4, "teams": False}, {"players": 4, "teams": True}]), tmp_path)
-    written = tomllib.loads((tmp_path / "settings.toml").read_text())
-    assert written["tables"] == [{"players": 4}, {"players": 4, "teams": True}]
-    assert "teams" not in written["rules"]
     assert evaluate(tmp_path, "random", TEAMS, games=4).games == 4
     assert train(out=tmp_path, resume=True).steps == 512
 

@@ -13,7 +13,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 import durak_agents
 from durak_agents.networks.contract import hidden_of, inputs_of
-from durak_agents.networks.evaluator import ModelEvaluator
+from durak_agents.networks.evaluator import NetworkEvaluator
 from durak_agents.networks.model import Model
 from durak_agents.networks.observed import Observed
 from durak_env import (
@@ -26,12 +26,12 @@ from durak_env import (
     Rules,
     TrainingError,
 )
-from durak_experiments import TrainSettings, evaluate, export_sb3, train
-from durak_experiments.training import move_network
-from durak_experiments.training.belief import unseen_cards
-from durak_experiments.training.move_network import MoveNetwork
-from durak_experiments.training.sparse_linear import SparseLinear
-from tests.experiments.training.runs import both, tiny, weights
+from durak_experiments import evaluate, export_sb3, train
+from durak_experiments.training.networks import flat
+from durak_experiments.training.networks.flat import FlatNetwork
+from durak_experiments.training.networks.heads import unseen_cards
+from durak_experiments.training.networks.sparse_linear import SparseLinear
+from tests.experiments.training.runs import both, settings_of, tiny, weights
 
 
 def trumps_held(fields):
@@ -64,13 +64,7 @@ def test_a_run_leaves_its_settings_logs_picture_and_scores(tmp_path, algo):
     assert results["scores"]["random"]["wins"] == again.wins == result.scores["random"].wins
     logs = EventAccumulator(str(tmp_path / "tensorboard")).Reload()
     assert [event.step for event in logs.Scalars("train/loss")] == [256, 512]
-    assert (
-        TrainSettings.from_dict(_without(Model.read(tmp_path).training, "steps_done")) == settings
-    )
-
-
-def _without(table, name):
-    return {key: value for key, value in table.items() if key != name}
+    assert settings_of(Model.read(tmp_path)) == settings
 
 
 @both
@@ -119,7 +113,7 @@ def test_resuming_and_init_start_from_the_saved_weights(tmp_path, algo):
 
 
 def test_training_goes_on_from_the_pretrained_network_by_its_name(tmp_path):
-    train(tiny(init="net", width=192, depth=3, learning_rate=1e-6), tmp_path)
+    train(tiny(init="net-v2", width=None, depth=None, learning_rate=1e-6), tmp_path)
     assert evaluate(tmp_path, "greedy", games=400).interval[0] > 0.7
 
 
@@ -131,14 +125,14 @@ def test_an_earlier_run_is_never_overwritten(tmp_path):
         train(tiny(), tmp_path / "a")
     with pytest.raises(TrainingError, match="not an empty folder"):
         train(tiny(), tmp_path)
-    with pytest.raises(TrainingError, match="players=2, not 3"):
+    with pytest.raises(TrainingError, match="players 2, now 3"):
         train(tiny(rules=Rules(players=3)), tmp_path / "a", resume=True)
-    with FileLock(tmp_path / "a" / ".lock"), pytest.raises(TrainingError, match="another process"):
+    with FileLock(tmp_path / "a" / ".lock"), pytest.raises(TrainingError, match="another run"):
         train(None, tmp_path / "a", resume=True)
     assert (tmp_path / "a" / "checkpoint.safetensors").read_bytes() == saved
 
     (tmp_path / "b" / "checkpoint.safetensors").write_bytes(saved)
-    with pytest.raises(TrainingError, match="seed=0, not 3"):
+    with pytest.raises(TrainingError, match="seed 0, now 3"):
         train(None, tmp_path / "b", resume=True)
     with pytest.raises(TrainingError, match="already had 512 steps"):
         train(tiny(steps=100), tmp_path / "a", resume=True)
@@ -184,9 +178,13 @@ def test_an_opponent_that_raises_is_reported_with_its_line(tmp_path, algo):
 @both
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 def test_a_loss_that_is_not_a_number_stops_the_run_and_keeps_the_checkpoint(tmp_path, algo):
-    huge = tiny(algo, minibatch=64, reward=lambda before, after, result: result + 3e38)
-    with pytest.raises(TrainingError, match="NaN"):
+    bonus = [3e38]
+    huge = tiny(algo, minibatch=64, reward=lambda before, after, result: result + bonus[-1])
+    with pytest.raises(TrainingError, match=r"NaN.*in the first round"):
         train(huge, tmp_path)
+    bonus.append(0.0)  # The folder is free for another try.
+    with pytest.raises(TrainingError, match=r"NaN.*after 256 steps.*last good checkpoint"):
+        train(huge, tmp_path, callback=lambda row: bonus.append(3e38 * bool(row["steps"])))
     assert np.isfinite(weights(tmp_path)).all()
 
 
@@ -209,12 +207,12 @@ def test_a_full_disk_leaves_the_last_checkpoint_whole(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("players", [2, 4])
 def test_numpy_computes_what_torch_does(players, monkeypatch):
-    monkeypatch.setattr(move_network, "_has_bfloat16", lambda device: False)
+    monkeypatch.setattr(flat, "_has_bfloat16", lambda device: False)
     rules, cpu = Rules(players=players), torch.device("cpu")
     positions = Positions.deal(rules, 16, seed=0)
     for step in range(5):
         positions.step(positions.choose("random", step))
-    network = MoveNetwork(Layout(rules), 32, 2).requires_grad_(False)
+    network = FlatNetwork(Layout(rules), 32, 2).requires_grad_(False)
     inputs = inputs_of(
         Observed(Layout(rules), positions.observation(), positions.action_mask()), cpu
     )
@@ -222,7 +220,7 @@ def test_numpy_computes_what_torch_does(players, monkeypatch):
     values = network.critic(inputs, hidden_of(rules, positions.state(), cpu)).numpy()
 
     model = Model({name: t.numpy() for name, t in network.model_weights().items()}, (rules,))
-    twin = ModelEvaluator(model)
+    twin = NetworkEvaluator(model)
     logits, rows, actions = twin.logits(positions.views())
     assert np.allclose(logits, said["logits"][rows, actions], atol=1e-5)
     seats = (positions.to_play[:, None] + np.arange(players)) % players
@@ -237,7 +235,7 @@ def test_numpy_computes_what_torch_does(players, monkeypatch):
 def test_narrow_and_wide_networks_learn_in_bfloat16_as_in_float32(tmp_path, monkeypatch, width):
     figures = []
     for native in (False, True):
-        monkeypatch.setattr(move_network, "_has_bfloat16", lambda device, native=native: native)
+        monkeypatch.setattr(flat, "_has_bfloat16", lambda device, native=native: native)
         settings = tiny(width=width, steps=256, rules=Rules(players=3))
         train(settings, tmp_path / str(native), callback=figures.append)
     exact, rounded = (row["loss"] for row in figures if row["event"] == "update")
@@ -258,9 +256,7 @@ def test_a_sparse_layer_has_the_gradients_of_a_dense_one():
 def test_the_belief_is_judged_on_the_cards_that_the_seat_cannot_place():
     def unseen(game):
         one = Positions.of([game])
-        found = unseen_cards(
-            Observed(Layout(), one.observation(), one.action_mask(), state=one.state())
-        )
+        found = unseen_cards(game.rules, one.state())
         return [[str(game.rules.cards[card]) for card in np.flatnonzero(row)] for row in found[0]]
 
     hands = ["7H 9D", "8H 6C"]

@@ -4,6 +4,7 @@ None depends on the size of the deck or of the table. Trained weights depend on 
 """
 
 from durak_agents.networks.cards.holdings import Holdings
+from durak_agents.networks.inputs.canonical import Canonical, Cards, Form, Row, ranks_of, trumps
 from durak_agents.networks.inputs.cards import (
     answer,
     chance_of_any,
@@ -12,7 +13,6 @@ from durak_agents.networks.inputs.cards import (
     suit_of,
     write_numbers,
 )
-from durak_agents.networks.inputs.sight import Cards, Form, Row, Sight, ranks_of, trumps
 from durak_env.compiler import compiled, compiled_apart
 from durak_env.core import MAX_PLAYERS, count, lowest
 
@@ -27,11 +27,11 @@ def _depth(form: Form, card: int) -> float:
 
 
 @compiled_apart
-def describe_position(form: Form, row: Row, sight: Sight, held: Holdings, out: Row) -> None:
+def describe_position(form: Form, row: Row, seen: Canonical, held: Holdings, out: Row) -> None:
     talon, still_in = row[form.talon_size], 0
     for seat in range(form.players):
         still_in += row[form.still_in + seat]
-    unanswered, trumps_spent = answer(form, held.hands[held.defender], sight.unbeaten)
+    unanswered, trumps_spent = answer(form, held.hands[held.defender], seen.unbeaten)
     unseen, plain, depths = max(count(held.unseen), 1), held.unseen & ~trumps(form), 0.0
     while plain:
         depths += _depth(form, lowest(plain))
@@ -67,8 +67,8 @@ def describe_position(form: Form, row: Row, sight: Sight, held: Holdings, out: R
         1.0 * row[form.volley_open],
         1.0 * row[form.taken],
         1.0 * row[form.first_bout],
-        count(sight.unbeaten) / 2,
-        count(sight.answered) / 4,
+        count(seen.unbeaten) / 2,
+        count(seen.answered) / 4,
         1.0 * (unanswered > 0),
         trumps_spent / 2,
     )
@@ -128,7 +128,7 @@ def _unbeatable(form: Form, cards: Cards, hand: Cards) -> Cards:
 
 @compiled_apart
 def describe_card(
-    form: Form, sight: Sight, held: Holdings, card: int, holder: int, out: Row
+    form: Form, seen: Canonical, held: Holdings, card: int, holder: int, out: Row
 ) -> None:
     own, foes, others, foes_hidden = _sides(held, holder)
     me, rank, is_trump = 1 << card, form.rank_of[card], card < form.ranks
@@ -142,10 +142,10 @@ def describe_card(
         out[HOLDER_AT + 1] = held.rival_hidden / hidden
         out[HOLDER_AT + 3] = held.others_hidden / hidden
     the_card = (
-        1.0 * (sight.to_beat >> card & 1),
-        1.0 * (sight.unbeaten >> card & 1),
-        1.0 * (sight.answered >> card & 1),
-        1.0 * (sight.trump_card >> card & 1),
+        1.0 * (seen.to_beat >> card & 1),
+        1.0 * (seen.unbeaten >> card & 1),
+        1.0 * (seen.answered >> card & 1),
+        1.0 * (seen.trump_card >> card & 1),
         1.0 * (unseen >> card & 1),
         1.0 * (held.exposed >> card & 1 & (hidden > 0)),
         1.0 * is_trump,
@@ -153,8 +153,8 @@ def describe_card(
         is_trump * (2 * _depth(form, card) - 1),
         3 * count(cheaper) / count(live) - 1,
         1.0 * (live & higher == 0),
-        1.0 * (sight.table_ranks >> rank & 1),
-        1.0 * (sight.to_beat & beaten != 0),
+        1.0 * (seen.table_ranks >> rank & 1),
+        1.0 * (seen.to_beat & beaten != 0),
         1.0 * (own & higher != 0),
         1.0 * (own & same_rank & trumps(form) != 0),
         1.0 * (foes & same_rank & trumps(form) != 0),

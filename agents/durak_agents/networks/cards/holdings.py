@@ -1,13 +1,13 @@
 """`HOLDINGS`: who holds what, as far as the policy or the critic may know, read from one row.
 
-Seats count clockwise from the observer, and the suits are in the standard order of `SIGHT`.
+Seats count clockwise from the observer, and the suits are in the standard order of `CANONICAL`.
 """
 
 from typing import Any
 
 import numpy as np
 
-from durak_agents.networks.inputs.sight import Form, Row, Sight, read_cards, reorder
+from durak_agents.networks.inputs.canonical import Canonical, Form, Row, read_cards, reorder
 from durak_env.compiler import compiled, compiled_apart
 from durak_env.core import MAX_PLAYERS, count
 
@@ -36,13 +36,13 @@ Holdings = Any  # One HOLDINGS record.
 
 
 @compiled_apart
-def read_holdings(form: Form, row: Row, sight: Sight, sees_all: bool, held: Holdings) -> None:
+def read_holdings(form: Form, row: Row, seen: Canonical, sees_all: bool, held: Holdings) -> None:
     """With `sees_all`, `row` is a state, of which the order of the talon is left unread.
 
     The critic's anchor is the attacker, so that a position looks alike before and after a move.
     """
-    held.hands[0], held.exposed = sight.hand, sight.exposed
-    placed = sight.hand | sight.unbeaten | sight.answered | sight.trump_card
+    held.hands[0], held.exposed = seen.hand, seen.exposed
+    placed = seen.hand | seen.unbeaten | seen.answered | seen.trump_card
     held.attacker = held.defender = 0
     for seat in range(form.players):
         held.sizes[seat] = row[form.hand_sizes + seat]
@@ -50,13 +50,13 @@ def read_holdings(form: Form, row: Row, sight: Sight, sees_all: bool, held: Hold
         held.defender += seat * row[form.defender + seat]
     for seat in range(1, form.players):
         at = (seat - 1) * form.cards
-        hand = reorder(form, sight, read_cards(form, row, form.known + at))
+        hand = reorder(form, seen, read_cards(form, row, form.known + at))
         held.exposed |= hand
         if sees_all:
-            hand = reorder(form, sight, read_cards(form, row, form.other_hands + at))
+            hand = reorder(form, seen, read_cards(form, row, form.other_hands + at))
         held.hands[seat] = hand
         placed |= hand
-    held.live = (1 << form.cards) - 1 & ~sight.discards
+    held.live = (1 << form.cards) - 1 & ~seen.discards
     held.unseen = held.live & ~placed
     held.anchor = held.attacker if sees_all else 0
     held.rival = held.attacker if held.anchor == held.defender else held.defender
@@ -76,11 +76,11 @@ def read_holdings(form: Form, row: Row, sight: Sight, sees_all: bool, held: Hold
             held.others_hidden += hidden
         if row[form.still_in + seat]:
             held.next, held.previous = seat if held.next < 0 else held.next, seat
-    _foresee_draws(form, row, sight, held)
+    _foresee_draws(form, row, seen, held)
 
 
 @compiled
-def _foresee_draws(form: Form, row: Row, sight: Sight, held: Holdings) -> None:
+def _foresee_draws(form: Form, row: Row, seen: Canonical, held: Holdings) -> None:
     held.talon_after, held.last_to_draw = row[form.talon_size], -1
     for turn in range(form.players + 1):
         seat = (held.attacker + turn) % form.players if turn < form.players else held.defender
@@ -88,8 +88,8 @@ def _foresee_draws(form: Form, row: Row, sight: Sight, held: Holdings) -> None:
         if seat == held.defender:
             if turn < form.players:
                 continue
-            taken = count(sight.unbeaten | sight.answered)
-            size += taken if row[form.taken] else -count(sight.unbeaten)
+            taken = count(seen.unbeaten | seen.answered)
+            size += taken if row[form.taken] else -count(seen.unbeaten)
         held.draws[seat] = min(max(form.hand_size - size, 0), held.talon_after)
         held.talon_after -= held.draws[seat]
         if held.draws[seat] and not held.talon_after:

@@ -15,8 +15,14 @@ from durak_agents.networks.cards.features import (
     describe_seat,
 )
 from durak_agents.networks.cards.holdings import HOLDINGS, Holdings, read_holdings
+from durak_agents.networks.inputs.canonical import (
+    CANONICAL,
+    Canonical,
+    Form,
+    form_of,
+    read_canonical,
+)
 from durak_agents.networks.inputs.encoder import Floats, Indices
-from durak_agents.networks.inputs.sight import SIGHT, Form, Sight, form_of, read_sight
 from durak_agents.networks.observed import state_layout
 from durak_env import Rules
 from durak_env.compiler import compiled_apart, kernel
@@ -54,8 +60,8 @@ def items_of(rules: Rules, rows: NDArray[np.int8], sees_all: bool = False) -> It
         np.empty(len(rows) + 1, np.int64),
         np.empty((len(rows), rules.players), np.int64),
     )
-    sight, held = (np.frombuffer(bytearray(kind.itemsize), kind) for kind in (SIGHT, HOLDINGS))
-    _list_items(_form(rules), rows, sees_all, sight, held, features, links, starts, seats)
+    seen, held = (np.frombuffer(bytearray(kind.itemsize), kind) for kind in (CANONICAL, HOLDINGS))
+    _list_items(_form(rules), rows, sees_all, seen, held, features, links, starts, seats)
     return Items(features[: starts[-1]], links[: starts[-1]], starts, seats)
 
 
@@ -76,22 +82,22 @@ def _list_items(
     forms: Any,
     rows: Any,
     sees_all: bool,
-    sights: Any,
+    canonical: Any,
     holdings: Any,
     features: Any,
     links: Any,
     starts: Any,
     seats: Any,
 ) -> None:
-    form, sight, held = forms[0], sights[0], holdings[0]
+    form, seen, held = forms[0], canonical[0], holdings[0]
     starts[0] = 0
     for i in range(len(rows)):
         row, first = rows[i], starts[i]
-        read_sight(form, row, sight)
-        read_holdings(form, row, sight, sees_all, held)
-        stop = _link(form, row, sight, held, first, links, seats[i])
+        read_canonical(form, row, seen)
+        read_holdings(form, row, seen, sees_all, held)
+        stop = _link(form, row, seen, held, first, links, seats[i])
         starts[i + 1] = stop
-        describe_position(form, row, sight, held, features[first])
+        describe_position(form, row, seen, held, features[first])
         for item in range(first, stop):
             out, suit, holder = features[item], links[item, SUIT], links[item, HOLDER]
             for j in range(HOLDER_AT):
@@ -103,23 +109,23 @@ def _list_items(
             if suit == _SEATS_SUIT:
                 describe_seat(form, row, held, holder, out)
             else:
-                describe_card(form, sight, held, suit * form.ranks + links[item, RANK], holder, out)
+                describe_card(form, seen, held, suit * form.ranks + links[item, RANK], holder, out)
 
 
 @compiled_apart
 def _link(
-    form: Form, row: Any, sight: Sight, held: Holdings, item: int, links: Any, seats: Any
+    form: Form, row: Any, seen: Canonical, held: Holdings, item: int, links: Any, seats: Any
 ) -> int:
     """Write one decision's links from `item` on, and return where they end."""
     shown = held.live if count(held.unseen) <= _FEW_UNSEEN else held.live & ~held.unseen
     while shown:
         card = lowest(shown)
         suit, rank = card // form.ranks, form.rank_of[card]
-        holder = _ON_TABLE if (sight.unbeaten | sight.answered) >> card & 1 else _UNPLACED
+        holder = _ON_TABLE if (seen.unbeaten | seen.answered) >> card & 1 else _UNPLACED
         for seat in range(form.players):
             holder = seat if held.hands[seat] >> card & 1 else holder
         links[item, SUIT], links[item, RANK], links[item, HOLDER] = suit, rank, holder
-        links[item, NAME] = sight.suit_at[suit] * form.ranks + rank
+        links[item, NAME] = seen.suit_at[suit] * form.ranks + rank
         item += 1
         shown &= shown - 1
     for steps in range(form.players):

@@ -14,10 +14,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from durak_agents.networks.cards.items import FEATURES, GROUPS, HOLDER, RANK, SUIT, Items
-from durak_agents.networks.cards.lanes import LANES, each, fused, gated, load, multiply, store
+from durak_agents.networks.cards.simd import LANES, each, fused, gated, load, multiply, store
 from durak_agents.networks.inputs.encoder import Floats
 from durak_env.compiler import compiled, compiled_apart, kernel
-from durak_env.pickling import pickled
 
 MIXED = 5 * LANES  # the first columns of a widened vector; the others stay with their item
 HIGHER, LOWER, SAME_RANK, SAME_HOLDER, EVERY = range(0, MIXED, LANES)
@@ -30,7 +29,6 @@ MOST_AT_ONCE = _RUN + 64
 _LINE = 64  # bytes
 
 
-@pickled
 class Weights(NamedTuple):
     """Each matrix has a row for each input. Those of the layers are stacked."""
 
@@ -48,7 +46,7 @@ def shapes(width: int, depth: int) -> Weights:
 
 
 def aligned(*shape: int) -> Floats:
-    """Room that begins on a cache line, as NumPy's own does not. Lanes then never span two."""
+    """Room that begins on a cache line, unlike NumPy's. No SIMD vector then spans two."""
     room = np.empty(math.prod(shape) + _LINE // 4, np.float32)
     first = -room.__array_interface__["data"][0] % _LINE // 4
     return room[first : first + math.prod(shape)].reshape(shape)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from durak_agents.networks.inputs.sight import Cards, Form, Row, ranks_of, trumps
+from durak_agents.networks.inputs.canonical import Cards, Form, Row, ranks_of, trumps
 from durak_env.compiler import compiled, compiled_apart
 from durak_env.core import count, lowest
 

@@ -5,6 +5,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from durak_agents.networks.inputs.canonical import (
+    CANONICAL,
+    MOVE_KINDS,
+    form_of,
+    in_suit,
+    read_canonical,
+    read_cards,
+)
 from durak_agents.networks.inputs.moves import move_size, write_move
 from durak_agents.networks.inputs.position import (
     position_size,
@@ -12,18 +20,9 @@ from durak_agents.networks.inputs.position import (
     write_position,
     write_secrets,
 )
-from durak_agents.networks.inputs.sight import (
-    MOVE_KINDS,
-    SIGHT,
-    form_of,
-    in_suit,
-    read_cards,
-    read_sight,
-)
 from durak_env import Layout, Rules
 from durak_env.compiler import kernel
 from durak_env.core import SHOW, lowest
-from durak_env.pickling import pickled
 
 # How a model reads observations: as the environment gives them, or through this package.
 RAW, STANDARD = "raw", "standard-1"
@@ -32,7 +31,7 @@ Floats = NDArray[np.float32]
 Indices = NDArray[np.int64]
 
 
-class Decisions(NamedTuple):
+class Encoded(NamedTuple):
     """Positions, and all their legal moves in one list, position by position."""
 
     positions: Floats  # (decisions, position_size)
@@ -40,10 +39,9 @@ class Decisions(NamedTuple):
     rows: Indices  # (moves,): the decision that each belongs to
     slots: Indices  # (moves,): its action with the suits in the network's order
     actions: Indices  # (moves,): its action in the environment
-    sights: Any
+    canonical: Any
 
 
-@pickled
 class Encoder:
     """Encodes the observations of one `Layout`, followed by `features` columns of a user's own."""
 
@@ -60,19 +58,12 @@ class Encoder:
         self.move_size = move_size(rules.ranks)
         self.secrets_size = secrets_size(rules.deck)
 
-    def __setstate__(self, stored: dict[str, Any]) -> None:
-        layout = stored["layout"]  # The forms may be another release's.
-        forms = {"_form": form_of(layout), "_state_form": form_of(Layout(layout.rules, state=True))}
-        vars(self).update(stored | forms)
-
-    def encode(self, observations: NDArray[Any], masks: NDArray[np.int8]) -> Decisions:
+    def encode(self, observations: NDArray[Any], masks: NDArray[np.int8]) -> Encoded:
         """The arrays must be the engine's own: they are not checked."""
         if self._raw:
             rows, actions = np.nonzero(masks)
             no_moves = np.empty((len(rows), 0), np.float32)
-            return Decisions(
-                observations.astype(np.float32), no_moves, rows, actions, actions, None
-            )
+            return Encoded(observations.astype(np.float32), no_moves, rows, actions, actions, None)
         count = np.count_nonzero(masks)
         positions = np.zeros((len(masks), self.position_size), np.float32)
         if observations.shape[1] > self.layout.size:
@@ -82,47 +73,55 @@ class Encoder:
             np.zeros((count, self.move_size), np.float32),
             np.empty((3, count), np.int64),
         )
-        sights = np.frombuffer(bytearray(len(masks) * SIGHT.itemsize), SIGHT)  # quicker than empty
-        _encode(self._form, observations, masks, sights, positions, moves, listed)
-        return Decisions(positions, moves, listed[0], listed[1], listed[2], sights)
+        canonical = np.frombuffer(
+            bytearray(len(masks) * CANONICAL.itemsize), CANONICAL
+        )  # quicker than empty
+        _encode(self._form, observations, masks, canonical, positions, moves, listed)
+        return Encoded(positions, moves, listed[0], listed[1], listed[2], canonical)
 
-    def secrets(self, decisions: Decisions, states: NDArray[np.int8]) -> Floats:
+    def secrets(self, decisions: Encoded, states: NDArray[np.int8]) -> Floats:
         """What the critic sees besides `decisions.positions`, from the games' `state()`."""
         secrets = np.zeros((len(states), self.secrets_size), np.float32)
-        _encode_secrets(self._state_form, states, decisions.sights, secrets)
+        _encode_secrets(self._state_form, states, decisions.canonical, secrets)
         return secrets
 
 
 @kernel
 def _encode(
-    forms: Any, observations: Any, masks: Any, sights: Any, positions: Any, moves: Any, listed: Any
+    forms: Any,
+    observations: Any,
+    masks: Any,
+    canonical: Any,
+    positions: Any,
+    moves: Any,
+    listed: Any,
 ) -> None:
     form, m = forms[0], 0
     for i in range(len(observations)):
-        sight = sights[i]
-        read_sight(form, observations[i], sight)
-        write_position(form, observations[i], sight, positions[i])
+        seen = canonical[i]
+        read_canonical(form, observations[i], seen)
+        write_position(form, observations[i], seen, positions[i])
         for kind in range(SHOW):
             first = form.actions[kind]
             legal = read_cards(form, masks[i], first)
             for place in range(form.suits if legal else 0):
-                ranks = in_suit(form, legal, sight.suit_at[place])
+                ranks = in_suit(form, legal, seen.suit_at[place])
                 while ranks:
                     card = place * form.ranks + lowest(ranks)
                     listed[0, m], listed[1, m] = i, first + card
-                    listed[2, m] = first + sight.suit_at[place] * form.ranks + lowest(ranks)
-                    write_move(form, sight, kind, card, moves[m])
+                    listed[2, m] = first + seen.suit_at[place] * form.ranks + lowest(ranks)
+                    write_move(form, seen, kind, card, moves[m])
                     m += 1
                     ranks &= ranks - 1
         for kind in range(SHOW, MOVE_KINDS):
             action = form.actions[kind]
             if masks[i, action]:
                 listed[0, m], listed[1, m], listed[2, m] = i, action, action
-                write_move(form, sight, kind, -1, moves[m])
+                write_move(form, seen, kind, -1, moves[m])
                 m += 1
 
 
 @kernel
-def _encode_secrets(forms: Any, states: Any, sights: Any, secrets: Any) -> None:
+def _encode_secrets(forms: Any, states: Any, canonical: Any, secrets: Any) -> None:
     for i in range(len(states)):
-        write_secrets(forms[0], states[i], sights[i], secrets[i])
+        write_secrets(forms[0], states[i], canonical[i], secrets[i])

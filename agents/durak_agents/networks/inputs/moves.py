@@ -1,5 +1,13 @@
 """The inputs that describe one legal move. The same weights then judge every card."""
 
+from durak_agents.networks.inputs.canonical import (
+    MOVE_KINDS,
+    Canonical,
+    Form,
+    Row,
+    ranks_of,
+    trumps,
+)
 from durak_agents.networks.inputs.cards import (
     answer,
     chance_of_any,
@@ -8,7 +16,6 @@ from durak_agents.networks.inputs.cards import (
     suit_of,
     write_numbers,
 )
-from durak_agents.networks.inputs.sight import MOVE_KINDS, Form, Row, Sight, ranks_of, trumps
 from durak_env.compiler import compiled_apart
 from durak_env.core import DEFEND, SHOW, count, lowest
 
@@ -21,7 +28,7 @@ def move_size(ranks: int) -> int:
 
 
 @compiled_apart
-def write_move(form: Form, sight: Sight, kind: int, card: int, out: Row) -> None:
+def write_move(form: Form, seen: Canonical, kind: int, card: int, out: Row) -> None:
     """Fill the zeroed `out` for a move whose card is in the standard order."""
     if kind >= SHOW:
         out[kind] = 1
@@ -29,8 +36,8 @@ def write_move(form: Form, sight: Sight, kind: int, card: int, out: Row) -> None
     rank, is_trump = form.rank_of[card], card < form.ranks
     out[kind] = out[MOVE_KINDS + rank] = 1
 
-    rest = sight.hand ^ 1 << card
-    rivals, unseen, hidden = sight.rivals, sight.unseen, count(sight.unseen)
+    rest = seen.hand ^ 1 << card
+    rivals, unseen, hidden = seen.rivals, seen.unseen, count(seen.unseen)
     same_rank, suit = form.lowest_rank << rank, suit_of(form, card)
     higher = higher_in_suit(form, card)
     lower = suit & ~higher
@@ -40,11 +47,11 @@ def write_move(form: Form, sight: Sight, kind: int, card: int, out: Row) -> None
 
     # What the bout would come to: for the rest of my hand, or for the rival's known cards.
     if kind == DEFEND:
-        unanswered, trumps_spent = answer(form, rest, sight.unbeaten ^ sight.to_beat)
+        unanswered, trumps_spent = answer(form, rest, seen.unbeaten ^ seen.to_beat)
     else:
-        unanswered, trumps_spent = answer(form, rivals, sight.unbeaten | 1 << card)
+        unanswered, trumps_spent = answer(form, rivals, seen.unbeaten | 1 << card)
     reply = cheapest_beater(form, rivals, card)
-    throwers_hidden = sight.rival_hidden + sight.others_hidden
+    throwers_hidden = seen.rival_hidden + seen.others_hidden
     threats = same_rank & rivals
     unanswered_threats, _ = answer(form, rest, threats)
 
@@ -52,8 +59,8 @@ def write_move(form: Form, sight: Sight, kind: int, card: int, out: Row) -> None
         1.0 * is_trump,
         2 * rank / form.ranks,
         2 * is_trump * rank / form.ranks,
-        1.0 * (sight.exposed >> card & 1),
-        1.0 * (sight.table_ranks >> rank & 1),
+        1.0 * (seen.exposed >> card & 1),
+        1.0 * (seen.table_ranks >> rank & 1),
         1.0 * (rest == 0),
         1.0 * (rest & cheaper == 0),
         count(rest & cheaper) / 4,
@@ -61,7 +68,7 @@ def write_move(form: Form, sight: Sight, kind: int, card: int, out: Row) -> None
         1.0 * (rest & same_rank & ~plain != 0),
         1.0 * count(threats & plain),
         1.0 * (threats & ~plain != 0),
-        1.0 * count(sight.others & same_rank),
+        1.0 * count(seen.others & same_rank),
         count(unseen & same_rank) / 2,
         chance_of_any(count(unseen & same_rank), hidden, throwers_hidden),
         1.0 * (unanswered_threats > 0),
@@ -74,14 +81,14 @@ def write_move(form: Form, sight: Sight, kind: int, card: int, out: Row) -> None
         count(rivals & lower) / 2,
         count(unseen & higher) / 3,
         count(unseen & lower) / 3,
-        count(sight.others & higher) / 2,
+        count(seen.others & higher) / 2,
         1.0
         if rivals & higher
-        else chance_of_any(count(unseen & higher), hidden, sight.rival_hidden),
+        else chance_of_any(count(unseen & higher), hidden, seen.rival_hidden),
         1.0
         if reply
-        else chance_of_any(count(unseen & (higher | over_trumps)), hidden, sight.rival_hidden),
-        1.0 * ((rivals | unseen | sight.others | sight.trump_card) & higher == 0),
+        else chance_of_any(count(unseen & (higher | over_trumps)), hidden, seen.rival_hidden),
+        1.0 * ((rivals | unseen | seen.others | seen.trump_card) & higher == 0),
         1.0 * (reply & ~plain != 0),
         2 * form.rank_of[lowest(reply)] / form.ranks if reply else 0.0,
         1.0 * (ranks_of(form, reply) & ranks_of(form, rest & plain) != 0),

@@ -1,5 +1,13 @@
 """The inputs that describe a position: for the policy, and what the critic sees besides."""
 
+from durak_agents.networks.inputs.canonical import (
+    MOVE_KINDS,
+    Canonical,
+    Form,
+    Row,
+    read_cards,
+    reorder,
+)
 from durak_agents.networks.inputs.cards import (
     SUMMARY,
     answer,
@@ -7,7 +15,6 @@ from durak_agents.networks.inputs.cards import (
     write_plane,
     write_summary,
 )
-from durak_agents.networks.inputs.sight import MOVE_KINDS, Form, Row, Sight, read_cards, reorder
 from durak_env.compiler import compiled_apart
 from durak_env.core import MAX_PLAYERS, count
 
@@ -31,24 +38,24 @@ def secrets_size(cards: int) -> int:
 
 
 @compiled_apart
-def write_position(form: Form, row: Row, sight: Sight, out: Row) -> None:
+def write_position(form: Form, row: Row, seen: Canonical, out: Row) -> None:
     """Fill the zeroed `out`."""
-    n, ranks, table = form.cards, form.ranks, sight.unbeaten | sight.answered
+    n, ranks, table = form.cards, form.ranks, seen.unbeaten | seen.answered
     at = 0
-    for cards in (sight.hand, sight.exposed, sight.to_beat, sight.unbeaten, table):
+    for cards in (seen.hand, seen.exposed, seen.to_beat, seen.unbeaten, table):
         at = write_plane(out, at, cards, n)
-    for cards in (sight.rivals, sight.others, sight.unseen):
+    for cards in (seen.rivals, seen.others, seen.unseen):
         at = write_plane(out, at, cards, n)
-    at = write_plane(out, at, sight.trump_card, ranks)
-    at = write_plane(out, at, sight.table_ranks, ranks)
+    at = write_plane(out, at, seen.trump_card, ranks)
+    at = write_plane(out, at, seen.table_ranks, ranks)
     for rank in range(ranks):
-        out[at + rank] = count(sight.hand & form.lowest_rank << rank) / 2
+        out[at + rank] = count(seen.hand & form.lowest_rank << rank) / 2
     at += ranks
-    for cards in (sight.hand, sight.rivals, sight.unseen, table):
+    for cards in (seen.hand, seen.rivals, seen.unseen, table):
         at = write_summary(form, out, at, cards)
 
     talon, held = row[form.talon_size], row[form.hand_sizes]
-    rival_holds = row[form.hand_sizes + sight.rival]
+    rival_holds = row[form.hand_sizes + seen.rival]
     for step in _TALON_STEPS:
         out[at] = talon <= step
         at += 1
@@ -71,9 +78,7 @@ def write_position(form: Form, row: Row, sight: Sight, out: Row) -> None:
     at += (MAX_PLAYERS - 1) * _PER_SEAT
 
     defending = row[form.defender]
-    unanswered, trumps_spent = answer(
-        form, sight.hand if defending else sight.rivals, sight.unbeaten
-    )
+    unanswered, trumps_spent = answer(form, seen.hand if defending else seen.rivals, seen.unbeaten)
     numbers = (
         talon / 12,
         rival_holds / 6,
@@ -88,7 +93,7 @@ def write_position(form: Form, row: Row, sight: Sight, out: Row) -> None:
         1.0 * row[form.taken],
         1.0 * row[form.trump_shown],
         1.0 * row[form.first_bout],
-        count(sight.unbeaten) / 2,
+        count(seen.unbeaten) / 2,
         1.0 * (unanswered > 0),
         1.0 * trumps_spent,
     )
@@ -96,22 +101,22 @@ def write_position(form: Form, row: Row, sight: Sight, out: Row) -> None:
 
     for age in range(form.history):
         seats = form.history_seat + age * form.players
-        out[at], out[at + 1] = row[seats], row[seats + sight.rival]
+        out[at], out[at + 1] = row[seats], row[seats + seen.rival]
         for kind in range(MOVE_KINDS):
             out[at + 2 + kind] = row[form.history_kind + age * MOVE_KINDS + kind]
-        card = reorder(form, sight, read_cards(form, row, form.history_card + age * n))
+        card = reorder(form, seen, read_cards(form, row, form.history_card + age * n))
         at = write_plane(out, at + 2 + MOVE_KINDS, card, n)
 
 
 @compiled_apart
-def write_secrets(form: Form, row: Row, sight: Sight, out: Row) -> None:
+def write_secrets(form: Form, row: Row, seen: Canonical, out: Row) -> None:
     """Fill the zeroed `out` from a `row` of the state, whose layout `form` describes."""
     n = form.cards
     rivals = others = next_three = next_hand = 0
     for seat in range(1, form.players):
-        hand = reorder(form, sight, read_cards(form, row, form.other_hands + (seat - 1) * n))
+        hand = reorder(form, seen, read_cards(form, row, form.other_hands + (seat - 1) * n))
         write_summary(form, out, seat * SUMMARY, hand)
-        if seat == sight.rival:
+        if seat == seen.rival:
             rivals = hand
         else:
             others |= hand
@@ -119,14 +124,14 @@ def write_secrets(form: Form, row: Row, sight: Sight, out: Row) -> None:
         depth = row[form.talon_order + card]
         next_three |= (0 < depth <= 3) << card
         next_hand |= (0 < depth <= form.hand_size) << card
-    next_hand = reorder(form, sight, next_hand)
+    next_hand = reorder(form, seen, next_hand)
 
     write_summary(form, out, 0, rivals)
-    at = write_summary(form, out, MAX_PLAYERS * SUMMARY, reorder(form, sight, next_three))
+    at = write_summary(form, out, MAX_PLAYERS * SUMMARY, reorder(form, seen, next_three))
     at = write_summary(form, out, at, next_hand)
     for cards in (rivals, others, next_hand):
         at = write_plane(out, at, cards, n)
-    unanswered, trumps_spent = answer(form, rivals, sight.unbeaten)
+    unanswered, trumps_spent = answer(form, rivals, seen.unbeaten)
     out[at], out[at + 1] = unanswered > 0, trumps_spent
-    out[at + 2] = count(rivals & sight.table_ranks * form.lowest_rank) / 2
-    out[at + 3] = count(others & sight.table_ranks * form.lowest_rank) / 2
+    out[at + 2] = count(rivals & seen.table_ranks * form.lowest_rank) / 2
+    out[at + 3] = count(others & seen.table_ranks * form.lowest_rank) / 2

@@ -7,17 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from durak_agents.evaluator import Evaluator
+from durak_agents.evaluator import CheckedEvaluator, Evaluator
 from durak_agents.loading.load import load
-from durak_agents.networks import choice, restless
-from durak_agents.networks.agent import own_evaluator
+from durak_agents.networks import choice
+from durak_agents.networks.evaluator import NetworkEvaluator
 from durak_agents.networks.model import Model
 from durak_agents.networks.pretrained import pretrained
 from durak_agents.search.budget import checked_seconds, checked_work
 from durak_agents.search.champion.endgame import Endgame, is_open
-from durak_agents.search.champion.late import LateLookahead
 from durak_agents.search.champion.lookahead import Lookahead
-from durak_agents.search.champion.playouts import Playouts
+from durak_agents.search.champion.versions import VERSIONS, Version
 from durak_agents.search.ismcts import IsmctsAgent
 from durak_agents.search.searcher import Searcher
 from durak_agents.search.solver.solution import solve
@@ -27,18 +26,14 @@ from durak_agents.user_code import code
 from durak_env import AgentError, Card, Move, Rules, SettingError, View, checks
 from durak_env.pickling import pickled
 
-WORLDS = 72
 MAX_WORLDS = 10**8
-_ITERATIONS_PER_WORLD = 10
 _BELIEF_WORLDS = 4000
-_RELEASED_SWEEPS = 6  # The moves of a champion with its own network depend on this way of dealing.
 
 
 @functools.cache
 def _own_evaluator(name: str) -> Evaluator:
     # The search makes up for house rules that the network never met, so they are no news here.
-    model = pretrained(name)
-    return own_evaluator(model)(model, strict=False, warn=False)
+    return NetworkEvaluator(pretrained(name), strict=False, warn=False)
 
 
 def _evaluator_of(model: Any, settings: dict[str, Any]) -> Evaluator:
@@ -67,17 +62,17 @@ class ChampionAgent(Searcher[Move]):
 
     A move gets up to `worlds` deals of the hidden cards or `seconds` of time, whichever ends
     first. `model` is a run folder, a model file or an `Evaluator`; `features`, `strict` and
-    `trust_agents` are that model's settings. Without one it uses `net`, and `ismcts` takes its
-    place where that cannot judge: with another deck, or in teams.
+    `trust_agents` are that model's settings. Without one it uses the `net` of its `version`, and
+    `ismcts` takes its place where that cannot judge: for the first two, another deck or teams.
     """
 
-    _default_model = "net-v1"
-    _lookahead: type[Lookahead] = Lookahead
-    _nodes_per_world = 5000
+    _version = "champion-v1"
     _evaluator: Any = None
 
     def __init__(
         self,
+        version: str,
+        /,
         worlds: int | None = None,
         seconds: float | None = None,
         model: Evaluator | str | os.PathLike[str] | None = None,
@@ -86,8 +81,8 @@ class ChampionAgent(Searcher[Move]):
         trust_agents: bool | None = None,
     ) -> None:
         super().__init__()
-        self._seconds = checked_seconds(seconds)
-        self._worlds = checked_work("worlds", worlds, WORLDS, MAX_WORLDS, seconds)
+        self._version, self._seconds = version, checked_seconds(seconds)
+        self._worlds = checked_work("worlds", worlds, self._settings.worlds, MAX_WORLDS, seconds)
         given = {"features": features, "strict": strict, "trust_agents": trust_agents}
         settings = {name: value for name, value in given.items() if value is not None}
         if model is not None or settings:
@@ -103,24 +98,36 @@ class ChampionAgent(Searcher[Move]):
         if self._evaluator is not None:
             model = getattr(self._evaluator, "model", None)
             return model.outside_rules(rules) if isinstance(model, Model) else None
-        mismatch = pretrained(self._default_model).outside_rules(rules)
-        return mismatch if self._playouts(rules) else f"{mismatch}, so ismcts played in its place"
+        mismatch = pretrained(self._settings.network).outside_rules(rules)
+        return mismatch if self._judge(rules) else f"{mismatch}, so ismcts played in its place"
 
-    def _playouts(self, rules: Rules) -> Playouts | None:
+    @property
+    def _settings(self) -> Version:
+        return VERSIONS[self._version]
+
+    def _judge(self, rules: Rules) -> CheckedEvaluator | None:
+        """Its evaluator, unless that is its own and cannot read games by these rules."""
         if self._evaluator is not None:
             self.check(rules)
-            return Playouts(self._evaluator, _RELEASED_SWEEPS if self._is_given_own else None)
-        model = pretrained(self._default_model)
+            return CheckedEvaluator(self._evaluator)
+        model = pretrained(self._settings.network)
         if not model.can_read(rules) or (rules.teams and not any(r.teams for r in model.rules)):
             return None
-        return Playouts(_own_evaluator(self._default_model), _RELEASED_SWEEPS)
+        return CheckedEvaluator(_own_evaluator(self._settings.network))
+
+    def _sampler(self, judge: CheckedEvaluator, view: View) -> Any:
+        """Deals the hidden cards by the evaluator's belief, or else evenly."""
+        if (odds := judge.odds(view)) is None:
+            return view.sampler(self._key(view))
+        sweeps = self._settings.sweeps if self._has_own_network else None
+        return view.sampler(self._key(view), odds=odds, sweeps=sweeps)
 
     @functools.cached_property
-    def _is_given_own(self) -> bool:
-        """Whether the `model` that it was given is its own network, with its belief untouched."""
-        given, own = self._evaluator, pretrained(self._default_model)
-        if type(given) is not own_evaluator(own) or "belief" in vars(given):
-            return False
+    def _has_own_network(self) -> bool:
+        """Also if that was given as its `model`, with the belief untouched."""
+        given, own = self._evaluator, pretrained(self._settings.network)
+        if type(given) is not NetworkEvaluator or "belief" in vars(given):
+            return given is None
         theirs = given.model.weights
         return all(np.array_equal(theirs.get(name, ()), each) for name, each in own.weights.items())
 
@@ -157,65 +164,45 @@ class ChampionAgent(Searcher[Move]):
     def belief(self, view: View) -> dict[Card, tuple[float, ...]]:
         """For each card that the seat has not seen: the chance of each seat, then of the talon."""
         require_view(view)
-        if not (playouts := self._playouts(view.rules)):
+        if not (judge := self._judge(view.rules)):
             return self._stand_in(None).belief(view)
-        return holder_shares(view, playouts.sampler(view, self._key(view)), _BELIEF_WORLDS)
+        return holder_shares(view, self._sampler(judge, view), _BELIEF_WORLDS)
 
     def _search(self, view: View) -> Move:
-        if not is_open(view):
-            return view.rules.move(self._ranking(view, self._seconds)[0])
-        nodes, seconds = self._solver_budget()  # Each of the three steps has a third of the time.
-        endgame = Endgame(view, nodes, seconds, self._won)
-        if endgame.winning_action is not None:
-            self._won = endgame
-            return view.rules.move(endgame.winning_action)
+        endgame, seconds = None, self._seconds
+        if is_open(view):
+            nodes, seconds = self._solver_budget()  # Each of three steps has a third of the time.
+            endgame = Endgame(view, nodes, seconds, self._won)
+            if endgame.winning_action is not None:
+                self._won = endgame
+                return view.rules.move(endgame.winning_action)
+        judge = self._judge(view.rules)
+        if judge and self._settings.breaks_cycles and view.bouts > choice.CALM_BOUTS:
+            actions, logits = judge.log_priors(view)
+            rows, keys = np.zeros_like(actions), np.array([self._key(view) >> 1])
+            chances = choice.anti_cycling_chances(logits.astype(np.float32), rows, 0.0, view)
+            return view.rules.move(actions[choice.draw(chances, rows, keys)[0]])
+        if judge:
+            ranking = self._lookahead(judge, view, seconds).ranking()
+        else:
+            ranking = list(map(view.rules.action, self._stand_in(seconds).ranking(view)))
         # Where no win is proved, the best hope is the move after which the network does best.
-        return view.rules.move(endgame.first_safe(self._ranking(view, seconds)))
-
-    def _ranking(self, view: View, seconds: float | None) -> list[int]:
-        if playouts := self._playouts(view.rules):
-            return self._lookahead(playouts, view, self._key(view), self._worlds, seconds).ranking()
-        return list(map(view.rules.action, self._stand_in(seconds).ranking(view)))
+        return view.rules.move(endgame.first_safe(ranking) if endgame else ranking[0])
 
     def _estimates(self, view: View, seconds: float | None) -> dict[Move, float]:
-        if playouts := self._playouts(view.rules):
-            found = self._lookahead(playouts, view, self._key(view), self._worlds, seconds).values()
+        if judge := self._judge(view.rules):
+            found = self._lookahead(judge, view, seconds).values()
             return {view.rules.move(action): value for action, value in found.items()}
         return self._stand_in(seconds).values(view)
 
+    def _lookahead(self, judge: CheckedEvaluator, view: View, seconds: float | None) -> Lookahead:
+        sampler = functools.partial(self._sampler, judge, view)
+        return Lookahead(self._settings, judge, view, sampler, self._worlds, seconds)
+
     def _solver_budget(self) -> tuple[int, float | None]:
-        return self._worlds * self._nodes_per_world, self._seconds and self._seconds / 3
+        return self._worlds * self._settings.nodes_per_world, self._seconds and self._seconds / 3
 
     def _stand_in(self, seconds: float | None) -> IsmctsAgent:
-        agent = IsmctsAgent(self._worlds * _ITERATIONS_PER_WORLD, seconds)
+        agent = IsmctsAgent(self._worlds * self._settings.iterations_per_world, seconds)
         agent.reset(self._seed % 2**64)
         return agent
-
-
-@pickled
-class ChampionAgentV2(ChampionAgent):
-    """The same search around `net-v2`."""
-
-    _default_model = "net-v2"
-
-
-@pickled
-class ChampionAgentV3(ChampionAgent):
-    """Plays as `net-v3` does early in a game. Late, it searches lines that end in solved duels.
-
-    The settings are those of the earlier versions. It needs no stand-in for any deck or table.
-    """
-
-    _default_model = "net-v3"
-    _lookahead = LateLookahead
-    _nodes_per_world = 10_000
-
-    def _search(self, view: View) -> Move:
-        won, best = self._won, super()._search(view)
-        if view.bouts <= restless.CALM_BOUTS or self._won is not won:  # A proved win has an end.
-            return best
-        playouts: Any = self._playouts(view.rules)
-        actions, logits = playouts.logits(view)
-        rows, keys = np.zeros_like(actions), np.array([self._key(view) >> 1])
-        chances = restless.chances(logits.astype(np.float32), rows, 0.0, view)
-        return view.rules.move(actions[choice.draw(chances, rows, keys)[0]])

@@ -2,120 +2,144 @@
 
 import functools
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from durak_agents.evaluator import CheckedEvaluator
+from durak_agents.networks.distinct import distinct_rows
 from durak_agents.networks.inputs.encoder import Floats, Indices
 from durak_agents.search.budget import Deadline
-from durak_agents.search.champion.duels import QuickProofs
 from durak_agents.search.champion.endgame import is_open
-from durak_agents.search.champion.playouts import Playouts
+from durak_agents.search.champion.lines import Lines, Numbers
+from durak_agents.search.champion.playouts import PlayoutProofs, play_on
+from durak_agents.search.champion.versions import TreeSettings, Version
+from durak_agents.search.racing import race
+from durak_agents.search.solver.bounded import BoundedSolver, duels_among
 from durak_env import View
-
-_CONTENDERS = 4
-_TRUST = 0.004  # A logit is worth this much reward, and more while the playouts are few and noisy.
-_PROVING_TALON = 4  # Earlier, proofs add little to what the critic says.
 
 
 class Lookahead:
-    """One search of a view, over at most so many `worlds`, which are a function of `key`."""
-
-    _logit_margin = 6.0  # A move that the network likes this much less than its best is not tried.
-    _trust_in_noise = 2.0
-    _worlds_in_a_round = 24
+    """One search of a view, over at most so many `worlds`, which a new `sampler()` deals."""
 
     def __init__(
-        self, playouts: Playouts, view: View, key: int, worlds: int, seconds: float | None
+        self,
+        version: Version,
+        evaluator: CheckedEvaluator,
+        view: View,
+        sampler: Callable[[], Any],
+        worlds: int,
+        seconds: float | None,
     ) -> None:
-        self._playouts, self._view, self._key = playouts, view, key
-        self._deadline = Deadline(seconds)
-        self._is_open = is_open(view)
+        self._version, self._evaluator, self._view = version, evaluator, view
+        self._sampler, self._deadline = functools.cache(sampler), Deadline(seconds)
+        self._is_open, self._is_pair = is_open(view), len(view.still_in) == 2
         self._worlds_left = 1 if self._is_open else worlds
-        # The standard errors by which a move may trail: 1.4 at 72 worlds, and at most 3.
-        self._patience = 0.7 * math.sqrt(math.log(worlds))
+        self._patience = version.patience * math.sqrt(math.log(worlds))
+
+        self._is_late_pair = self._is_pair and view.talon_size <= version.late_talon
+        few = version.late_cards_of_a_pair if self._is_pair else version.late_cards
+        self._is_late = self._is_late_pair or view.talon_size + sum(view.hand_sizes) <= few
+        bouts = version.late_bouts if self._is_late else version.early_bouts
+        bouts = version.late_pair_bouts if self._is_late_pair else bouts
+        self._last_bout = view.bouts + (version.open_bouts if self._is_open else bouts)
 
     def ranking(self) -> list[int]:
         """The legal actions, best first. Those that fall behind get no more worlds."""
-        actions, logits = self._playouts.logits(self._view)
+        version, (actions, logits) = self._version, self._evaluator.log_priors(self._view)
         order = np.argsort(-logits, kind="stable")
         actions, logits = actions[order], logits[order].round(9)  # Equal moves stay equal.
-        ranked = left = np.arange(len(actions))
+        tried, first = len(actions), version.searched_talon
         if not self._is_open:
-            left = np.flatnonzero(logits >= logits[0] - self._logit_margin)[:_CONTENDERS]
-        tally = _Tally(len(left))
-        while len(left) > 1 and self._worlds_left:
-            tally.add(left, self._round(actions[left]))
-            scores, error = tally.scores(left, logits[left], self._trust_in_noise)
-            order = np.argsort(-scores, kind="stable")
-            ranked = np.concatenate([left[order], ranked[len(left) :]])
-            left = left[order][scores[order] >= scores.max() - self._patience * error]
-        return actions[ranked].tolist()
+            margin = version.late_pair_logit_margin if self._is_late_pair else version.logit_margin
+            tried = min(int((logits >= logits[0] - margin).sum()), version.contenders)
+        if first is None or self._is_late or (self._is_pair and self._view.talon_size <= first):
+            trust = version.trust, version.trust_in_noise
+            order = race(
+                lambda own: self._round(actions[own]), logits[:tried], trust, self._patience
+            )
+            actions[:tried] = actions[order]
+        return actions.tolist()
 
     def values(self) -> dict[int, float]:
         """The seat's mean reward after each legal action."""
         actions = np.flatnonzero(self._view.action_mask())
-        tally = _Tally(len(actions))
-        while self._worlds_left:
-            tally.add(np.arange(len(actions)), self._round(actions))
-        return dict(zip(actions.tolist(), (tally.sums / tally.worlds).tolist(), strict=True))
+        sums, worlds = np.zeros(len(actions)), 0
+        while (results := self._round(actions)) is not None:
+            sums, worlds = sums + results.astype(np.float64).sum(axis=1), worlds + results.shape[1]
+        return dict(zip(actions.tolist(), (sums / worlds).tolist(), strict=True))
 
-    @functools.cached_property
-    def _sampler(self) -> Any:
-        return self._playouts.sampler(self._view, self._key)
+    def _round(self, actions: Indices) -> Floats | None:
+        """(actions, worlds): what each of `actions` comes to in the next few worlds, if any."""
+        if not self._worlds_left:
+            return None
+        tree, count = self._version.tree, self._version.worlds_in_a_round
+        if tree and self._is_late:
+            has_few_worlds = self._is_pair and self._view.talon_size <= tree.few_hidden
+            count *= tree.few_hidden_rounds if has_few_worlds else 1
+            results = self._by_lines(tree, actions, min(self._worlds_left, count))
+        else:
+            results = self._by_playouts(actions, min(self._worlds_left, count))
+        self._worlds_left = 0 if self._deadline.has_passed() else self._worlds_left - len(results.T)
+        return results
 
-    @functools.cached_property
-    def _proofs(self) -> QuickProofs:
-        return QuickProofs(self._view)
-
-    def _horizon(self) -> int:
-        """How many bouts a playout may last. The nearer the end, the more the critic overlooks."""
-        view = self._view
-        if self._is_open:
-            return 12
-        if view.talon_size <= 10 and len(view.still_in) == 2:
-            return 6
-        return 3 if view.talon_size + sum(view.hand_sizes) <= 24 else 1
-
-    def _round(self, actions: Indices) -> Floats:
-        """(actions, worlds): what each of `actions` comes to in the next few worlds."""
-        view, count = self._view, min(self._worlds_left, self._worlds_in_a_round)
-        worlds = view.sample_positions(count, self._sampler)[
-            np.tile(np.arange(count), len(actions))
-        ]
-        self._playouts.play(
-            worlds, actions.repeat(count), view.bouts + self._horizon(), self._is_open
-        )
-        values = self._playouts.values(worlds)[:, view.seat]
-        if view.talon_size <= _PROVING_TALON and not self._is_open:
-            self._proofs.correct(worlds, values)
-        self._spend(count)
+    def _by_playouts(self, actions: Indices, count: int) -> Floats:
+        version, view = self._version, self._view
+        worlds = view.sample_positions(count, self._sampler())
+        worlds = worlds[np.tile(np.arange(count), len(actions))]
+        worlds.step(actions.repeat(count))
+        play_on(self._evaluator, worlds, self._last_bout, self._is_open)
+        values = self._evaluator.values(worlds)[:, view.seat]
+        if view.talon_size <= version.proving_talon and not self._is_open:
+            self._proofs.correct(worlds, values, version.proof_nodes, version.proof_weight)
         return values.reshape(len(actions), count)
 
-    def _spend(self, worlds: int) -> None:
-        self._worlds_left = 0 if self._deadline.has_passed() else self._worlds_left - worlds
+    def _by_lines(self, tree: TreeSettings, actions: Indices, count: int) -> Floats:
+        view = self._view
+        sampled = view.sample_positions(count, self._sampler())
+        firsts, world_of = distinct_rows(sampled.state())
+        roots = sampled[np.tile(firsts, len(actions))]
+        roots.step(actions.repeat(len(firsts)))
+        weights = np.tile(np.bincount(world_of) / count, len(actions))
 
+        if self._is_open:
+            allowed, beta = tree.open_lines / len(actions), tree.open_beta
+        else:
+            each = (
+                tree.short_talon_lines if view.talon_size <= tree.short_talon else tree.pair_lines
+            )
+            allowed = count * (each if self._is_pair else tree.crowd_lines)
+            # The others know the more of the searcher's cards, the fewer are left in the talon.
+            doubt = 1 + tree.talon_doubt * max(view.talon_size - 1, 0) + (len(view.still_in) - 2)
+            beta = tree.others_beta / doubt
+        growth = allowed * weights, self._last_bout, self._is_open, tree.prior_power
+        lines = Lines(self._evaluator, view.seat, roots, *growth)
+        worth = self._solved(tree, lines, weights, beta)[:, view.seat].reshape(len(actions), -1)
+        return worth[:, world_of].astype(np.float32)
 
-class _Tally:
-    """Sums and products of the moves' results, from which their differences' errors follow."""
+    def _solved(self, tree: TreeSettings, lines: Lines, weights: Numbers, beta: float) -> Numbers:
+        """The roots' values, once the solver has seen the duels that the play leads to."""
+        values, of_worlds = self._evaluator.values(lines.leaves), weights[lines.roots]
+        is_unsolved, win = duels_among(lines.leaves), max(self._view.rules.rewards(0))
+        for most, nodes in tree.passes:
+            if not is_unsolved.any() or self._deadline.has_passed():
+                break
+            chances = lines.back_up(values, tree.own_beta, beta)[1] + tree.least_chance
+            own = values[:, self._view.seat]
+            doubt = ((own + 1) * (win - own)).clip(0) + tree.least_doubt
+            matters = (of_worlds * chances * doubt * is_unsolved).round(9)
+            asked = np.argsort(-matters, kind="stable")[: min(most, is_unsolved.sum())]
+            found, leaves = values[asked], lines.leaves[asked]
+            is_unsolved[asked] = ~self._solver.correct(leaves, found, nodes, tree.proof_weight)
+            values[asked] = found
+        return lines.back_up(values, tree.own_beta, beta)[0]
 
-    def __init__(self, moves: int) -> None:
-        self.worlds = 0
-        self.sums, self._products = np.zeros(moves), np.zeros((moves, moves))
+    @functools.cached_property
+    def _proofs(self) -> PlayoutProofs:
+        return PlayoutProofs(self._view)
 
-    def add(self, moves: Indices, results: Floats) -> None:
-        exact = results.astype(np.float64)  # so that a move does not hang on how BLAS rounds
-        self.worlds += exact.shape[1]
-        self.sums[moves] += exact.sum(axis=1)
-        self._products[np.ix_(moves, moves)] += exact @ exact.T
-
-    def scores(
-        self, moves: Indices, logits: Any, trust_in_noise: float
-    ) -> tuple[NDArray[np.float64], float]:
-        """Each move's mean plus a bonus from the policy's logit, and a difference's error."""
-        means = self.sums[moves] / self.worlds
-        spread = self._products[np.ix_(moves, moves)] / self.worlds - np.outer(means, means)
-        differences = 2 * (np.trace(spread) - spread.sum() / len(moves)) / (len(moves) - 1)
-        noise = max(differences, 0.0) / max(self.worlds - 1, 1)
-        return means + (_TRUST + trust_in_noise * noise) * logits, noise**0.5
+    @functools.cached_property
+    def _solver(self) -> BoundedSolver:
+        assert self._version.tree
+        return BoundedSolver(self._version.tree.memo_entries)

@@ -15,8 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from durak_agents import load
-from durak_agents.user_code.code import reported_as
-from durak_env import AgentError, Game, Player, Positions, SettingError
+from durak_agents.evaluator import CheckedEvaluator
+from durak_env import Game, Player, Positions, SettingError
 from durak_experiments.arena.playing.entrants import Entrant
 from durak_experiments.arena.playing.schedule import Chunk
 
@@ -36,13 +36,13 @@ class Luck:
     """
 
     def __init__(self, critic: Entrant, stand_ins: Mapping[int, Player]) -> None:
-        self._name, self._critic, self._stand_ins = critic.name, _evaluator(critic), stand_ins
+        self._critic = CheckedEvaluator(_evaluator(critic), f"the critic {critic.name}")
+        self._stand_ins = stand_ins
 
     def check(self, deals: Positions) -> None:
         """Raise if the critic cannot judge these."""
-        if callable(check := getattr(self._critic, "check", None)):
-            check(deals.rules)
-        self._values(deals)
+        self._critic.check(deals.rules)
+        self._critic.values(deals)
 
     def of(self, chunk: Chunk, games: Sequence[Game]) -> NDArray[np.float32]:
         """For each deal, the luck of the table's first member, as a mean score."""
@@ -71,9 +71,9 @@ class Luck:
 
     def _worths(self, positions: Positions, entrants: Indices, seed: int) -> Floats:
         """The mean of the values now and after each of the next draws, or at the end."""
-        values, seeds = [self._values(positions)], itertools.count(seed)
+        values, seeds = [self._critic.values(positions)], itertools.count(seed)
         present = set(np.unique(entrants).tolist())
-        can_play = hasattr(self._critic, "priors") or present <= self._stand_ins.keys()
+        can_play = self._critic.has_priors or present <= self._stand_ins.keys()
         for _ in range(_DRAWS_AHEAD if can_play else 0):
             talons = positions.talon_size
             while (going := (positions.talon_size == talons) & ~positions.is_over).any():
@@ -83,33 +83,13 @@ class Luck:
                     own = going & (movers == entrant)
                     actions[own] = self._actions(positions, own, entrant, next(seeds))
                 positions.step(actions, where=going)
-            values.append(self._values(positions))
-        return np.mean(values, axis=0)
+            values.append(self._critic.values(positions))
+        return np.mean(values, axis=0, dtype=np.float64)
 
     def _actions(self, positions: Positions, where: Any, entrant: int, seed: int) -> Indices:
         if entrant in self._stand_ins:
             return positions.choose(self._stand_ins[entrant], seed, where=where)[where]
-        history = getattr(self._critic, "needs_history", True)
-        views = positions.views(seed, where=where, history=history)
-        masks = views.action_mask()
-        return np.where(masks, self._ask("priors", views, masks.shape), -np.inf).argmax(axis=1)
-
-    def _values(self, positions: Positions) -> Floats:
-        values, live = positions.rewards.astype(np.float64), ~positions.is_over
-        if live.any():
-            values[live] = self._ask("values", positions[live], values[live].shape)
-        return values
-
-    def _ask(self, method: str, question: Any, shape: tuple[int, ...]) -> Floats:
-        with reported_as(AgentError, f"the critic {self._name} failed in {method}"):
-            answer = np.asarray(getattr(self._critic, method)(question), np.float64)
-        if answer.shape != shape or not np.isfinite(answer).all():
-            found = "NaN or infinity" if answer.shape == shape else f"the shape {answer.shape}"
-            raise AgentError(
-                f"the critic {self._name} must return finite numbers in the shape {shape} from "
-                f"{method}, not {found}"
-            )
-        return answer
+        return self._critic.favourites(positions, where)
 
 
 def _evaluator(critic: Entrant) -> Any:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
-from durak_agents.networks.inputs.encoder import Decisions
+from durak_agents.networks.inputs.encoder import Encoded
 from durak_agents.networks.model import Model
 from durak_experiments.training.onnx.tracing import OPSET
 
@@ -14,7 +14,7 @@ _IR_VERSION = 10
 
 
 def graph_of(model: Model) -> Any:
-    """Computes the policy's `logits` as `Network` does, and holds all weights by their names."""
+    """Computes the `logits` as `FlatBackend` does, and holds all weights by their names."""
     nodes: list[Any] = []
 
     def add(operator: str, *inputs: str, **attributes: Any) -> str:
@@ -49,7 +49,7 @@ def graph_of(model: Model) -> Any:
     return helper.make_model(graph, opset_imports=opsets, ir_version=_IR_VERSION)
 
 
-def logits_of(session: Any, decisions: Decisions) -> Any:
+def logits_of(session: Any, decisions: Encoded) -> Any:
     """What such a graph gives for each legal move."""
     given = {each.name: getattr(decisions, each.name) for each in session.get_inputs()}
     (logits,) = session.run(["logits"], given)

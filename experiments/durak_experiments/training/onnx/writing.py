@@ -8,8 +8,8 @@ import numpy as np
 import torch
 
 from durak_agents.networks import onnx_file
+from durak_agents.networks.flat import FlatBackend
 from durak_agents.networks.model import Model
-from durak_agents.networks.network import Network
 from durak_agents.networks.observed import Observed, sample
 from durak_agents.networks.onnx_network import OnnxNetwork, session_of
 from durak_agents.networks.torch_network import TorchNetwork
@@ -56,7 +56,7 @@ def of_model(model: Model, features: Features) -> bytes:
     for table in _decisions(model, features):
         decisions = model.encoder(table.layout.rules).encode(table.observation, table.action_mask)
         found = layers.logits_of(session_of(data), decisions)
-        _require_same("logits", found, Network(model).logits(decisions))
+        _require_same("logits", found, FlatBackend(model).scores(decisions))
     return data
 
 

@@ -10,7 +10,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn, VecE
 from durak_agents.networks.inputs.encoder import Encoder, Floats
 from durak_agents.user_code.code import reported_as
 from durak_env import AgentError, DurakVecEnv
-from durak_experiments.training.run import OPPONENT_FAILED
+from durak_experiments.training.games import OPPONENT_FAILED
 
 
 class EncodedGames(VecEnvWrapper):
@@ -22,7 +22,6 @@ class EncodedGames(VecEnvWrapper):
         self._games, self._encoder = games, encoder
         # The environment's action for each legal action of the network, and -1 for the rest.
         self._actions = np.full((games.num_envs, games.rules.num_actions), -1)
-        self.results: list[float] = []  # the true result of each game that has ended
 
     def reset(self) -> Floats:
         with reported_as(AgentError, OPPONENT_FAILED):
@@ -36,9 +35,8 @@ class EncodedGames(VecEnvWrapper):
         with reported_as(AgentError, OPPONENT_FAILED):
             observations, rewards, dones, infos = self._games.step_wait()
         for i in np.flatnonzero(dones):
-            self.results.append(infos[i]["result"])
             # A truncated game is worth nothing by the rules, so SB3 must not bootstrap from it.
-            infos[i] = {}
+            infos[i] = {"episode": {"r": infos[i]["result"]}}  # the true result, never shaped
         return self._encode(observations), rewards, dones, infos
 
     def _encode(self, observations: Any) -> Floats:

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from durak_agents.networks.feature_probe import feature_probe
+from durak_agents.networks.flat import FlatBackend
 from durak_agents.networks.inputs.encoder import RAW
 from durak_agents.networks.model import POLICY, Model
-from durak_agents.networks.network import Network
 from durak_agents.networks.observed import sample
 from durak_agents.user_code.code import function_name, reported_as
 from durak_env import DurakVectorEnv, Layout, Observer, Rules
@@ -24,7 +24,7 @@ _ROUNDING = 1e-3  # of the largest logit
 
 
 def named_weights(policy: Any) -> dict[str, Any]:
-    """The tensors of an `MlpPolicy`, by the names that `Network` reads."""
+    """The tensors of an `MlpPolicy`, by the names that `FlatBackend` reads."""
     extractor = policy.mlp_extractor
     stacks = {
         "trunk": extractor.policy_net,
@@ -68,7 +68,9 @@ def _require_same_player(trained: Any, model: Model, features: Callable[..., Any
     legal = allowed > 0
     masks = {"action_masks": legal} if is_masked else {}
     logits = np.full(legal.shape, -np.inf)
-    logits[legal] = Network(model).logits(model.encoder(rules).encode(seen.observation, allowed))
+    logits[legal] = FlatBackend(model).scores(
+        model.encoder(rules).encode(seen.observation, allowed)
+    )
     ours = logits - np.logaddexp.reduce(logits, axis=1, keepdims=True)
 
     with torch.no_grad(), reported_as(ModelError, f"cannot ask {type(policy).__name__} for moves"):

@@ -1,1 +1,0 @@
-"""The network over cards in torch, to be trained. `durak_agents` plays it without."""

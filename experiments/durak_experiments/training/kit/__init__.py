@@ -1,1 +1,0 @@
-"""What an algorithm is made of. `durak_experiments.algorithms` makes these names public."""

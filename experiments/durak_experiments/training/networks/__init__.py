@@ -1,0 +1,1 @@
+"""The built-in networks in torch, to be trained. `durak_agents` plays them without."""

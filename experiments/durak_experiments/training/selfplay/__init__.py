@@ -1,1 +1,0 @@
-"""Self-play PPO. `loop.py` reads from top to bottom, and is the file to fork."""

@@ -1,0 +1,175 @@
+"""`algo="lookahead"`, and the network over cards as it learns."""
+
+import dataclasses
+
+import numpy as np
+import pytest
+import torch
+
+from durak_agents import load
+from durak_agents.networks.cards import tower
+from durak_agents.networks.cards.items import items_of
+from durak_agents.networks.model import Model
+from durak_agents.networks.observed import Observed, sample
+from durak_agents.networks.pretrained import pretrained
+from durak_env import DurakError, Layout, Positions, Rules, SettingError
+from durak_experiments import TrainSettings, evaluate, train
+from durak_experiments.algorithms import Soap
+from durak_experiments.cli.main import main
+from durak_experiments.training.networks.cards import CardNetwork, Tower
+from durak_experiments.training.networks.plain_tower import plain_tower
+from tests.experiments.training.networks import Cards, Everything, Flat
+from tests.experiments.training.runs import settings_of, tiny, weights
+
+TABLES = [Rules(deck=24), Rules(3, "perevodnoy"), Rules(deck=52, players=8, teams=True)]
+
+
+class Judged(Flat):
+    def __init__(self, layout):
+        super().__init__(layout)
+        self.judge = torch.nn.Linear(layout.rules.deck, layout.rules.players)
+
+    def critic(self, inputs, hidden):
+        return self.judge(inputs["hand"])
+
+
+def small(algo="lookahead", **changes):
+    shape = {"width": 128, "depth": 2, "network_settings": {"width": 16, "depth": 1}}
+    return tiny(algo, **(shape | {"minibatch": 64} | changes))
+
+
+@pytest.mark.parametrize("rules", TABLES, ids=str)
+def test_the_compiled_tower_and_its_gradient_are_those_of_plain_torch(rules):
+    torch.manual_seed(0)
+    module, seen = Tower(32, 2), sample(Layout(rules), None, 0, 2, 60)
+    items = items_of(rules, seen.state, sees_all=True)
+    own = tower.Weights(*(getattr(module, name) for name in tower.Weights._fields))
+    found, expected = module(items), plain_tower(items, own)
+    torch.testing.assert_close(found, expected, rtol=1e-4, atol=1e-4)
+    pull = torch.randn(found.shape)
+    gradients = (torch.autograd.grad(said, own, pull) for said in (found, expected))
+    for one, other in zip(*gradients, strict=True):
+        assert (one - other).norm() < 1e-3 * other.norm()
+
+
+@pytest.mark.parametrize("rules", TABLES, ids=str)
+def test_it_plays_without_torch_as_it_does_with(rules):
+    layout, evaluator = Layout(rules), load("net-v3").evaluator
+    network = CardNetwork(layout)
+    network.load_state_dict({k: torch.tensor(w) for k, w in pretrained("net-v3").weights.items()})
+    positions = Positions.deal(rules, 8, seed=0)
+    for _ in range(15):
+        positions.step(positions.action_mask().argmax(axis=1))
+    seen = Observed(
+        layout, positions.observation(), positions.action_mask(), state=positions.state()
+    )
+    said = network.requires_grad_(False).heads(seen)
+    np.testing.assert_allclose(
+        evaluator.priors(positions.views()), said.logits.softmax(1), atol=1e-4
+    )
+    seats = (positions.to_play[:, None] + np.arange(rules.players)) % rules.players
+    values = np.take_along_axis(evaluator.values(positions), seats, 1)
+    np.testing.assert_allclose(values, said.values, atol=1e-4)
+
+
+def test_a_short_run_learns_two_decks_at_once(tmp_path):
+    tables = [{"deck": 24}, {"deck": 36, "players": 3}]
+    train(small(steps=12_000, tables=tables, teacher="net-v2"), tmp_path)
+    for table in tables:
+        result = evaluate(tmp_path, "random", Rules(**table), games=300)
+        assert result.durak_rate < 0.4 * result.par
+
+
+def test_a_run_resumes_with_its_optimiser_and_the_seed_decides_it(tmp_path):
+    for name in ("one", "two"):
+        train(small(), tmp_path / name)
+        before = weights(tmp_path / name)
+        assert train(small(steps=1200), tmp_path / name, resume=True).steps >= 1200
+        assert 0 < abs(weights(tmp_path / name) - before).max() < 0.2
+    np.testing.assert_array_equal(weights(tmp_path / "one"), weights(tmp_path / "two"))
+
+
+@pytest.mark.parametrize("network", [Judged, Cards, Everything, "flat"])
+def test_it_trains_any_network(tmp_path, network, monkeypatch):
+    monkeypatch.setattr("durak_experiments.training.run.Run._export", lambda run: None)
+    train(small(network=network, network_settings=None, history=1), tmp_path)
+    assert abs(weights(tmp_path) - weights(tmp_path / "snapshots/step-0.safetensors")).max() > 0
+
+
+def test_the_network_over_cards_learns_by_ppo(tmp_path):
+    train(small("selfplay", network="cards", tables=[{}, {"deck": 24}]), tmp_path)
+    assert evaluate(f"champion:model={tmp_path},worlds=1", "random", games=2).games == 2
+
+
+@pytest.mark.parametrize(
+    ("algo", "name", "start"),
+    [(None, "net", "net-v3"), ("mmd", "net", "net-v3"), ("lookahead", "net-v2", "net-v2")],
+)
+def test_init_is_the_agent_of_that_name_and_brings_its_network(tmp_path, algo, name, start):
+    budget = [
+        "--steps",
+        "1",
+        "--games",
+        "8",
+        "--learning-rate",
+        "1e-9",
+        "--eval-games",
+        "2",
+        "--curve-games",
+        "2",
+    ]
+    flags = ["--init", name, "--out", str(tmp_path), *budget, *(["--algo", algo] if algo else [])]
+    assert main(["train", *flags]) == 0
+    model = Model.read(tmp_path)
+    assert model.training["init"] == start
+    for key, array in pretrained(start).weights.items():
+        np.testing.assert_allclose(model.weights[key], array, atol=1e-4)
+    sizes = {"steps": 1, "games": 8, "learning_rate": 1e-9, "eval_games": 2, "curve_games": 2}
+    assert TrainSettings(algo=algo, init=name, **sizes) == settings_of(model)
+
+
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        ({"gamma": 0.9}, "no use for gamma"),
+        ({"algo": "selfplay", "teacher": "net"}, "no use for teacher"),
+        ({"algo": "selfplay", "network": "cards", "history": 2}, "reads no history"),
+        ({"width": 64}, "network_settings"),
+    ],
+)
+def test_a_setting_that_would_do_nothing_is_refused(changes, words):
+    with pytest.raises(SettingError, match=words):
+        TrainSettings(**({"algo": "lookahead"} | changes))
+
+
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        ({"teacher": "greedy"}, "teacher must be a network"),
+        ({"teacher": "net-v2", "rules": Rules(deck=24)}, "none of this run's tables"),
+        ({"network_settings": {"width": 20}}, "multiple of 16"),
+        ({"opponents": ["greedy"]}, "no use for opponents"),
+        ({"replay": 10**8}, r"replay=100,000,000 needs about .* GB"),
+        ({"init": "net-v2"}, "network=flat, width=192"),
+        ({"init": "net-v3"}, "network=cards"),
+    ],
+)
+def test_a_run_that_cannot_start_leaves_no_folder(tmp_path, changes, words):
+    with pytest.raises(DurakError, match=words):
+        train(dataclasses.replace(small(), **changes), tmp_path / "run")
+    assert not (tmp_path / "run").exists()
+
+
+def test_soap_fits_badly_scaled_inputs_sooner_than_adam():
+    torch.manual_seed(0)
+    inputs = torch.randn(256, 12) * torch.logspace(0, -2, 12) @ torch.randn(12, 12)
+    wanted, errors = inputs @ torch.randn(12, 6), []
+    for make in (lambda fit: Soap([fit], 0.1), lambda fit: torch.optim.Adam([fit])):
+        optimiser = make(fit := torch.zeros(12, 6, requires_grad=True))
+        for step in range(200):
+            optimiser.param_groups[0]["lr"] = 0.1 * (1 - step / 200)
+            optimiser.zero_grad()
+            (error := (inputs @ fit - wanted).square().mean()).backward()
+            optimiser.step()
+        errors.append(error.item())
+    assert errors[0] < errors[1] / 10
