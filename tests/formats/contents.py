@@ -2,10 +2,12 @@
 
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import durak_agents
 from durak_agents.external.bot import describe
+from durak_agents.networks.flat import FlatBackend
 from durak_agents.networks.model import Model
 from durak_env import Game, GameBatch, Positions, Rules
 from durak_experiments import search_exploiter

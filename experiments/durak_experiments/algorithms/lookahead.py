@@ -165,7 +165,7 @@ class TablePlayer:
             trainer.games(args.games, table=table),
             Layout(self.rules, state=True),
         )
-        self.teacher = args.teacher and trainer.evaluator(args.teacher, self.rules)
+        self.teacher: Any = args.teacher and trainer.evaluator(args.teacher, self.rules)
         self.memory = Memory(1 + int(self.share * args.replay))
         # What the critic said of each game's position, a move ago.
         self.foreseen = np.full((args.games, self.rules.players), np.nan, np.float32)

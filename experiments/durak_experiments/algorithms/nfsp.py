@@ -38,8 +38,8 @@ def learn(
     parameters = [*average.parameters(), *response.parameters()]
     transitions, responses = Memory(replay), Memory(reservoir, reservoir=True)
     # The average is only as old as the reservoir, so that must outlast a restart.
-    kept = {"response": response, "responses": responses}
-    trainer.begin(torch.optim.Adam(parameters, learning_rate, fused=True), temperature=1, **kept)
+    optimiser = torch.optim.Adam(parameters, learning_rate, fused=True)
+    trainer.begin(optimiser, temperature=1, response=response, responses=responses)
     table, random = trainer.games(games), trainer.random
 
     def policy(seen: Decisions, exploring: float) -> Tensor:

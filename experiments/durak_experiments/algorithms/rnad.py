@@ -45,8 +45,9 @@ def learn(
     learner, anchor, old_anchor = (copy.deepcopy(target) for _ in range(3))
     optimiser = torch.optim.Adam(learner.parameters(), learning_rate, (0.0, beta2), fused=True)
     clock = {"decisions": np.array(0)}  # since the anchor last moved
-    kept = {"learner": learner, "anchor": anchor, "old_anchor": old_anchor, "clock": clock}
-    trainer.begin(optimiser, temperature=1, **kept)
+    trainer.begin(
+        optimiser, temperature=1, learner=learner, anchor=anchor, old_anchor=old_anchor, clock=clock
+    )
     table = trainer.games(games)
     optimiser.register_step_post_hook(lambda *_: follow(target, learner, target_rate))
 

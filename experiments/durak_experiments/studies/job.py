@@ -137,7 +137,7 @@ def _trained(job: Job, path: Path, trusted: bool) -> Outcome:
     if train(settings, path, resume=folder.checkpoint.exists(), trust_agents=trusted).interrupted:
         raise TrainingError("a signal stopped it")
     results = json.loads(folder.results.read_bytes())
-    code = {"features": settings.features, "network": settings.network}
+    code: dict[str, Any] = {"features": settings.features, "network": settings.network}
     code = {key: name for key, name in code.items() if name not in (None, *BUILT_IN_NETWORKS)}
     holds_values = Model.read(folder.model).output == Q_VALUES
     temperature = job.q_temperature if holds_values else job.temperature

@@ -22,6 +22,6 @@ def warm_up(opponents: Iterable[AgentLike], rules: Rules) -> None:
             player.act(view)
             if isinstance(player.agent, ChampionAgent):  # It may search only later in a game.
                 late = Game.from_position(hands=["7H 7C", "8H 6C"], talon="9C 6S")
-                durak_agents.load("champion", worlds=1).values(late.view(0))
+                ChampionAgent("champion-v3", worlds=1).values(late.view(0))
     # `champion` and hints reach the solver only in the endgame. So many nodes also grow its table.
     durak_agents.solve(Game(seed=0), nodes=10_000)

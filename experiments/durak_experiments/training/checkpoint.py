@@ -99,7 +99,7 @@ class Checkpoint:
 
     def _like(self, saved: dict[str, Any], own: Mapping[str, Any], what: str) -> dict[str, Any]:
         """The `saved` arrays in the form of the run's `own`. Torch would load any shape."""
-        found = {name: torch.tensor(array) for name, array in saved.items()}
+        found: Any = {name: torch.tensor(array) for name, array in saved.items()}
         for name in sorted(found.keys() | own.keys()):
             if name not in found or name not in own or found[name].shape != np.shape(own[name]):
                 raise ModelError(

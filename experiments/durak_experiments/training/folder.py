@@ -96,7 +96,8 @@ class RunFolder:
 
 def _settings_in(source: Path, saved: dict[str, Any]) -> TrainSettings:
     try:
-        return TrainSettings.from_dict(saved)
+        settings = TrainSettings.from_dict(saved)
+        return settings if is_users(settings.algo) else completed(settings)
     except DurakError as error:
         raise type(error)(f"{source}: {error}") from None
 

@@ -16,6 +16,7 @@ from durak_agents.loading.models import model_named, versioned_network
 from durak_agents.networks.model import CARDS, FIELDS, Model
 from durak_agents.user_code.code import function_name, import_object
 from durak_env import Layout, Positions, Rules, SettingError, checks
+from durak_env.files import user_path
 from durak_env.pickling import pickled
 from durak_env.schema import Names, Setting, settings_of
 from durak_experiments.config_file import rule_fields
@@ -114,23 +115,12 @@ class TrainSettings:
             own["steps"] = _DEFAULT_STEPS
         if self.init is not None:
             own["init"] = versioned_network(own["init"]) or self.init
-            if any(own[name] is None for name in _DEFAULTS):  # A saved run has them all.
-                self._take_from(model_named(own["init"]))
-        own |= {name: default for name, default in _DEFAULTS.items() if own[name] is None}
-        if not is_users(self.algo):  # Her file is not run before it is to train: see `completed`.
-            own["algo"] = checks.choice("algo", self.algo, ALGOS)
-            _complete(self)
-
-    def _take_from(self, init: Model) -> None:
-        own, brought = vars(self), shape_of(init)
-        keywords = brought.pop("network_settings", None)
-        if keywords and not hasattr(self.network, "training"):  # as a built module has
-            own["network_settings"] = _keywords(_TABLES[1], keywords) | (
-                self.network_settings or {}
-            )
-        if self.network not in (None, FLAT_NETWORK):
-            brought = {name: brought[name] for name in ("algo", "history")}
-        own |= {name: FLAGS[name].checked(brought[name]) for name in brought if own[name] is None}
+        # A user's file is not run before it is to train, and `init` may be yet to be trained.
+        init = own["init"]
+        if not init or versioned_network(init) or os.path.exists(user_path(init)):  # noqa: PTH110
+            _resolve(self)
+            if not is_users(self.algo):
+                _complete(self)
 
     @classmethod
     def from_dict(cls, table: Mapping[str, Any]) -> "TrainSettings":
@@ -181,9 +171,26 @@ def algorithm(algo: Any) -> tuple[Callable[..., Any], dict[str, Setting]]:
 
 
 def completed(settings: TrainSettings) -> TrainSettings:
-    """The settings with the defaults of a user's algorithm, whose file this runs."""
-    _complete(twin := copy.copy(settings))
+    """The settings with all that `init` and the algorithm give them. A user's file is run."""
+    _resolve(twin := copy.copy(settings))
+    _complete(twin)
     return twin
+
+
+def _resolve(settings: TrainSettings) -> None:
+    """Choose the algorithm and the network. A saved run has done so, and needs no `init`."""
+    own = vars(settings)
+    if settings.init and any(own[name] is None for name in _DEFAULTS):
+        brought = shape_of(model_named(own["init"]))
+        keywords = _keywords("network_settings", brought.pop("network_settings", None))
+        if keywords and not hasattr(settings.network, "training"):  # as a built module has
+            own["network_settings"] = keywords | (settings.network_settings or {})
+        if settings.network not in (None, FLAT_NETWORK):
+            brought = {name: brought[name] for name in ("algo", "history")}
+        own |= {name: FLAGS[name].checked(brought[name]) for name in brought if own[name] is None}
+    own |= {name: default for name, default in _DEFAULTS.items() if own[name] is None}
+    if not is_users(settings.algo):
+        own["algo"] = checks.choice("algo", settings.algo, ALGOS)
 
 
 def _complete(settings: TrainSettings) -> None:
@@ -197,6 +204,8 @@ def _complete(settings: TrainSettings) -> None:
             raise SettingError(f"algo {algo} must give its setting {name} a default")
         if name in own and own[name] is None:
             own[name] = FLAGS[name].checked(keyword.default)
+    if settings.network == FLAT_NETWORK and "network" not in keywords:
+        own["network"] = None  # It is the default.
     others = {name: keyword for name, keyword in keywords.items() if name not in own}
     for name in sorted(given.keys() - others.keys()):
         if name in own:
@@ -207,7 +216,9 @@ def _complete(settings: TrainSettings) -> None:
         if name not in keywords and own[name] is not None:
             raise SettingError(f"algo {algo} has no use for {name}; leave it out")
     values = {name: one.checked(given.get(name, one.default)) for name, one in others.items()}
-    own["algo_settings"] = _keywords(_TABLES[0], {k: v for k, v in values.items() if v is not None})
+    own["algo_settings"] = _keywords(
+        "algo_settings", {k: v for k, v in values.items() if v is not None}
+    )
     # A run outlives the meaning of a bare `net`, and must resume against the same opponents.
     own["opponents"] = tuple(map(pinned, settings.opponents or ()))
     own["teacher"] = own["teacher"] and pinned(own["teacher"])

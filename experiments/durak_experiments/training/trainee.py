@@ -56,7 +56,9 @@ class Trainee:
         self._spare: Any = None
 
         self._saved = Model.read(saved) if saved and (settings.init or settings.network) else None
-        self._init = None if settings.init is None else self._saved or model_named(settings.init)
+        self._init = (
+            None if settings.init is None else self._saved or model_named(str(settings.init))
+        )
         if settings.network == CARD_NETWORK:
             self.blank = dataclasses.replace(self.blank, encoding=CARDS)
             if self._init is not None and self._init.encoding != CARDS:

@@ -108,5 +108,4 @@ def test_saved_settings_keep_their_agents_when_newer_versions_come(monkeypatch):
     settings = TrainSettings.from_dict(saved)
     assert settings.opponents == ("net-v1", "ismcts-v1:iterations=5", "runs/net", "bot.py:Bot")
     assert settings.init == "net-v1"
-    with pytest.raises(DurakError, match="no file expert"):  # not a network, so a folder
-        TrainSettings(init="expert")
+    assert TrainSettings(init="expert").init == "expert"  # not a network, so a folder
