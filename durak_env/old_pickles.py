@@ -39,6 +39,7 @@ MOVED = {
     "durak_agents.networks.evaluator:ModelEvaluator": f"{__name__}:_OldEvaluator",
     "durak_agents.networks.field_evaluator:FieldEvaluator": f"{__name__}:_OldEvaluator",
     "durak_agents.networks.network:Network": "types:SimpleNamespace",
+    "durak_agents.networks.torch_network:TorchNetwork": "types:SimpleNamespace",
     "durak_agents.networks.reader:Reader": "types:SimpleNamespace",
     "durak_agents.networks.pretrained:NetAgentV2": "durak_agents.networks.pretrained:NetAgent",
     "durak_agents.networks.pretrained:NetAgentV3": "durak_agents.networks.pretrained:NetAgent",

@@ -1,6 +1,6 @@
 """A transformer over the history, for any deck and table. It needs only torch: copy it anywhere.
 
-    durak train --algo selfplay --network examples/networks/transformer.py:Transformer
+    durak train --network examples/networks/transformer.py:Transformer
 
 Four queries sum up the position. They attend to each other and to the history's tokens, and with
 what they find, each card of the deck gives the logits of its own moves and a guess at its holder.

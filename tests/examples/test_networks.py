@@ -6,12 +6,12 @@ import optuna
 import pytest
 
 from durak_agents import load
+from durak_agents.networks.modules.checks import check_learning, check_outputs
+from durak_agents.networks.modules.torch_network import TorchNetwork
 from durak_agents.networks.observed import sample
-from durak_agents.networks.torch_network import TorchNetwork
 from durak_env import Layout, Rules
 from durak_experiments import evaluate
 from durak_experiments.cli.main import main
-from durak_experiments.training.network_check import check_learning, check_outputs
 from examples.networks import sweep, transformer
 
 

@@ -22,7 +22,7 @@ class FieldBackend:
             self._network: Any = OnnxNetwork(model)
         else:
             try:
-                from durak_agents.networks.torch_network import TorchNetwork
+                from durak_agents.networks.modules.torch_network import TorchNetwork
             except ImportError as error:
                 raise MissingExtraError.naming("train", "a network's own class") from error
             self._network = TorchNetwork.of(model, network, features)

@@ -9,12 +9,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad
 
-from durak_agents.networks import contract
+from durak_agents.networks.modules import contract
+from durak_agents.networks.modules.flat import Critic
+from durak_agents.networks.modules.heads import ILLEGAL, Heads, cross_entropy
 from durak_agents.networks.observed import Observed
 from durak_env import Rules, TrainingError
 from durak_experiments.training.decisions import Decisions
-from durak_experiments.training.networks.flat import Critic
-from durak_experiments.training.networks.heads import ILLEGAL, Heads, cross_entropy
 from durak_experiments.training.tables import Tables
 
 

@@ -8,19 +8,19 @@ from typing import Any
 import torch
 
 from durak_agents.loading.models import model_named
-from durak_agents.networks import contract
 from durak_agents.networks.agent import NetworkAgent
 from durak_agents.networks.feature_probe import feature_probe
 from durak_agents.networks.model import CARDS, FIELDS, Model
+from durak_agents.networks.modules import contract
+from durak_agents.networks.modules.cards import CardNetwork
+from durak_agents.networks.modules.checks import check_learning, check_outputs
+from durak_agents.networks.modules.flat import Critic, FlatNetwork
+from durak_agents.networks.modules.torch_network import TorchNetwork, probe_decisions
 from durak_agents.networks.observed import Observed, sample
-from durak_agents.networks.torch_network import TorchNetwork, probe_decisions
 from durak_agents.user_code.code import users_function
 from durak_env import Layout, Observer
 from durak_env.errors import ModelError, SettingError
 from durak_experiments.training.network import Network, deck_of
-from durak_experiments.training.network_check import check_learning, check_outputs
-from durak_experiments.training.networks.cards import CardNetwork
-from durak_experiments.training.networks.flat import Critic, FlatNetwork
 from durak_experiments.training.processes import Processes
 from durak_experiments.training.sb3.export import named_weights
 from durak_experiments.training.settings import (

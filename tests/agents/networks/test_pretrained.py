@@ -68,5 +68,6 @@ def test_the_weights_are_those_of_the_model_card_and_the_config(name):
     config = tomllib.loads((ROOT / f"experiments/configs/{name}.toml").read_text(encoding="utf-8"))
     training = dict(pretrained(name).training)
     assert training.pop("steps_done") >= config.get("steps", 1)
+    assert config.pop("init", None) == training.pop("init", None)
     assert TrainSettings.from_dict(training) == TrainSettings.from_dict(config)
     assert not training["opponents"]

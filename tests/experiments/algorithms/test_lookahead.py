@@ -10,14 +10,14 @@ from durak_agents import load
 from durak_agents.networks.cards import tower
 from durak_agents.networks.cards.items import items_of
 from durak_agents.networks.model import Model
+from durak_agents.networks.modules.cards import CardNetwork, Tower
+from durak_agents.networks.modules.plain_tower import plain_tower
 from durak_agents.networks.observed import Observed, sample
 from durak_agents.networks.pretrained import pretrained
 from durak_env import DurakError, Layout, Positions, Rules, SettingError
 from durak_experiments import TrainSettings, evaluate, train
 from durak_experiments.algorithms import Soap
 from durak_experiments.cli.main import main
-from durak_experiments.training.networks.cards import CardNetwork, Tower
-from durak_experiments.training.networks.plain_tower import plain_tower
 from tests.experiments.training.networks import Cards, Everything, Flat
 from tests.experiments.training.runs import settings_of, tiny, weights
 
@@ -85,7 +85,7 @@ def test_a_run_resumes_with_its_optimiser_and_the_seed_decides_it(tmp_path):
         train(small(), tmp_path / name)
         before = weights(tmp_path / name)
         assert train(small(steps=1200), tmp_path / name, resume=True).steps >= 1200
-        assert 0 < abs(weights(tmp_path / name) - before).max() < 0.2
+        assert 0 < abs(weights(tmp_path / name) - before).mean() < 0.01
     np.testing.assert_array_equal(weights(tmp_path / "one"), weights(tmp_path / "two"))
 
 

@@ -119,7 +119,7 @@ def test_workers_and_resuming_change_nothing(tmp_path):
         sprt("expert", "random", DRAWING, elo1=2, games=200, out=tmp_path, resume=True)
 
 
-@pytest.mark.filterwarnings("ignore:the model was trained with teams")
+@pytest.mark.filterwarnings("ignore:the model net-v2 was trained with teams")
 @pytest.mark.parametrize("flags", ["", "--players 3", "--players 4 --teams --partner greedy"])
 def test_the_command_judges_by_net_and_gives_both_scores(flags, capsys):
     assert main(f"eval expert greedy --games 2 {flags} --critic --json".split()) == 0
@@ -148,10 +148,18 @@ def test_a_users_bot_is_asked_nothing_more_and_may_forfeit():
         ({"critic": "ismcts"}, SettingError, "ismcts cannot be a critic"),
         ({"critic": "exec:true"}, SettingError, "cannot be a critic"),
         ({"critic": True}, SettingError, "cannot be a critic"),
-        ({"critic": "net-v2"}, ModelError, "the critic net-v2: the model .*was trained with"),
-        ({"critic": Answering(lambda p: np.zeros(len(p)))}, AgentError, r"not the shape \(2,\)"),
-        ({"critic": Answering(lambda p: p.rewards * np.nan)}, AgentError, "not NaN"),
-        ({"critic": Answering(lambda p: 1 / 0)}, AgentError, "failed in values: ZeroDivision"),
+        ({"critic": "net-v2"}, ModelError, "the critic net-v2: the model net-v2 was trained with"),
+        (
+            {"critic": Answering(lambda p: np.zeros(len(p)))},
+            AgentError,
+            r"shape \(2, 2\), not \(2,\)",
+        ),
+        (
+            {"critic": Answering(lambda p: p.rewards * np.nan)},
+            AgentError,
+            "must return finite numbers",
+        ),
+        ({"critic": Answering(lambda p: 1 / 0)}, AgentError, "values failed: ZeroDivision"),
         ({"critic": Wrong(), "starts": Positions.deal(DRAWING)}, SettingError, "fixed order"),
     ],
 )

@@ -198,12 +198,14 @@ def test_a_built_in_network_exports_whole(tmp_path, source):
     assert np.array_equal(positions.choose(original), positions.choose(exported))
 
 
-class Counting(Cards):
-    """Traced, it would keep one count for good."""
+class Traceable(Cards):
+    """It takes another path while it is exported."""
 
     def forward(self, inputs):
-        self.calls = getattr(self, "calls", 0) + 1
-        return super().forward(inputs)["logits"] + inputs["room"][:, None] * self.calls * 1e-3
+        return (
+            super().forward(inputs)["logits"]
+            + torch.compiler.is_exporting() * inputs["room"][:, None]
+        )
 
 
 class Branching(Cards):
@@ -214,7 +216,7 @@ class Branching(Cards):
 
 def test_a_file_that_would_play_otherwise_is_not_written(tmp_path):
     with pytest.raises(ModelError, match="as ONNX the network gives other logits"):
-        export_onnx(Counting(None), tmp_path / "mine.onnx", Rules())
+        export_onnx(Traceable(None), tmp_path / "mine.onnx", Rules())
     assert not any(tmp_path.iterdir())
 
 

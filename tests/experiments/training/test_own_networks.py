@@ -11,10 +11,10 @@ from torch import nn
 
 from durak_agents import load
 from durak_agents.networks.model import Model
+from durak_agents.networks.modules.flat import FlatNetwork
 from durak_env import DurakError, Game, Layout, ModelError, Rules, SettingError, TrainingError
 from durak_experiments import TrainSettings, evaluate, train, train_exploiter
 from durak_experiments.cli.main import main
-from durak_experiments.training.networks.flat import FlatNetwork
 from durak_experiments.training.run import Run
 from tests.experiments.training import networks
 from tests.experiments.training.networks import Cards, Everything, Flat

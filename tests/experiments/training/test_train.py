@@ -12,9 +12,13 @@ from sb3_contrib import MaskablePPO
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import durak_agents
-from durak_agents.networks.contract import hidden_of, inputs_of
 from durak_agents.networks.evaluator import NetworkEvaluator
 from durak_agents.networks.model import Model
+from durak_agents.networks.modules import flat
+from durak_agents.networks.modules.contract import hidden_of, inputs_of
+from durak_agents.networks.modules.flat import FlatNetwork
+from durak_agents.networks.modules.heads import unseen_cards
+from durak_agents.networks.modules.sparse_linear import SparseLinear
 from durak_agents.networks.observed import Observed
 from durak_env import (
     DurakError,
@@ -27,10 +31,6 @@ from durak_env import (
     TrainingError,
 )
 from durak_experiments import evaluate, export_sb3, train
-from durak_experiments.training.networks import flat
-from durak_experiments.training.networks.flat import FlatNetwork
-from durak_experiments.training.networks.heads import unseen_cards
-from durak_experiments.training.networks.sparse_linear import SparseLinear
 from tests.experiments.training.runs import both, settings_of, tiny, weights
 
 

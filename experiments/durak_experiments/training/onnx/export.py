@@ -40,8 +40,8 @@ def export_onnx(
     writing = _writing()
     import torch
 
-    from durak_agents.networks import contract
-    from durak_agents.networks.torch_network import TorchNetwork
+    from durak_agents.networks.modules import contract
+    from durak_agents.networks.modules.torch_network import TorchNetwork
     from durak_experiments.training.trainee import blank_model
 
     if isinstance(source, torch.nn.Module):

@@ -9,7 +9,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from durak_agents.networks import contract, onnx_file
+from durak_agents.networks import onnx_file
+from durak_agents.networks.modules import contract
 from durak_agents.networks.observed import Observed
 from durak_env import ModelError
 

@@ -8,7 +8,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from durak_agents.networks.contract import Inputs
+from durak_agents.networks.modules.contract import Inputs
 from durak_agents.networks.observed import Observed, state_layout
 from durak_env import Rules, TrainingError
 

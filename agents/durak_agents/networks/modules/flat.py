@@ -13,13 +13,13 @@ from llvmlite.binding import get_host_cpu_features
 from torch import Tensor, nn
 from torch.nn.functional import pad
 
-from durak_agents.networks.contract import Inputs
 from durak_agents.networks.inputs.encoder import Encoded, Encoder, Floats
+from durak_agents.networks.modules.contract import Inputs
+from durak_agents.networks.modules.heads import Heads, observed_in, scattered, state_of
+from durak_agents.networks.modules.sparse_linear import SparseLinear
 from durak_agents.networks.observed import Observed, sample
 from durak_env import Layout
 from durak_env.core import MAX_PLAYERS
-from durak_experiments.training.networks.heads import Heads, observed_in, scattered, state_of
-from durak_experiments.training.networks.sparse_linear import SparseLinear
 
 MOVE_WIDTH = 64
 # Skipping zeros pays while the weights stay in the processor's cache, unless it has bfloat16.

@@ -3,13 +3,13 @@
 import numpy as np
 import torch
 
-from durak_agents.networks import contract
 from durak_agents.networks.inputs.encoder import Floats
+from durak_agents.networks.modules import contract
+from durak_agents.networks.modules.heads import unseen_cards
+from durak_agents.networks.modules.torch_network import TorchNetwork
 from durak_agents.networks.observed import Observed
-from durak_agents.networks.torch_network import TorchNetwork
 from durak_agents.user_code.code import reported_as
 from durak_env import ModelError
-from durak_experiments.training.networks.heads import unseen_cards
 
 Said = dict[str, Floats]
 

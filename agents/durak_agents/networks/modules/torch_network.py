@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import torch
 
-from durak_agents.networks import contract
 from durak_agents.networks.inputs.encoder import Floats
 from durak_agents.networks.model import Model
+from durak_agents.networks.modules import contract
 from durak_agents.networks.observed import Observed, sample
 from durak_agents.user_code.code import function_name
 from durak_env import Layout, ModelError, SettingError

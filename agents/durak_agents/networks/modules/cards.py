@@ -12,12 +12,12 @@ from durak_agents.networks.cards import tower
 from durak_agents.networks.cards.backend import BELIEF, card_traits, rewards_by_durak
 from durak_agents.networks.cards.items import Items, items_of, moves_of
 from durak_agents.networks.cards.simd import LANES
-from durak_agents.networks.contract import Inputs
+from durak_agents.networks.modules.contract import Inputs
+from durak_agents.networks.modules.heads import Heads, observed_in, scattered
+from durak_agents.networks.modules.plain_tower import plain_tower
+from durak_agents.networks.modules.tower_gradient import CompiledTower
 from durak_agents.networks.observed import Observed, state_layout
 from durak_env import Layout, SettingError, checks
-from durak_experiments.training.networks.heads import Heads, observed_in, scattered
-from durak_experiments.training.networks.plain_tower import plain_tower
-from durak_experiments.training.networks.tower_gradient import CompiledTower
 
 
 class Tower(nn.Module):

@@ -1,0 +1,1 @@
+"""Networks in torch: the contract that a module keeps, and the built-in ones, for training."""

@@ -1,1 +1,0 @@
-"""The built-in networks in torch, to be trained. `durak_agents` plays them without."""
