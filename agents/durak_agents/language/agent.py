@@ -87,8 +87,9 @@ class TextAgent:
             self._counts[fault] += 1
             complaint = _COMPLAINTS.get(fault) or f"Your seat cannot {move}: {view.why_not(move)}."
             question = f"{complaint} Legal moves: {', '.join(map(str, legal))}."
+        tries = f"{1 + self._retries} tries" if self._retries else "one try"
         raise BotError(
-            f"named no legal move in {1 + self._retries} tries, and was last told: {complaint}",
+            f"named no legal move in {tries}, and was last told: {complaint}",
             "illegal" if fault == "illegal" else "output",
         )
 
