@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterable, Iterator
 from typing import Any, TypeVar
 
+import numpy as np
 import torch
 import torch.distributed as distributed
 
@@ -46,6 +47,9 @@ class Processes:
             undo.callback(torch.set_num_threads, torch.get_num_threads())
             torch.set_num_threads(threads)
             undo.enter_context(threadpool_limits(1, "blas"))
+            # Once it has freed so large a block, glibc stops giving back the memory of every pass,
+            # only to fault it in again for the next. That would take a fifth of the time.
+            np.empty(30 * 2**20, np.uint8)
             undo.enter_context(torch.enable_grad())
             undo.callback(torch.set_default_dtype, torch.get_default_dtype())
             torch.set_default_dtype(torch.float32)

@@ -245,9 +245,12 @@ def test_narrow_and_wide_networks_learn_in_bfloat16_as_in_float32(tmp_path, monk
 def test_a_sparse_layer_has_the_gradients_of_a_dense_one():
     random = torch.Generator().manual_seed(0)
     values = torch.randn(150, 30, generator=random).relu()
-    weight, bias, slope = (torch.randn(s, generator=random) for s in [(9, 30), (9,), (150, 9)])
+    weight, bias, slope = (
+        torch.randn(s, generator=random) for s in [(128, 30), (128,), (150, 128)]
+    )
+    parts = values[:, :19].contiguous().numpy(), values[:, 19:].contiguous().numpy()
     learnt = weight.requires_grad_(), bias.requires_grad_()
-    found, expected = SparseLinear.apply(values, *learnt), values @ weight.T + bias
+    found, expected = SparseLinear.apply(parts, *learnt), values @ weight.T + bias
     torch.testing.assert_close(found, expected)
     gradients = (torch.autograd.grad(out, learnt, slope) for out in (found, expected))
     torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-4)

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from functools import cached_property
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad
@@ -52,9 +51,6 @@ class CardNetwork(nn.Module):
         if checks.integer("width", width, LANES, 1024) % LANES:
             raise SettingError(f"width must be a multiple of {LANES}, not {width}")
         checks.integer("depth", depth, 1, 64)
-        # Once it has freed so large a block, glibc stops giving back the memory of every pass,
-        # only to fault it in again for the next. That would take a fifth of the time.
-        np.empty(30 * 2**20, np.uint8)
         self.policy, self.judge = Tower(width, depth), Tower(width, depth)
 
     def heads(self, observed: Observed) -> "_CardHeads":

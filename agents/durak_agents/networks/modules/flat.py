@@ -16,14 +16,14 @@ from torch.nn.functional import pad
 from durak_agents.networks.inputs.encoder import Encoded, Encoder, Floats
 from durak_agents.networks.modules.contract import Inputs
 from durak_agents.networks.modules.heads import Heads, observed_in, scattered, state_of
-from durak_agents.networks.modules.sparse_linear import SparseLinear
+from durak_agents.networks.modules.sparse_linear import BLOCK, SparseLinear
 from durak_agents.networks.observed import Observed, sample
 from durak_env import Layout
 from durak_env.core import MAX_PLAYERS
 
 MOVE_WIDTH = 64
 # Skipping zeros pays while the weights stay in the processor's cache, unless it has bfloat16.
-_CACHED_BYTES = 2**19
+_CACHED_BYTES = 2**21
 # In bfloat16 torch compiles a routine for each new shape, which costs more than padding to this.
 _EVEN_MOVES = 256
 
@@ -46,19 +46,21 @@ class Stack(nn.ModuleList):
         self.centre: Tensor | None
         self.register_buffer("centre", centre)
 
-    def forward(self, values: Any) -> Tensor:
+    def forward(self, *parts: Any) -> Tensor:
+        """The input is a tensor or, if it is to be centred, some of the encoder's arrays."""
         layers: list[Any] = list(self)
         first, *rest = layers
-        values = torch.as_tensor(values, device=first.weight.device)
-        is_short = _has_bfloat16(values.device)
-        with torch.autocast(values.device.type, torch.bfloat16) if is_short else _AS_IT_IS:
+        weight, is_short = first.weight, _has_bfloat16(first.weight.device)
+        is_sparse = weight.is_cpu and weight.nbytes <= _CACHED_BYTES and len(weight) % BLOCK == 0
+        with torch.autocast(weight.device.type, torch.bfloat16) if is_short else _AS_IT_IS:
             if self.centre is None:
-                values = first(values)
-            elif values.is_cpu and first.weight.nbytes <= _CACHED_BYTES and not is_short:
-                bias = first.bias - first.weight @ self.centre
-                values = SparseLinear.apply(values, first.weight, bias)
+                values = first(*parts)
+            elif is_sparse and not is_short:
+                values = SparseLinear.apply(parts, weight, first.bias - weight @ self.centre)
             else:
-                values = first(values - self.centre)
+                values = first(
+                    torch.as_tensor(np.hstack(parts), device=weight.device) - self.centre
+                )
             for layer in rest:
                 values = layer(values.relu_())
         return values
@@ -71,7 +73,7 @@ class Critic(Stack):
     """Reads the position and the hidden cards. Its inputs are centred on `typical` decisions."""
 
     def __init__(self, typical: Sequence[Observed], width: int, depth: int) -> None:
-        centre = _mean([_everything(part, _encoded(part)) for part in typical])
+        centre = _mean([np.hstack(_everything(part, _encoded(part))) for part in typical])
         super().__init__([len(centre), *[width] * depth, MAX_PLAYERS], 0.1, centre)
 
     def forward(self, inputs: Inputs, hidden: Mapping[str, Tensor]) -> Tensor:  # type: ignore[override]
@@ -79,7 +81,7 @@ class Critic(Stack):
 
     def values(self, observed: Observed, encoded: Encoded | None = None) -> Tensor:
         everything = _everything(observed, encoded or _encoded(observed))
-        return super().forward(everything)[:, : observed.layout.rules.players].float()
+        return super().forward(*everything)[:, : observed.layout.rules.players].float()
 
 
 class FlatNetwork(nn.Module):
@@ -173,9 +175,9 @@ def _encoded(observed: Observed) -> Encoded:
     return _encoder_for(observed).encode(observed.observation, observed.action_mask)
 
 
-def _everything(observed: Observed, encoded: Encoded) -> Floats:
+def _everything(observed: Observed, encoded: Encoded) -> tuple[Floats, Floats]:
     secrets = _encoder_for(observed).secrets(encoded, state_of(observed))
-    return np.hstack([encoded.positions, secrets])
+    return encoded.positions, secrets
 
 
 def _encoder_for(observed: Observed) -> Encoder:
