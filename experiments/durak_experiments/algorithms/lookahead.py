@@ -95,7 +95,7 @@ def learn(
     trainer.require_critic()
     trainer.require_room(replay=replay)
     optimiser = Soap(trainer.network.parameters(), learning_rate, weight_decay)
-    trainer.begin(optimiser, heads=["critic", "belief"])
+    trainer.begin(optimiser, heads=["critic", "belief"], parallel=True)
     actors = [TablePlayer(trainer, table, args) for table in range(len(trainer.tables))]
     if teacher and not any(actor.teacher for actor in actors):
         raise SettingError(f"the teacher {teacher} was trained on none of this run's tables")

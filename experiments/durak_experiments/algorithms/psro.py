@@ -39,7 +39,7 @@ def learn(
     max_norm: Annotated[float, 0, 1e6, "the gradient is clipped to this length"] = 10.0,
 ) -> None:
     # Its population is one table of results, from the deals of one set of rules.
-    trainer.refuse("tables", "opponents", "starts", "reward", "torchrun")
+    trainer.refuse("tables", "opponents", "starts", "reward", "processes")
     trainer.require_room(match=match)
     if trainer.rules.players != 2:
         raise SettingError("algo psro is for two players; for more, use nfsp or selfplay")

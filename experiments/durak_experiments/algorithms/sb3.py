@@ -44,7 +44,7 @@ def learn(
     value_weight: Annotated[float, 0, 100, "of the critic's loss"] = 0.5,
     max_norm: Annotated[float, 0, 1e6, "the gradient is clipped to this length"] = 0.5,
 ) -> None:
-    trainer.refuse("tables", "torchrun")
+    trainer.refuse("tables", "processes")
     env, policy_kwargs = trainer.vec_env(games)  # against the `opponents`
     steps = games * rollout
     minibatch = min(minibatch, steps)

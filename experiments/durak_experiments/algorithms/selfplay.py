@@ -38,7 +38,7 @@ def learn(
 ) -> None:
     network, tensor = trainer.network, trainer.tensor
     adam = torch.optim.Adam(network.parameters(), learning_rate, (beta1, beta2), eps, fused=True)
-    trainer.begin(adam, heads=["critic", "belief"])
+    trainer.begin(adam, heads=["critic", "belief"], parallel=True)
     table = trainer.games(games)
 
     for spent in trainer.rounds():

@@ -131,7 +131,10 @@ def _unchanged(job: Job) -> Iterator[None]:
 
 
 def _trained(job: Job, path: Path, trusted: bool) -> Outcome:
-    settings, folder = TrainSettings.from_dict(job.settings | {"seed": job.seed}), RunFolder(path)
+    settings, folder = (
+        TrainSettings.from_dict({"processes": 1} | job.settings | {"seed": job.seed}),
+        RunFolder(path),
+    )
     if not folder.checkpoint.exists():
         set_aside(path)
     if train(settings, path, resume=folder.checkpoint.exists(), trust_agents=trusted).interrupted:

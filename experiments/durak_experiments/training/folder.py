@@ -28,7 +28,7 @@ from durak_experiments.training.settings import (
 
 # A resumed run may change these. Any other change would make it a different run.
 _RESUMABLE = (
-    *("steps", "minutes", "device", "threads"),
+    *("steps", "minutes", "device", "processes", "threads"),
     *("eval_against", "eval_games", "curve_points", "curve_games"),
 )
 

@@ -1,11 +1,14 @@
-"""`Processes`: those that `torchrun` starts to train one model together; usually just one."""
+"""`Processes`: those that train one model together, started by the run itself or by `torchrun`."""
 
 import contextlib
 import datetime
 import os
+import pickle
+import sys
 from collections.abc import Iterable, Iterator
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar
 
+import cloudpickle
 import numpy as np
 import torch
 import torch.distributed as distributed
@@ -15,13 +18,39 @@ import torch.distributed as distributed
 import torch.distributed.nn
 from threadpoolctl import threadpool_limits
 
-from durak_env.errors import SettingError
+from durak_agents.external.child_process import ChildProcess
+from durak_env.errors import SettingError, TrainingError
+from durak_experiments.arena.playing.transport import python_running
 
 Value = TypeVar("Value")
 
 # The others wait while the leader scores and calls back, or while one of them meets slow opponents.
 # Torch would give up after 10 minutes on CUDA and 30 on the CPU. If one dies, torchrun ends all.
 PATIENCE = datetime.timedelta(days=7)
+_PIPE_BYTES = 2**20  # so that a gradient passes at once
+
+
+class Link:
+    """The pipes between the leader and a worker that it has started."""
+
+    def __init__(self, reader: IO[bytes], writer: IO[bytes]) -> None:
+        self._reader, self._writer = reader, writer
+
+    def send(self, value: Any) -> None:
+        with contextlib.suppress(BrokenPipeError):  # `receive` says why.
+            cloudpickle.dump(value, self._writer)
+            self._writer.flush()
+
+    def receive(self) -> Any:
+        try:
+            value = pickle.load(self._reader)
+        except (EOFError, pickle.UnpicklingError):
+            raise TrainingError(
+                "one of the run's processes has died; --resume goes on from the last checkpoint"
+            ) from None
+        if isinstance(value, Exception):
+            raise value
+        return value
 
 
 class Processes:
@@ -30,18 +59,38 @@ class Processes:
     def __init__(self, device: str) -> None:
         self.size = int(os.getenv("WORLD_SIZE", "1"))
         self.rank = int(os.getenv("RANK", "0")) if self.size > 1 else 0
-        self.leads = self.rank == 0
+        self.under_torchrun = self.size > 1
+        self._links: list[Link] = []
         self.device = torch.device("cpu")
         if device == "cuda":
             if not torch.cuda.is_available():
                 raise SettingError("torch finds no CUDA device here; use --device cpu")
             self.device = torch.device("cuda", int(os.getenv("LOCAL_RANK", "0")))
 
+    @property
+    def leads(self) -> bool:
+        return self.rank == 0
+
+    def start(self, size: int, task: Any) -> None:
+        """Start workers on this machine, for `size` processes in all. Each is sent the `task`."""
+        for rank in range(1, size):
+            child = ChildProcess(python_running(f"{__package__}.worker"), pipesize=_PIPE_BYTES)
+            self._undo.callback(child.close)
+            self._links.append(Link(child.stdout, child.stdin))
+            self._links[-1].send((rank, size, sys.path))
+            self._links[-1].send(task)
+        self.size = size
+
+    def join(self, rank: int, size: int, leader: Link) -> None:
+        """Be one of those workers."""
+        self.rank, self.size, self._links = rank, size, [leader]
+
     @contextlib.contextmanager
     def working(self, threads: int) -> Iterator[None]:
         """Set torch up for a run, and afterwards put back its settings and random generators."""
         on_cuda = self.device.type == "cuda"
         with contextlib.ExitStack() as undo:
+            self._undo = undo
             # Threads wait for each other at every small product of matrices, so several collapse
             # as soon as another process takes a core from one. So does the opponents' BLAS.
             undo.callback(torch.set_num_threads, torch.get_num_threads())
@@ -57,7 +106,7 @@ class Processes:
                 undo.enter_context(_deterministic_algorithms())
                 torch.cuda.set_device(self.device)
             undo.enter_context(torch.random.fork_rng([self.device] if on_cuda else []))
-            if self.size > 1:
+            if self.under_torchrun:
                 distributed.init_process_group("nccl" if on_cuda else "gloo", timeout=PATIENCE)
                 undo.callback(distributed.destroy_process_group)
             yield
@@ -71,22 +120,32 @@ class Processes:
     def follow(self, value: Value) -> Value:
         """The leader's `value`, in every process."""
         box: list[Any] = [value]
-        if self.size > 1:
+        if self.under_torchrun:
             distributed.broadcast_object_list(box)
+        elif not self.leads:
+            return self._links[0].receive()
+        for link in self._links:
+            link.send(value)
         return box[0]
+
+    def _summed(self, own: torch.Tensor) -> torch.Tensor:
+        if self.under_torchrun:
+            distributed.all_reduce(own)
+            return own
+        if not self.leads:
+            self._links[0].send(own.numpy())
+        total = sum((link.receive() for link in self._links if self.leads), own.numpy())
+        return torch.as_tensor(self.follow(total))
 
     def share_weights(self, network: torch.nn.Module) -> None:
         """Give `network` the leader's weights in every process."""
         if self.size > 1:
-            for tensor in network.state_dict().values():
-                distributed.broadcast(tensor, 0)
+            weights = {name: tensor.cpu() for name, tensor in network.state_dict().items()}
+            network.load_state_dict(self.follow(weights))
 
     def total(self, count: int) -> int:
         """The sum of every process's `count`."""
-        if self.size > 1:
-            distributed.all_reduce(counts := torch.tensor(count, device=self.device))
-            return int(counts)
-        return count
+        return int(self._summed(torch.tensor(count, device=self.device)))
 
     def average_gradients(
         self, parameters: Iterable[torch.Tensor], max_norm: float | None
@@ -103,8 +162,7 @@ class Processes:
             torch.zeros_like(p) if p.grad is None or max_norm is None else p.grad for p in trained
         ]
         own = torch.tensor([max_norm is not None, max_norm or 0.0], device=self.device)
-        joined = torch.cat([own, *(gradient.ravel() for gradient in gradients)])
-        distributed.all_reduce(joined)
+        joined = self._summed(torch.cat([own, *(gradient.ravel() for gradient in gradients)]))
         if not joined[0]:
             return None
         sizes = [gradient.numel() for gradient in gradients]

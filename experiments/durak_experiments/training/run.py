@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import os
 import signal
 import sys
 import threading
@@ -34,6 +35,8 @@ from durak_experiments.training.settings import TrainSettings
 from durak_experiments.training.trainee import Trainee
 
 CHECKPOINT_SECONDS = 30.0
+# A shorter run would spend much of its time on starting a second process.
+_LONG_STEPS, _LONG_MINUTES = 500_000, 0.5
 Callback = Callable[[dict[str, Any]], Any]
 
 
@@ -65,6 +68,7 @@ class Run:
         self._stack, self._resume, self._callback = stack, resume, callback
         self._show_bar, self._is_new = bar and processes.leads, False
         self._named = trusted if trust else str
+        self._how = {"resume": resume, "trust": trust}
         self._state: Any = None
 
         self._identities = identities(settings)
@@ -89,13 +93,20 @@ class Run:
             step = trial.step(step.action_mask.argmax(axis=1))
 
     def begin(
-        self, networks: torch.nn.Module, optimiser: torch.optim.Optimizer, kept: Mapping[str, Any]
+        self,
+        networks: torch.nn.Module,
+        optimiser: torch.optim.Optimizer,
+        kept: Mapping[str, Any],
+        parallel: bool,
     ) -> int:
         """Name what to save, and restore it if resuming. Returns the seed to go on with."""
         state = TrainingState(networks, optimiser, kept)
         if self._checkpoint:
             self._checkpoint.restore(state)
         self._state, self._checkpoint = state, None
+        if self.processes.size == 1 and self.spent() < 1:
+            size = self.settings.processes or 1 + (parallel and _suits_two_processes(self.settings))
+            self.processes.start(size, (self.settings, self.folder, self._how))
         # A resumed run must not play its first deals again, nor two processes the same ones.
         entropy = [self.settings.seed, self.processes.rank, self.progress.steps]
         seed = int(np.random.SeedSequence(entropy).generate_state(1)[0])
@@ -109,8 +120,10 @@ class Run:
             self.folder = RunFolder(folders.create_numbered(stem))
         self.folder = self.processes.follow(self.folder)
         # torchrun repeats to its workers a signal that they have also had from the terminal.
-        with _stop_requests(only_the_first=self.processes.size == 1) as stops:
+        with _stop_requests(only_the_first=not self.processes.under_torchrun) as stops:
+            self.processes.share_weights(self._state.networks)
             if not self.processes.leads:
+                self.processes.total(0)
                 while (spent := self.processes.follow(None)) is not None:
                     yield spent
                 return
@@ -118,6 +131,7 @@ class Run:
             with self.bar(total=1.0, initial=self.spent()) as self._bar:
                 if not self.progress.curve:
                     self._add_curve_point()
+                self.processes.total(0)  # The clock starts once all are ready.
                 saved = time.monotonic()
                 started = saved - self.progress.seconds
                 while (spent := self.spent()) < 1 and not (stops or self.stopped):
@@ -285,6 +299,15 @@ class Run:
             disable=not (self._show_bar and total),
             **options,
         )
+
+
+def _suits_two_processes(settings: TrainSettings) -> bool:
+    """It goes by the settings and the cores, and never by how busy they are."""
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    is_long = (settings.steps or math.inf) >= _LONG_STEPS
+    is_long &= (settings.minutes or math.inf) >= _LONG_MINUTES
+    is_named = not any(map(callable, vars(settings).values()))  # An object may not bear copying.
+    return cores > 1 and is_long and is_named and settings.device == "cpu" and not settings.threads
 
 
 class RehearsalOverError(DurakError):

@@ -92,7 +92,8 @@ class TrainSettings:
     depth: Annotated[int, 1, 16, "its hidden layers (default: 2)"] = _UNSET
 
     device: Annotated[Literal["cpu", "cuda"], "where the networks train"] = "cpu"
-    threads: Annotated[int | None, 1, 1024, "for torch: 1, or more on an idle machine"] = None
+    processes: Annotated[int | None, 1, 256, "that train together (default: up to 2)"] = None
+    threads: Annotated[int | None, 1, 1024, "for torch; given these, one process"] = None
 
     eval_against: Annotated[Names, "agents to score against"] = ("random", "greedy")
     eval_games: Annotated[int, 1, 10**7, "games against each, at the end"] = 4000
@@ -229,6 +230,8 @@ def _complete(settings: TrainSettings) -> None:
 def _check_together(settings: TrainSettings) -> None:
     if settings.starts_talon is not None and not isinstance(settings.starts, str):
         raise SettingError("starts_talon needs a record file to take games from; add --starts")
+    if (settings.processes or 1) > 1 and settings.device != "cpu":
+        raise SettingError("processes share the CPU; for several GPUs, use torchrun")
     if settings.starts is not None and settings.tables:
         raise SettingError("starts are played by one set of rules; leave out the tables")
     if (settings.games or 1) * (settings.rollout or 1) > MAX_ROLLOUT_DECISIONS:

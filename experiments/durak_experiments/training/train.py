@@ -20,7 +20,7 @@ from durak_env.pickling import pickled
 from durak_experiments import folders
 from durak_experiments.arena.evaluation import Evaluation
 from durak_experiments.training.folder import RunFolder
-from durak_experiments.training.settings import TrainSettings, algorithm, completed, games_by_rules
+from durak_experiments.training.settings import TrainSettings, completed, games_by_rules
 
 if TYPE_CHECKING:
     from durak_experiments.training.run import Run
@@ -101,7 +101,7 @@ def train(
 def rehearse(settings: TrainSettings) -> None:
     """Raise whatever a run would raise before its first round. Nothing is written."""
     # Its own device may be on another machine.
-    settings = completed(dataclasses.replace(settings, device="cpu", threads=1))
+    settings = completed(dataclasses.replace(settings, device="cpu", threads=1, processes=None))
     from durak_experiments.training.run import Rehearsal, RehearsalOverError
 
     with contextlib.suppress(RehearsalOverError), contextlib.ExitStack() as stack:
@@ -123,14 +123,12 @@ def _run(
     from durak_experiments.training.run import Run
     from durak_experiments.training.trainer import drive
 
-    learn, keywords = algorithm(settings.algo)
-    given = {name: value for name, value in vars(settings).items() if name in keywords}
     processes = Processes(settings.device)
     try:
         with processes.working(settings.threads or 1):
             run = (kind or Run)(settings, folder, processes, stack, trust=trust, **how)
             try:
-                drive(run, learn, given | dict(settings.algo_settings or {}))
+                drive(run)
             except Exception:
                 run.fail()
                 raise

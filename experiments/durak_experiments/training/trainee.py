@@ -158,8 +158,6 @@ class Trainee:
             decisions = sample(table, self.features, reads_tokens, 5, 60).take(slice(0, None, 13))
             check_outputs(trial, decisions)
             check_learning(contract.build(module, layout, None), decisions)
-        if is_built:  # Each process has made its own.
-            self._processes.share_weights(module)
         self.weights = module.state_dict
         return module
 

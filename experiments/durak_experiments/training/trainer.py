@@ -23,7 +23,7 @@ from durak_experiments.training.decisions import Decisions
 from durak_experiments.training.games import Games, OpposedBatch
 from durak_experiments.training.memory import Memory
 from durak_experiments.training.network import Network
-from durak_experiments.training.settings import TrainSettings, games_by_rules, shares_of
+from durak_experiments.training.settings import TrainSettings, algorithm, games_by_rules, shares_of
 
 if TYPE_CHECKING:
     from durak_experiments.training.run import Run
@@ -73,11 +73,12 @@ class Trainer:
         return self._run.progress.steps // self._processes.size
 
     def refuse(self, *names: str) -> None:
-        """Refuse a run that has any of these settings, or "torchrun", which the algorithm ignores
-        or which break its theory.
+        """Refuse a run that has any of these settings, which the algorithm would ignore or which
+        break its theory. "processes" stands for several, also under torchrun.
         """
+        is_shared = max(self._processes.size, self.settings.processes or 1) > 1
         for name in names:
-            if self._processes.size > 1 if name == "torchrun" else getattr(self.settings, name):
+            if is_shared if name == "processes" else getattr(self.settings, name):
                 algo = function_name(self.settings.algo)
                 raise SettingError(f"algo {algo} has no use for {name}; leave it out")
 
@@ -111,6 +112,7 @@ class Trainer:
         q_values: bool | None = None,
         heads: Collection[str] = (),
         network: nn.Module | None = None,
+        parallel: bool = False,
         **kept: Any,
     ) -> None:
         """Name all that a checkpoint must hold besides `network`, and restore it if resuming.
@@ -120,6 +122,9 @@ class Trainer:
         its policy. Its logits are a policy, or `q_values`; by default, the latter if the games are
         played by their maximum. A search may ask those `heads`, of "critic" and "belief", that the
         algorithm trains. `network` is a policy of Stable-Baselines3, to save in place of ours.
+
+        With `parallel`, a long run takes two processes by default. Each runs the whole algorithm on
+        games of its own, so its weights must change only in `update`.
         """
         run, arrays = self._run, {}
         modules = nn.ModuleDict(
@@ -148,7 +153,7 @@ class Trainer:
         self._is_undeclared = q_values is None and not temperature and network is None
         self._networks = [part for part in modules.modules() if isinstance(part, Network)]
         self._optimiser, self._rates = optimiser, [group["lr"] for group in optimiser.param_groups]
-        self.random = np.random.default_rng(run.begin(modules, optimiser, arrays))
+        self.random = np.random.default_rng(run.begin(modules, optimiser, arrays, parallel))
 
     def games(
         self, size: int, *, table: int | None = None, starts: Any = None, reward: Any = None
@@ -259,7 +264,7 @@ class Trainer:
     def update(self, loss: Tensor, *, max_norm: float = 1.0, **figures: Any) -> None:
         """One step of the optimiser, with the gradient cut to `max_norm`. It logs the `figures`.
 
-        Under torchrun, the gradient is the mean of those of all processes.
+        With several processes, the gradient is the mean of theirs.
         """
         self._begun("update").zero_grad()
         loss.backward()
@@ -301,10 +306,12 @@ class Trainer:
         return self._optimiser
 
 
-def drive(run: "Run", learn: Callable[..., Any], keywords: dict[str, Any]) -> None:
+def drive(run: "Run") -> None:
     """Call an algorithm, and see that the run is saved and its opponents are closed."""
-    name = function_name(run.settings.algo)
-    keywords |= {key: getattr(run, key) for key in keywords.keys() & _OF_GAMES}
+    name, (learn, declared) = function_name(run.settings.algo), algorithm(run.settings.algo)
+    given = vars(run.settings) | {key: getattr(run, key) for key in _OF_GAMES}
+    keywords = {key: given[key] for key in declared.keys() & given.keys()}
+    keywords |= run.settings.algo_settings or {}
     with contextlib.ExitStack() as stack:
         rounds = stack.enter_context(contextlib.closing(run.rounds()))
         try:
