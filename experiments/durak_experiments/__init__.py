@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from durak_experiments.speed.report import Speeds, bench
     from durak_experiments.studies.study import Study, study
     from durak_experiments.training.onnx.export import export_onnx
+    from durak_experiments.training.opening import load_network, network_inputs
     from durak_experiments.training.sb3.export import export_sb3
     from durak_experiments.training.settings import TrainSettings
     from durak_experiments.training.train import TrainResult, train
@@ -50,6 +51,8 @@ _HOMES = {
     "Study": "studies.study",
     "study": "studies.study",
     "export_onnx": "training.onnx.export",
+    "load_network": "training.opening",
+    "network_inputs": "training.opening",
     "export_sb3": "training.sb3.export",
     "TrainSettings": "training.settings",
     "TrainResult": "training.train",
@@ -79,6 +82,8 @@ __all__ = [
     "exploitability",
     "export_onnx",
     "export_sb3",
+    "load_network",
+    "network_inputs",
     "search_exploiter",
     "sprt",
     "study",

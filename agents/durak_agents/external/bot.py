@@ -13,7 +13,7 @@ from typing import Any
 from durak_agents.external.child_process import ChildProcess
 from durak_agents.external.conversation import BotError, Conversation
 from durak_agents.seeded import moves_to_choose
-from durak_env import Card, Move, View, checks
+from durak_env import Card, Layout, Move, View, checks
 from durak_env.errors import AgentError, DurakError, SettingError
 from durak_env.pickling import pickled
 
@@ -77,6 +77,7 @@ class ExternalBot:
         """Begin a game. The program hears of it with its first move, when its seat is known."""
         self._seed = checks.seed(seed) % 2**31
         self._started: object = None
+        self._history: int | None = None  # of the observation, if the program asks for one
         self._counts: Any = {}
 
     def act(self, view: View) -> Move:
@@ -84,6 +85,10 @@ class ExternalBot:
         if self._started != (view.rules, view.seat) or not self._program.running:
             self._start(view)
         question = {"type": "move", "view": describe(view), "legal": _texts(legal)}
+        if self._history is not None:
+            question["observation"] = view.observation(self._history).tolist()
+            question["action_mask"] = view.action_mask().tolist()
+            question["actions"] = list(map(view.rules.action, legal))
         answer = self._program.ask(_line(question), self._time_limit)
         self._counts = answer.get("report_counts", {})
         try:
@@ -118,6 +123,11 @@ class ExternalBot:
             self._program.close(grace=0)
             said = checks.quoted(answer)
             raise BotError(f'answered "start" with {said}, not {{"ready": true}}', "output")
+        try:
+            self._history = _history_wanted(answer)
+        except SettingError as error:
+            self._program.close(grace=0)
+            raise BotError(f'answered "start" wrongly: {error}', "output") from None
         self._started = view.rules, view.seat
 
     def close(self) -> None:
@@ -126,6 +136,13 @@ class ExternalBot:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return ExternalBot, (self._command, self._time_limit)
+
+
+def _history_wanted(answer: dict[str, Any]) -> int | None:
+    """From `"observation": true`, and perhaps `"history": 4`, in the answer to `start`."""
+    if answer.get("observation") is not True:
+        return None
+    return checks.integer("history", answer.get("history", 0), 0, Layout.max_history)
 
 
 def describe(view: View) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from durak_agents.networks import choice
 from durak_agents.networks.evaluator import NetworkEvaluator
 from durak_agents.networks.feature_probe import with_features
 from durak_agents.networks.inputs.encoder import Floats, Indices
-from durak_agents.networks.model import CARDS, Q_VALUES, Model
+from durak_agents.networks.model import Q_VALUES, Model
 from durak_agents.seeded import SeededAgent, require_turn
 from durak_env import Move, Rules, View, ViewBatch, checks
 from durak_env.pickling import pickled
@@ -106,9 +106,9 @@ class NetworkAgent(SeededAgent):
     def _chances(
         self, views: View | ViewBatch, logits: Floats, rows: Indices
     ) -> NDArray[np.float64]:
-        if self.evaluator.model.encoding == CARDS:
+        if self.evaluator.model.breaks_cycles:
             return choice.anti_cycling_chances(logits, rows, self._temperature, views)
-        return choice.chances(logits, rows, self._temperature)  # Their moves are released.
+        return choice.chances(logits, rows, self._temperature)
 
     def __setstate__(self, stored: dict[str, Any]) -> None:
         if "_model" in stored:  # Release 0.1 kept the evaluator's parts in the agent.

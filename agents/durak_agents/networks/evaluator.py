@@ -187,11 +187,20 @@ class NetworkEvaluator:
 
 def _backend(model: Model, network: Any, features: Any) -> Backend:
     """The one for `model`, once it has answered for some decisions."""
+    if model.encoding != FIELDS:
+        return built_in_backend(model)
     layout = Layout(model.rules[0], model.history)
-    trial = sample(layout, features, model.reads_tokens, games=2, steps=1)
-    if model.encoding == FIELDS:
-        (fields := FieldBackend(model, network, features)).logits(trial)
-        return fields
+    backend = FieldBackend(model, network, features)
+    backend.logits(sample(layout, features, model.reads_tokens, games=2, steps=1))
+    return backend
+
+
+def built_in_backend(model: Model) -> Backend:
+    """Raises a `ModelError` unless the weights fit the inputs, and each other."""
+    trial = sample(Layout(model.rules[0], model.history), None, False, games=2, steps=1)
+    if model.feature_width:
+        features = np.zeros((2, model.feature_width), np.float32)
+        trial = trial._replace(observation=np.hstack([trial.observation, features]))
     try:
         ours: Backend = CardBackend(model) if model.encoding == CARDS else FlatBackend(model)
         logits, rows, _ = ours.logits(trial)

@@ -26,6 +26,7 @@ MAX_TOKENS = 10**6
 FIELDS = "fields"
 # That of the network over cards, which reads any deck at any table.
 CARDS = "cards-1"
+CARD_NETWORK = "cards"  # its name among the settings of a run
 
 # What a network's logits are.
 POLICY, Q_VALUES = "policy", "q_values"
@@ -75,6 +76,13 @@ class Model:
         heads = self.training.get("heads", () if self.training.get("policy_only") else HEADS)
         return heads if isinstance(heads, list | tuple) else ()
 
+    @property
+    def breaks_cycles(self) -> bool:
+        """Whether it varies its moves in a game that drags on: the network over cards does, also
+        as an ONNX file. The moves of the others are released.
+        """
+        return self.encoding == CARDS or self.training.get("network") == CARD_NETWORK
+
     def about(self) -> dict[str, Any]:
         """Its description, as a file holds it."""
         names = ["encoding", "activation", "history", "features", "feature_width", "training"]
@@ -107,10 +115,12 @@ class Model:
             exported = cls.read(beside)
             if (exported.training, exported.probe) == (model.training, model.probe):
                 return dataclasses.replace(exported, name=model.name)
+        is_latest = (path.is_dir() or path.name == FILE_NAME) and not beside.exists()
+        file = beside if is_latest else "FILE"
         raise ModelError(
             f"{path} holds weights for the network {checks.quoted(model.training.get('network'))}, "
             "and loading never imports code by itself; name it, as in MODEL:network=file.py:Class, "
-            f"or write a file that needs none: durak export {path} --onnx FILE"
+            f"or make it play without: durak export {path} --onnx {file}"
         )
 
     @classmethod

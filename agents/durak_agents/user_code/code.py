@@ -20,6 +20,7 @@ from durak_env.files import user_path
 from durak_env.pickling import pickled
 
 _REFERENCE = re.compile(r"(?P<source>.+\.py|[A-Za-z_][\w.]*):(?P<name>[A-Za-z_]\w*)", re.IGNORECASE)
+COMPILED = "_orig_mod"  # where the wrapper of `torch.compile` keeps its module
 _NOT_USERS = re.compile(r"^<|[\\/]durak_(agents|experiments)[\\/]")
 
 
@@ -85,11 +86,16 @@ def reported_as(error: type[DurakError], what: str) -> Iterator[None]:
         raise error(f"{what}: {describe_failure(cause)}") from cause
 
 
+def uncompiled(module: Any) -> Any:
+    """The module that `torch.compile` has wrapped; anything else as it is."""
+    return getattr(module, COMPILED, module)
+
+
 def function_name(function: Any) -> str:
     """`module:name` for a function, and for a reference the text itself."""
     if isinstance(function, str):
         return function
-    named = function if hasattr(function, "__qualname__") else type(function)
+    named = function if hasattr(function, "__qualname__") else type(uncompiled(function))
     return f"{named.__module__}:{named.__qualname__}"
 
 

@@ -12,6 +12,7 @@ import numpy as np
 import torch
 
 from durak_agents.networks import tensor_file
+from durak_agents.networks.modules.contract import named_as, plainly_named
 from durak_env import checks
 from durak_env.errors import ModelError
 
@@ -36,7 +37,8 @@ class TrainingState(NamedTuple):
     kept: Mapping[str, Any]  # each a dict of arrays, or an object whose `state_dict` is one
 
     def arrays(self) -> dict[str, Any]:
-        found = {f"networks/{name}": own for name, own in self.networks.state_dict().items()}
+        weights = plainly_named(self.networks.state_dict())
+        found = {f"networks/{name}": own for name, own in weights.items()}
         for index, moments in self.optimiser.state_dict()["state"].items():
             found |= {f"optimiser/{index}/{name}": own for name, own in _numbers(moments).items()}
         for owner, thing in self.kept.items():
@@ -86,8 +88,9 @@ class Checkpoint:
                 moments = self._like(saved, _numbers(like), "the optimiser's state")
                 unstepped["state"][index] = like | moments
         optimiser.load_state_dict(unstepped)
-        weights = _taken(arrays, "networks/")
-        networks.load_state_dict(self._like(weights, networks.state_dict(), "the weights"))
+        own, saved = networks.state_dict(), plainly_named(_taken(arrays, "networks/"))
+        weights = self._like(saved, plainly_named(own), "the weights")
+        networks.load_state_dict(named_as(own, weights))
         for owner, thing in kept.items():
             load = thing.update if isinstance(thing, dict) else thing.load_state_dict
             try:

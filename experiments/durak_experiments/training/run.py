@@ -1,6 +1,7 @@
 """`Run`: what a `Trainer` does between rounds: budget, logs, checkpoints, learning curve."""
 
 import contextlib
+import functools
 import math
 import os
 import signal
@@ -29,7 +30,7 @@ from durak_experiments.training import starts
 from durak_experiments.training.checkpoint import Checkpoint, Progress, TrainingState
 from durak_experiments.training.folder import RunFolder, identities
 from durak_experiments.training.logs import EARLIER, Board, FigureLog, draw_curve
-from durak_experiments.training.onnx.export import export_run
+from durak_experiments.training.onnx.export import export_run, try_export
 from durak_experiments.training.processes import Processes
 from durak_experiments.training.settings import TrainSettings
 from durak_experiments.training.trainee import Trainee
@@ -70,6 +71,7 @@ class Run:
         self._named = trusted if trust else str
         self._how = {"resume": resume, "trust": trust}
         self._state: Any = None
+        self._has_warned = False  # that the network cannot be exported
 
         self._identities = identities(settings)
         self._checkpoint: Checkpoint | None = None
@@ -115,6 +117,9 @@ class Run:
 
     def rounds(self) -> Generator[float, None, None]:
         """Yields the share of the budget that is spent, until all is or the user ends the run."""
+        is_exported = self.processes.leads and self.trainee.blank.encoding == FIELDS
+        if is_exported and not self._resume:
+            self._attempt(try_export)
         if self.folder is None and self.processes.leads:
             stem = function_name(self.settings.algo).rpartition(":")[2]
             self.folder = RunFolder(folders.create_numbered(stem))
@@ -147,9 +152,9 @@ class Run:
                         saved = time.monotonic()
                 self.processes.follow(None)
                 self._save()
-                if self.trainee.blank.encoding == FIELDS and self.raised is None:
-                    self._export()
-                self.interrupted = bool(stops)
+        self.interrupted = bool(stops)
+        if is_exported and not self.interrupted and self.raised is None:
+            self._export()
 
     def report(self, steps: int, figures: Mapping[str, float]) -> None:
         """Count a round's decisions, and log its figures."""
@@ -259,15 +264,27 @@ class Run:
 
     def _export(self) -> None:
         """Let the folder of a user's network play without her code."""
+        if self._show_bar:
+            print(f"Exporting {self.folder.graph}; Ctrl-C skips this.", file=sys.stderr)
+        try:
+            self._attempt(functools.partial(export_run, path=self.folder.graph))
+        except KeyboardInterrupt:
+            self.interrupted = True
+
+    def _attempt(self, export: Callable[..., None]) -> None:
+        """If `export` fails on the user's network, she is told why, once."""
         model = self.model()
         try:
-            export_run(model, self.trainee.module(model), self.trainee.features, self.folder.graph)
+            export(model, self.trainee.module(model), self.trainee.features)
         except DurakError as error:
-            warnings.warn(
-                f"{error}. The run is saved, but plays only if its network is named, as in "
-                f"{self.folder.path}:network={model.training['network']}",
-                stacklevel=1,
-            )
+            if not self._has_warned:
+                folder = self.folder.path if self.folder else "RUN"
+                warnings.warn(
+                    f"{error}. The run will play only with torch, and if its network is named, "
+                    f"as in {folder}:network={model.training['network']}",
+                    stacklevel=1,
+                )
+            self._has_warned = True
 
     def _open_folder(self) -> None:
         folder, settings, progress = self.folder, self.settings, self.progress

@@ -13,7 +13,7 @@ import numpy as np
 
 from durak_agents.loading.builtin import pinned
 from durak_agents.loading.models import model_named, versioned_network
-from durak_agents.networks.model import CARDS, FIELDS, Model
+from durak_agents.networks.model import CARD_NETWORK, CARDS, FIELDS, Model
 from durak_agents.user_code.code import function_name, import_object
 from durak_env import Layout, Positions, Rules, SettingError, checks
 from durak_env.files import user_path
@@ -24,7 +24,8 @@ from durak_experiments.config_file import rule_fields
 FORMAT_VERSION = 1
 STARTS_NAME = "starts.jsonl.gz"  # a run's copy of its starts
 ALGOS = ("selfplay", "lookahead", "sb3", "mmd", "rnad", "nfsp", "psro", "dmc", "imitate")
-FLAT_NETWORK, CARD_NETWORK = BUILT_IN_NETWORKS = "flat", "cards"
+FLAT_NETWORK = "flat"
+BUILT_IN_NETWORKS = FLAT_NETWORK, CARD_NETWORK
 MAX_ROLLOUT_DECISIONS = 2**21
 
 # An algorithm uses one of these only if it has a keyword of that name, which gives the default.

@@ -10,10 +10,10 @@ import torch
 from durak_agents.loading.models import model_named
 from durak_agents.networks.agent import NetworkAgent
 from durak_agents.networks.feature_probe import feature_probe
-from durak_agents.networks.model import CARDS, FIELDS, Model
+from durak_agents.networks.model import CARD_NETWORK, CARDS, FIELDS, Model
 from durak_agents.networks.modules import contract
-from durak_agents.networks.modules.cards import CardNetwork
 from durak_agents.networks.modules.checks import check_learning, check_outputs
+from durak_agents.networks.modules.compiled_cards import CompiledCardNetwork
 from durak_agents.networks.modules.flat import Critic, FlatNetwork
 from durak_agents.networks.modules.torch_network import TorchNetwork, probe_decisions
 from durak_agents.networks.observed import Observed, sample
@@ -25,7 +25,6 @@ from durak_experiments.training.processes import Processes
 from durak_experiments.training.sb3.export import named_weights
 from durak_experiments.training.settings import (
     BUILT_IN_NETWORKS,
-    CARD_NETWORK,
     TrainSettings,
     games_by_rules,
     shape_of,
@@ -122,7 +121,7 @@ class Trainee:
     def _our_network(self) -> torch.nn.Module:
         settings, layout = self._settings, self._layouts[0]
         if self.blank.encoding == CARDS:
-            cards = contract.build(CardNetwork, layout, settings.network_settings)
+            cards = contract.build(CompiledCardNetwork, layout, settings.network_settings)
             cards.load_state_dict(self._initial_weights(cards.state_dict()))
             self.weights = cards.state_dict
             return cards.to(self._processes.device)
@@ -158,7 +157,7 @@ class Trainee:
             decisions = sample(table, self.features, reads_tokens, 5, 60).take(slice(0, None, 13))
             check_outputs(trial, decisions)
             check_learning(contract.build(module, layout, None), decisions)
-        self.weights = module.state_dict
+        self.weights = lambda: contract.plainly_named(module.state_dict())
         return module
 
     def _typical(self) -> list[Observed]:
@@ -179,6 +178,11 @@ class Trainee:
         return {name: torch.tensor(array) for name, array in self._init.weights.items()}
 
     def _unfit(self, model: Model) -> ModelError:
+        if model.graph is not None:
+            return ModelError(
+                f"{self._settings.init} holds a graph, which cannot be trained; "
+                "start from the model that it was exported from"
+            )
         if model.encoding == FIELDS:
             return ModelError(
                 f"the model {self._settings.init} has a network of its own, and a model never "

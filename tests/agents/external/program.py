@@ -39,10 +39,11 @@ FAULTS = {
 def main(fault):
     for line in sys.stdin:
         message = json.loads(line)
-        if fault == "spy":
+        if fault in ("spy", "wishes"):
             note(line.strip())
         if message["type"] == "start":
-            print('{"ready": true}', flush=True)
+            wishes = json.loads(sys.argv[3]) if fault == "wishes" else {}
+            print(json.dumps({"ready": True} | wishes), flush=True)
             continue
         FAULTS.get(fault, int)()
         print(json.dumps({"move": message["legal"][0]}), flush=True)

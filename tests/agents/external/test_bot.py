@@ -46,6 +46,23 @@ def test_a_bot_is_told_the_rules_and_then_its_view_and_moves(tmp_path):
     assert move["legal"] == [str(legal) for legal in view.legal_moves()]
 
 
+@pytest.mark.parametrize("history", [{}, {"history": 3}])
+def test_a_bot_that_asks_for_its_observation_is_sent_it(tmp_path, history):
+    view, wishes = opening_view(), json.dumps({"observation": True} | history)
+    with closing(load(program("wishes", tmp_path / "heard", wishes))) as bot:
+        bot.act(view)
+    move = json.loads((tmp_path / "heard").read_text().splitlines()[1])
+    assert move["observation"] == view.observation(**history).tolist()
+    assert move["action_mask"] == view.action_mask().tolist()
+    assert [str(view.rules.move(action)) for action in move["actions"]] == move["legal"]
+
+
+def test_a_history_past_the_limit_is_the_bots_fault(tmp_path):
+    name = program("wishes", tmp_path / "heard", '{"observation": true, "history": 33}')
+    with closing(load(name)) as bot, pytest.raises(BotError, match=r"history.*32"):
+        bot.act(opening_view())
+
+
 def test_what_a_bot_is_told_does_not_change_with_the_hidden_cards():
     game, player = Game(Rules(players=3), seed=2), load("random", seed=0)
     while not game.is_over:

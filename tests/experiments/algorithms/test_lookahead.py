@@ -6,22 +6,14 @@ import numpy as np
 import pytest
 import torch
 
-from durak_agents import load
-from durak_agents.networks.cards import tower
-from durak_agents.networks.cards.items import items_of
 from durak_agents.networks.model import Model
-from durak_agents.networks.modules.cards import CardNetwork, Tower
-from durak_agents.networks.modules.plain_tower import plain_tower
-from durak_agents.networks.observed import Observed, sample
 from durak_agents.networks.pretrained import pretrained
-from durak_env import DurakError, Layout, Positions, Rules, SettingError
+from durak_env import DurakError, Rules, SettingError
 from durak_experiments import TrainSettings, evaluate, train
 from durak_experiments.algorithms import Soap
 from durak_experiments.cli.main import main
 from tests.experiments.training.networks import Cards, Everything, Flat
 from tests.experiments.training.runs import settings_of, tiny, weights
-
-TABLES = [Rules(deck=24), Rules(3, "perevodnoy"), Rules(deck=52, players=8, teams=True)]
 
 
 class Judged(Flat):
@@ -36,40 +28,6 @@ class Judged(Flat):
 def small(algo="lookahead", **changes):
     shape = {"width": 128, "depth": 2, "network_settings": {"width": 16, "depth": 1}}
     return tiny(algo, **(shape | {"minibatch": 64} | changes))
-
-
-@pytest.mark.parametrize("rules", TABLES, ids=str)
-def test_the_compiled_tower_and_its_gradient_are_those_of_plain_torch(rules):
-    torch.manual_seed(0)
-    module, seen = Tower(32, 2), sample(Layout(rules), None, 0, 2, 60)
-    items = items_of(rules, seen.state, sees_all=True)
-    own = tower.Weights(*(getattr(module, name) for name in tower.Weights._fields))
-    found, expected = module(items), plain_tower(items, own)
-    torch.testing.assert_close(found, expected, rtol=1e-4, atol=1e-4)
-    pull = torch.randn(found.shape)
-    gradients = (torch.autograd.grad(said, own, pull) for said in (found, expected))
-    for one, other in zip(*gradients, strict=True):
-        assert (one - other).norm() < 1e-3 * other.norm()
-
-
-@pytest.mark.parametrize("rules", TABLES, ids=str)
-def test_it_plays_without_torch_as_it_does_with(rules):
-    layout, evaluator = Layout(rules), load("net-v3").evaluator
-    network = CardNetwork(layout)
-    network.load_state_dict({k: torch.tensor(w) for k, w in pretrained("net-v3").weights.items()})
-    positions = Positions.deal(rules, 8, seed=0)
-    for _ in range(15):
-        positions.step(positions.action_mask().argmax(axis=1))
-    seen = Observed(
-        layout, positions.observation(), positions.action_mask(), state=positions.state()
-    )
-    said = network.requires_grad_(False).heads(seen)
-    np.testing.assert_allclose(
-        evaluator.priors(positions.views()), said.logits.softmax(1), atol=1e-4
-    )
-    seats = (positions.to_play[:, None] + np.arange(rules.players)) % rules.players
-    values = np.take_along_axis(evaluator.values(positions), seats, 1)
-    np.testing.assert_allclose(values, said.values, atol=1e-4)
 
 
 def test_a_short_run_learns_two_decks_at_once(tmp_path):

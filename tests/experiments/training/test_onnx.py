@@ -2,6 +2,7 @@ import copy
 import dataclasses
 import pickle
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -14,8 +15,16 @@ from durak_agents import load
 from durak_agents.networks import onnx_file
 from durak_agents.networks.model import Model
 from durak_env import DurakError, Game, Layout, ModelError, Positions, Rules, SettingError
-from durak_experiments import TrainSettings, evaluate, export_onnx, train
+from durak_experiments import (
+    TrainSettings,
+    evaluate,
+    export_onnx,
+    load_network,
+    network_inputs,
+    train,
+)
 from durak_experiments.cli.main import main
+from durak_experiments.training.run import Run
 from tests.experiments.training import networks
 from tests.experiments.training.networks import Cards, Everything, Flat
 from tests.experiments.training.runs import tiny
@@ -163,7 +172,10 @@ def test_code_that_only_a_models_metadata_names_never_runs(tmp_path, monkeypatch
     Path("run/settings.toml").write_text('algo = "selfplay"\n')
     for file in ("stranger.safetensors", "run/model.safetensors"):
         dataclasses.replace(model, **named).write(Path(file))
-        assert main(["export", file, "--onnx", "out.onnx"]) == 2
+        if sample == "cards.safetensors":  # It needs no code, and exporting it takes long.
+            load_network(file)
+        else:
+            assert main(["export", file, "--onnx", "out.onnx"]) == 2
         assert main(["exploit", file, "--steps", "1", "--out", "against"]) == 2
     assert not Path("ran").exists() and not Path("out.onnx").exists()
 
@@ -220,11 +232,82 @@ def test_a_file_that_would_play_otherwise_is_not_written(tmp_path):
     assert not any(tmp_path.iterdir())
 
 
-def test_a_run_that_cannot_be_exported_is_saved_and_scored_and_says_how_to_play_it(tmp_path):
-    with pytest.warns(UserWarning, match=r"cannot write Branching as ONNX.*:network="):
-        result = train(tiny(network=Branching, **SHAPE), tmp_path)
-    agent = load(tmp_path, network=Branching)
+class Half(Cards):
+    def forward(self, inputs):
+        with torch.autocast("cpu", torch.bfloat16):
+            return super().forward(inputs)["logits"].float()
+
+
+class Packed(Cards):
+    reads_tokens = 8
+
+    def forward(self, inputs):
+        tokens, lengths = inputs["tokens"].float(), inputs["token_lengths"]
+        torch.nn.utils.rnn.pack_padded_sequence(tokens, lengths, True, enforce_sorted=False)
+        return super().forward(inputs)
+
+
+class Counting(Cards):
+    def forward(self, inputs):
+        return super().forward(inputs)["logits"].view(len(inputs["hand"]), -1)
+
+
+@pytest.mark.parametrize(
+    ("network", "why"),
+    [(Branching, "branch"), (Half, "autocast"), (Packed, "packs"), (Counting, r"len\(x\)")],
+)
+def test_a_run_says_before_it_trains_why_it_cannot_be_exported(tmp_path, network, why):
+    with pytest.warns(UserWarning, match=f"cannot write {network.__name__}.*{why}.*:network=") as w:
+        before = []
+        settings = tiny(network=network, **SHAPE)
+        result = train(settings, tmp_path, callback=lambda figures: before.append(len(w)))
+    assert before[0] == len(w) == 1
+    agent = load(tmp_path, network=network)
     assert evaluate(agent, "random", games=20, seed=0).wins == result.scores["random"].wins
+
+
+def test_champion_searches_with_a_network_that_is_named_among_its_settings(run):
+    name = f"champion:model={run},worlds=2,network={networks.__file__}:Everything,strict=false"
+    game = Game(Rules(throwers="attacker"), seed=0)
+    with pytest.warns(UserWarning, match="throwers"):
+        assert load(name).act(game.view(game.to_play)) in game.legal_moves()
+    for mistake in ("champion:wrolds=2", f"champion:model={run},wrolds=2"):
+        with pytest.raises(SettingError, match="wrolds"):
+            load(mistake)
+
+
+def test_ctrl_c_exports_nothing_and_the_run_says_what_makes_it_play(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    settings = tiny(network=f"{networks.__file__}:Cards", steps=10**6, **SHAPE)
+    result = train(settings, "run", callback=lambda figures: signal.raise_signal(signal.SIGINT))
+    assert result.interrupted and not Path("run/model.onnx").exists()
+    with pytest.raises(ModelError, match=r"durak export run --onnx run/model\.onnx$") as error:
+        load("run")
+    assert main(str(error.value).split()[-4:]) == 0
+    positions = midgames(Rules())
+    logits = load_network("run")(network_inputs(positions.views()))["logits"]
+    assert np.array_equal(positions.choose("run"), logits.argmax(1))
+
+
+def test_ctrl_c_skips_the_export_that_ends_a_run(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(torch.onnx, "export", lambda *_, **__: signal.raise_signal(signal.SIGINT))
+    assert train(tiny(network=Cards, **SHAPE), tmp_path, progress=True).interrupted
+    assert "Exporting" in capsys.readouterr().err and not (tmp_path / "model.onnx").exists()
+
+
+def test_a_compiled_modules_run_goes_on_with_its_plain_class(tmp_path, monkeypatch):
+    monkeypatch.setattr(Run, "_export", lambda run: None)  # It would take most of the time.
+    module = torch.compile(Cards(None), backend="eager")
+    train(tiny(network=module, **SHAPE), tmp_path)
+    assert Model.read(tmp_path).training["network"].endswith(":Cards")
+    assert torch.equal(load_network(tmp_path, network=Cards).card.weight, module.card.weight)
+    assert train(tiny(network=Cards, steps=1024, **SHAPE), tmp_path, resume=True).steps == 1024
+
+
+def test_onnx_runtime_loads_the_files_without_warnings(run, tmp_path, capfd):
+    for file in (run / "model.onnx", export_onnx("net-v2", tmp_path / "flat.onnx")):
+        onnx_file.libraries()[1].InferenceSession(file)
+    assert capfd.readouterr().err == ""
 
 
 @pytest.mark.parametrize(
@@ -234,8 +317,9 @@ def test_a_run_that_cannot_be_exported_is_saved_and_scored_and_says_how_to_play_
         (Cards(None), "mine.onnx", {}, "give the Rules"),
         (Cards, "mine.onnx", {"rules": Rules()}, "give a torch.nn.Module"),
         (torch.nn.Linear(346, 111), "mine.onnx", {"rules": Rules()}, r"forward\(inputs\) failed"),
-        ("net", "mine.onnx", {}, "plays without torch as it is"),
-        ("net-v2", "mine.onnx", {"rules": Rules(deck=24)}, "built-in network"),
+        ("net", "mine.onnx", {"network": Cards}, "built-in network"),
+        (Half(None), "mine.onnx", {"rules": Rules()}, "half precision; use float32"),
+        ("net-v2", "mine.onnx", {"rules": Rules(deck=24)}, "flat network"),
         ("net-v2", "mine.onnx", {"history": 3}, "history=0"),
         ("nowhere", "mine.onnx", {}, "no file"),
     ],

@@ -1,104 +1,106 @@
-"""`CardNetwork`: the network of `net-v3`, written to the contract."""
+"""`CardNetwork`: the network of `net-v3` in plain torch, for reading, hooks, CUDA and export."""
 
 from collections.abc import Mapping
-from functools import cached_property
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad
 
-from durak_agents.networks.cards import tower
 from durak_agents.networks.cards.backend import BELIEF, card_traits, rewards_by_durak
-from durak_agents.networks.cards.items import Items, items_of, moves_of
+from durak_agents.networks.cards.features import FEATURES
 from durak_agents.networks.cards.simd import LANES
-from durak_agents.networks.modules.contract import Inputs
-from durak_agents.networks.modules.heads import Heads, observed_in, scattered
-from durak_agents.networks.modules.plain_tower import plain_tower
-from durak_agents.networks.modules.tower_gradient import CompiledTower
-from durak_agents.networks.observed import Observed, state_layout
-from durak_env import Layout, SettingError, checks
+from durak_agents.networks.cards.tower import MIXED
+from durak_agents.networks.modules.card_encoder import CardEncoder, Items
+from durak_agents.networks.modules.contract import Inputs, fields_of
+from durak_agents.networks.modules.heads import ILLEGAL
+from durak_agents.networks.observed import state_layout
+from durak_env import Layout
+from durak_env.core import PASS, SHOW
+
+NO_CHANCE = -30.0  # the log-odds of a card lying in an empty hand
+
+
+class Layer(nn.Module):
+    """Each item hears from those that the rules relate it to, and adds that to its vector."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.widen = nn.Linear(width, MIXED + width)
+        self.narrow = nn.Linear(MIXED + width, width, bias=False)
+
+    def forward(self, vectors: Tensor, items: Items) -> Tensor:
+        widths = [width for width, _ in items.relations]
+        *said, own = self.widen(vectors).relu().split([*widths, vectors.shape[2]], 2)
+        heard = [relation @ part for (_, relation), part in zip(items.relations, said, strict=True)]
+        return vectors + self.narrow(torch.cat([*heard, own], 2)) * items.present
 
 
 class Tower(nn.Module):
-    """The weights of one tower. Called with items, it gives (items, 16)."""
+    """`embed`, each of its `layers` and the whole give (decisions, deck + players, width)."""
 
     def __init__(self, width: int, depth: int) -> None:
         super().__init__()
-        gains = tower.Weights(embed=1.5, widen=1.0, bias=0.0, narrow=0.7 / depth**0.5, read=0.1)
-        for name, shape, gain in zip(gains._fields, tower.shapes(width, depth), gains, strict=True):
-            self.register_parameter(
-                name, nn.Parameter(torch.randn(shape) * gain / shape[-2] ** 0.5)
-            )
+        self.embed = nn.Linear(FEATURES, width, bias=False)
+        self.layers = nn.ModuleList(Layer(width) for _ in range(depth))
+        self.read = nn.Linear(width, LANES, bias=False)
 
     def forward(self, items: Items) -> Tensor:
-        weights = tower.Weights(*(getattr(self, name) for name in tower.Weights._fields))
-        if not weights.embed.is_cpu:
-            return plain_tower(items, weights)
-        if torch.is_grad_enabled():
-            return CompiledTower.apply(items, *weights)
-        arrays = tower.Weights(*(weight.detach().numpy() for weight in weights))
-        return torch.from_numpy(tower.outputs(arrays, items))
+        vectors = self.embed(items.features)
+        for layer in self.layers:
+            vectors = layer(vectors, items)
+        return vectors
 
 
 class CardNetwork(nn.Module):
-    """Two towers over the live cards and the seats: the policy, and a critic that sees all hands.
+    """Two towers over the cards and the seats: the `policy`, and a `judge` that sees all hands.
 
     No weight depends on the `layout`, so it plays any deck at any table.
     """
 
-    def __init__(self, layout: Layout, width: int = 32, depth: int = 6) -> None:
+    def __init__(self, layout: Layout | None = None, width: int = 32, depth: int = 6) -> None:
         super().__init__()
-        if checks.integer("width", width, LANES, 1024) % LANES:
-            raise SettingError(f"width must be a multiple of {LANES}, not {width}")
-        checks.integer("depth", depth, 1, 64)
+        self.encoder = CardEncoder()
         self.policy, self.judge = Tower(width, depth), Tower(width, depth)
 
-    def heads(self, observed: Observed) -> "_CardHeads":
-        return _CardHeads(self, observed)
-
     def forward(self, inputs: Inputs) -> dict[str, Tensor]:
-        heads = self.heads(observed_in(inputs))
-        return {"logits": heads.logits, "belief": heads.belief}
+        return self.outputs(inputs, self.vectors(inputs))
+
+    def vectors(self, inputs: Inputs) -> Tensor:
+        """(decisions, deck + players, width), after the policy's last layer."""
+        return self.policy(self.encoder(inputs, inputs.layout.rules))
+
+    def outputs(self, inputs: Inputs, vectors: Tensor) -> dict[str, Tensor]:
+        """A card speaks for its moves, and the mover's seat for those that lay none."""
+        rules = inputs.layout.rules
+        cards, seats = self.policy.read(vectors).split([rules.deck, rules.players], 1)
+        logits = torch.cat([cards[..., :SHOW].mT.flatten(1), seats[:, 0, SHOW : PASS + 1]], 1)
+        traits = vectors.new_tensor(card_traits(rules))[inputs["trump"].argmax(1)]
+        is_empty = inputs["hand_sizes"][..., None] == 0
+        by_seat = (seats[..., BELIEF] @ traits).masked_fill(is_empty, NO_CHANCE)
+        return {
+            "logits": logits.masked_fill(~inputs["action_mask"], ILLEGAL),
+            "belief": pad(by_seat.mT, (0, 1)),
+        }
 
     def critic(self, inputs: Inputs, hidden: Mapping[str, Tensor]) -> Tensor:
-        return self.heads(observed_in(inputs, hidden)).values
-
-
-class _CardHeads(Heads):
-    def __init__(self, network: CardNetwork, observed: Observed) -> None:
-        self.observed, self._network, self._rules = observed, network, observed.layout.rules
-
-    @cached_property
-    def _policy(self) -> tuple[Items, Tensor]:
-        items = items_of(self._rules, self.observed.observation)
-        return items, self._network.policy(items)
-
-    @cached_property
-    def logits(self) -> Tensor:
-        (items, said), mask = self._policy, self.observed.action_mask
-        (item, kind), rows, actions = moves_of(self._rules, items, mask)
-        spoken = torch.as_tensor(item * said.shape[1] + kind, device=said.device)
-        return scattered(said.ravel().gather(0, spoken), rows, actions, mask.shape)
-
-    @cached_property
-    def belief(self) -> Tensor:
-        (items, said), layout = self._policy, state_layout(self._rules)
-        trumps = self.observed.observation[:, layout["trump"]].argmax(axis=1)
-        is_empty = self.observed.observation[:, layout["hand_sizes"], None] == 0
-        seats, traits, is_empty = (
-            torch.as_tensor(array, device=said.device)
-            for array in (items.seats, card_traits(self._rules)[trumps], is_empty)
-        )
-        leanings = said[:, BELIEF].index_select(0, seats.clamp(min=0).ravel())
-        by_seat = (leanings.view(*seats.shape, -1) @ traits).masked_fill(is_empty, -30)
-        return pad(by_seat, (0, 0, 0, 1)).mT
-
-    @cached_property
-    def values(self) -> Tensor:
         """Each seat's item gives its odds of ending as the durak, against a draw's odds of 1."""
-        items = items_of(self._rules, self.state, sees_all=True)
-        said = self._network.judge(items)
-        seats = torch.as_tensor(items.seats, device=said.device)
-        log_odds = said[:, 0].gather(0, seats.clamp(min=0).ravel()).view_as(seats)
-        chances = pad(log_odds.masked_fill(seats < 0, -torch.inf), (0, 1)).softmax(1)
-        return chances[:, :-1] @ torch.as_tensor(rewards_by_durak(self._rules), device=said.device)
+        rules = inputs.layout.rules
+        fields = fields_of(state_layout(rules), hidden["state"].to(inputs["observation"]))
+        seats = self.judge(self.encoder(fields, rules))[:, rules.deck :]
+        log_odds = self.judge.read(seats)[..., 0].masked_fill(fields["still_in"] == 0, -torch.inf)
+        chances = pad(log_odds, (0, 1)).softmax(1)
+        return chances[:, :-1] @ chances.new_tensor(rewards_by_durak(rules))
+
+
+def unstacked(stored: Mapping[str, Any]) -> dict[str, Tensor]:
+    """The state of a `CardNetwork`, as views of the tensors that a model stores."""
+    state = {}
+    for tower in ("policy", "judge"):
+        for name in ("embed", "read"):
+            state[f"{tower}.{name}.weight"] = stored[f"{tower}.{name}"].T
+        stacks = (stored[f"{tower}.{name}"] for name in ("widen", "bias", "narrow"))
+        for number, (widen, bias, narrow) in enumerate(zip(*stacks, strict=True)):
+            own = {"widen.weight": widen.T, "widen.bias": bias[0], "narrow.weight": narrow.T}
+            state |= {f"{tower}.layers.{number}.{name}": each for name, each in own.items()}
+    return state

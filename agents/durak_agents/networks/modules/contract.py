@@ -1,8 +1,9 @@
 """The network contract: what a `torch.nn.Module` is given, and what it must return. Needs torch."""
 
+import contextlib
 import copy
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import torch
@@ -10,7 +11,13 @@ from torch import Tensor, nn
 
 from durak_agents.networks.model import checked_tokens
 from durak_agents.networks.observed import TYPES, Observed, state_layout
-from durak_agents.user_code.code import function_name, import_object, reported_as
+from durak_agents.user_code.code import (
+    COMPILED,
+    function_name,
+    import_object,
+    reported_as,
+    uncompiled,
+)
 from durak_env import Layout, Rules, checks
 from durak_env.errors import ModelError, SettingError
 
@@ -28,13 +35,19 @@ class Inputs(dict[str, Any]):
         tokens: Tensor | None = None,
         token_lengths: Tensor | None = None,
     ) -> None:
-        super().__init__(_fields(layout, observation), observation=observation)
+        super().__init__(fields_of(layout, observation), observation=observation)
         self.layout = layout
         self["action_mask"] = action_mask
         if observation.shape[1] > layout.size:
             self["features"] = observation[:, layout.size :]
         if tokens is not None:
             self.update(tokens=tokens, token_lengths=token_lengths)
+
+    def to(self, device: torch.device | str) -> "Inputs":
+        """The same on another device."""
+        return Inputs(
+            self.layout, **{name: self[name].to(device) for name in TYPES if name in self}
+        )
 
 
 def tensors_of(observed: Observed, device: torch.device) -> dict[str, Tensor]:
@@ -57,7 +70,7 @@ def hidden_of(rules: Rules, state: Any, device: torch.device) -> dict[str, Tenso
     return hidden | {"state": state}
 
 
-def _fields(layout: Layout, observation: Tensor) -> dict[str, Tensor]:
+def fields_of(layout: Layout, observation: Tensor) -> dict[str, Tensor]:
     sizes = [math.prod(shape) for shape in layout.shapes.values()]
     parts = observation[:, : layout.size].split(sizes, dim=1)
     return {
@@ -77,18 +90,41 @@ def build(network: Any, layout: Layout, settings: Mapping[str, Any] | None) -> n
         if settings:
             raise SettingError(f"{name} is built already, so it cannot take network_settings")
         with reported_as(SettingError, f"cannot copy the network {name}"):
-            return copy.deepcopy(found)
+            return copy.deepcopy(uncompiled(found))  # Each copy would be compiled anew.
     arguments = "".join(f", {key}={value!r}" for key, value in (settings or {}).items())
-    with reported_as(SettingError, f"cannot build the network as {name}(layout{arguments})"):
+    failed = f"cannot build the network as {name}(layout{arguments})"
+    with reported_as(SettingError, failed), in_float32():
         module = found(layout, **copy.deepcopy(dict(settings or {})))
     if not isinstance(module, nn.Module):
         raise SettingError(f"{name} must make a torch.nn.Module, not {checks.quoted(module)}")
     return module
 
 
+@contextlib.contextmanager
+def in_float32() -> Iterator[None]:
+    """Make that the type of new tensors, whatever the user's session has chosen."""
+    before = torch.get_default_dtype()
+    torch.set_default_dtype(torch.float32)
+    try:
+        yield
+    finally:
+        torch.set_default_dtype(before)
+
+
+def plainly_named(state: Mapping[str, Any]) -> dict[str, Any]:
+    """A `state_dict` without the mark that `torch.compile` puts in its names."""
+    return {name.replace(f"{COMPILED}.", ""): tensor for name, tensor in state.items()}
+
+
+def named_as(state: Mapping[str, Any], plain: Mapping[str, Any]) -> dict[str, Any]:
+    """The `plain` tensors by the names of `state`, with any such marks."""
+    return {name: plain[key] for name, key in zip(state, plainly_named(state), strict=True)}
+
+
 def load_weights(network: nn.Module, weights: Mapping[str, Any], source: str) -> None:
     """Give `network` these arrays as its state, or say which does not fit and change nothing."""
-    own = network.state_dict()
+    state, weights = network.state_dict(), plainly_named(weights)
+    own = plainly_named(state)
     for name in sorted(own.keys() | weights.keys()):
         if name in own and name in weights and nn.parameter.is_lazy(own[name]):
             continue
@@ -99,7 +135,7 @@ def load_weights(network: nn.Module, weights: Mapping[str, Any], source: str) ->
                 f"{checks.quoted(name)} is {there} there and {here} here; use the same class and "
                 "network_settings, and for another deck or table a network that depends on neither"
             )
-    network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
+    network.load_state_dict(named_as(state, {k: torch.tensor(w) for k, w in weights.items()}))
 
 
 def reads_tokens(network: nn.Module) -> int:

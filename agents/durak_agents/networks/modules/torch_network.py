@@ -30,15 +30,8 @@ class TorchNetwork:
 
     @classmethod
     def of(cls, model: Model, network: Any, features: Callable[..., Any] | None) -> "TorchNetwork":
-        """`network`, as a class, its name or a module to copy, with the weights of `model`."""
-        if model.graph is not None:
-            raise SettingError("an ONNX file holds its network; leave the setting network out")
-        layout = Layout(model.rules[0], model.history)
-        is_built = isinstance(network, torch.nn.Module)
-        settings = None if is_built else model.training.get("network_settings")
-        with torch.random.fork_rng([]):
-            module = contract.build(network, layout, settings)
-        contract.load_weights(module, model.weights, "the model")
+        """`users_module`, if it still gives the logits that `model` has stored."""
+        module, layout = users_module(model, network), Layout(model.rules[0], model.history)
         found = cls(module, probe_decisions(layout, features, model.reads_tokens))
         stored = np.array(model.probe)
         is_same = not model.probe or (
@@ -65,6 +58,18 @@ class TorchNetwork:
         inputs = contract.inputs_of(observed, device)
         hidden = contract.hidden_of(observed.layout.rules, observed.state, device)
         return contract.ask_critic(self.module, inputs, hidden).detach().cpu().numpy()
+
+
+def users_module(model: Model, network: Any) -> torch.nn.Module:
+    """`network`, as a class, its name or a module to copy, with the weights of `model`."""
+    if model.graph is not None:
+        raise SettingError("an ONNX file holds its network; leave the setting network out")
+    is_built = isinstance(network, torch.nn.Module)
+    settings = None if is_built else model.training.get("network_settings")
+    with torch.random.fork_rng([]):
+        module = contract.build(network, Layout(model.rules[0], model.history), settings)
+    contract.load_weights(module, model.weights, "the model")
+    return module.eval()
 
 
 def probe_decisions(

@@ -37,16 +37,18 @@ def _own_evaluator(name: str) -> Evaluator:
 
 
 def _evaluator_of(model: Any, settings: dict[str, Any]) -> Evaluator:
-    if isinstance(model, str) and code.is_reference(model) and not settings:
+    if isinstance(model, str) and code.is_reference(model):
         found = code.import_object(model, AgentError)
-        with code.reported_as(AgentError, f"cannot create {model}"):
-            found = found() if isinstance(found, type) else found
+        if isinstance(found, type):
+            with code.reported_as(AgentError, f"cannot create {model}"):
+                found, settings = found(**settings), {}
     elif isinstance(model, str | os.PathLike):
-        found = load(model, **settings)
-    elif settings:
-        raise SettingError(f"{' and '.join(settings)} can be set only for a model that is named")
+        found, settings = load(model, **settings), {}
     else:
         found = model
+    for name in settings:
+        unknown = checks.unknown("setting of champion:", name, ("worlds", "seconds", "model"))
+        raise SettingError(f"{unknown}; any other can be set only for a model that is named")
     evaluator = found if isinstance(found, Evaluator) else getattr(found, "evaluator", None)
     if not isinstance(evaluator, Evaluator) or isinstance(evaluator, type):
         raise SettingError(
@@ -61,8 +63,8 @@ class ChampionAgent(Searcher[Move]):
     """Plays as its network does unless playouts find better, and solves the endgame.
 
     A move gets up to `worlds` deals of the hidden cards or `seconds` of time, whichever ends
-    first. `model` is a run folder, a model file or an `Evaluator`; `features`, `strict` and
-    `trust_agents` are that model's settings. Without one it uses the `net` of its `version`, and
+    first. `model` is a run folder, a model file or an `Evaluator`; any other settings, such as
+    `network` or `features`, are that model's. Without one it uses the `net` of its `version`, and
     `ismcts` takes its place where that cannot judge: for the first two, another deck or teams.
     """
 
@@ -76,15 +78,12 @@ class ChampionAgent(Searcher[Move]):
         worlds: int | None = None,
         seconds: float | None = None,
         model: Evaluator | str | os.PathLike[str] | None = None,
-        features: Any = None,
-        strict: bool | None = None,
-        trust_agents: bool | None = None,
+        **model_settings: Any,
     ) -> None:
         super().__init__()
         self._version, self._seconds = version, checked_seconds(seconds)
         self._worlds = checked_work("worlds", worlds, self._settings.worlds, MAX_WORLDS, seconds)
-        given = {"features": features, "strict": strict, "trust_agents": trust_agents}
-        settings = {name: value for name, value in given.items() if value is not None}
+        settings = {name: value for name, value in model_settings.items() if value is not None}
         if model is not None or settings:
             self._evaluator = _evaluator_of(model, settings)
 

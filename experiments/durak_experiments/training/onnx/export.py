@@ -2,19 +2,20 @@
 
 import dataclasses
 import os
+import warnings
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from durak_agents.loading.models import model_named
+from durak_agents.loading.models import versioned_network
 from durak_agents.networks import onnx_file
 from durak_agents.networks.feature_probe import changed_features, feature_probe
-from durak_agents.networks.model import CARDS, FIELDS, FILE_NAME, Model
+from durak_agents.networks.model import CARD_NETWORK, CARDS, FIELDS, Model
 from durak_agents.user_code.code import function_name, users_function
 from durak_env import Layout, Rules, checks
 from durak_env.errors import MissingExtraError, ModelError, SettingError
 from durak_env.files import creating, user_path, write_atomically
-from durak_experiments.config_file import read_config
+from durak_experiments.training.opening import module_of, named_by_run, stored_model
 
 
 def export_onnx(
@@ -30,9 +31,11 @@ def export_onnx(
 
     `source` is a `torch.nn.Module` that keeps the network contract, with the `rules` (one set or
     several), `history` and `features` that it was trained on. Or it is a run folder or a model,
-    which knows all that. The only code that runs is what `network` and `features` name, or else
-    the `settings.toml` of the model's run folder. Nothing is written unless the file computes what
-    the network does, and no other file is replaced.
+    which knows all that. `net` is written for the default rules, unless others are given.
+
+    The only code that runs is what `network` and `features` name, or else the `settings.toml` of
+    the model's run folder. Nothing is written unless the file computes what the network does, and
+    no other file is replaced.
     """
     target = user_path(path)
     if target.suffix.lower() != onnx_file.SUFFIX:
@@ -41,7 +44,6 @@ def export_onnx(
     import torch
 
     from durak_agents.networks.modules import contract
-    from durak_agents.networks.modules.torch_network import TorchNetwork
     from durak_experiments.training.trainee import blank_model
 
     if isinstance(source, torch.nn.Module):
@@ -62,28 +64,31 @@ def export_onnx(
         if features is not None and model.features is None:
             raise SettingError("the model was trained without features; leave that setting out")
         if model.features is not None and features is None:
-            features = _named_by_run(source, "features", model.features)
+            features = named_by_run(source, "features", model.features)
         function = users_function("features", features)
         if change := changed_features(model, function):
             raise ModelError(
                 f"the features {function_name(function)} differ in {change} from those that "
                 f"{model} was trained with; restore the function, or name a copy with --features"
             )
-        if model.encoding == FIELDS:
-            if network is None:
-                network = _named_by_run(source, "network", model.training.get("network"))
-            module = TorchNetwork.of(model, network, function).module
-            tables = model.rules if rules is None else _tables(rules)
-            probe = feature_probe(tables, model.history, function)
-            model = dataclasses.replace(model, rules=tables, feature_probe=probe)
-            data = writing.of_module(model, module, function)
-        elif network is not None or (rules is not None and _tables(rules) != model.rules):
-            raise SettingError(f"{source} has a built-in network; leave network and rules out")
+        if model.encoding in (FIELDS, CARDS):
+            module = module_of(model, source, network, function)
+            data = writing.of_module(_as_graph(model, source, rules, function), module, function)
+        elif network is not None or (rules is not None and not {*_tables(rules)} <= {*model.rules}):
+            raise SettingError(
+                f"{source} has the flat network, whose file plays by the rules that it was trained "
+                "on; leave network and rules out"
+            )
         else:
             data = writing.of_model(model, function)
     with creating(target) as file:
         file.write(data)
     return target
+
+
+def try_export(model: Model, module: Any, features: Callable[..., Any] | None) -> None:
+    """Raise what `export_run` most likely would, in a fraction of its time."""
+    _writing().try_module(model, module, features)
 
 
 def export_run(model: Model, module: Any, features: Callable[..., Any] | None, path: Path) -> None:
@@ -111,36 +116,27 @@ def _tables(rules: Any) -> tuple[Rules, ...]:
     return tables
 
 
-def _named_by_run(source: Any, setting: str, stored: Any) -> str:
-    """The code that a run's settings name. Anybody can read those, unlike a file's metadata."""
-    folder = user_path(source).absolute()
-    if folder.is_file() and folder.name == FILE_NAME:
-        folder = folder.parent
-    elif folder.is_file() and folder.parent.name == "snapshots":
-        folder = folder.parent.parent
-    settings = folder / "settings.toml"
-    if settings.is_file() and isinstance(named := read_config(settings).get(setting), str):
-        return named
-    raise ModelError(
-        f"{source} was trained with the {setting} {checks.quoted(stored)}, and a model never "
-        f"imports code by itself; name it with --{setting} (in Python, {setting}=), or export "
-        "from the run's folder"
-    )
-
-
 def _stored(source: Any, history: int | None) -> Model:
     if not isinstance(source, str | os.PathLike):
         raise SettingError(
             f"give a torch.nn.Module, a run folder or a model, not {checks.quoted(source)}"
         )
-    model = model_named(os.fspath(source))
-    if model.graph is not None:
-        raise ModelError(f"{source} is an ONNX file already; export from its run folder")
-    if model.encoding == CARDS:
-        raise ModelError(
-            f"{source} has the network over cards, which has no ONNX form; its model file plays "
-            "without torch as it is"
-        )
+    model = stored_model(source)
     if history not in (None, model.history):
         raise SettingError(f"{source} was trained with history={model.history}; leave it out")
     return model
+
+
+def _as_graph(model: Model, source: Any, rules: Any, features: Any) -> Model:
+    """The description of a file that plays by `rules`, or else by the model's own."""
+    if rules is None:  # `net` knows dozens of tables, and each would be a graph of its own.
+        rules = Rules() if versioned_network(os.fspath(source)) else model.rules
+    tables, training = _tables(rules), dict(model.training)
+    for mismatch in filter(None, map(model.outside_rules, tables)):
+        warnings.warn(f"{mismatch}; the file may play badly", stacklevel=3)
+    if model.encoding == CARDS:
+        training["network"] = CARD_NETWORK
+    probe = feature_probe(tables, model.history, features)
+    return dataclasses.replace(
+        model, encoding=FIELDS, rules=tables, feature_probe=probe, training=training
+    )

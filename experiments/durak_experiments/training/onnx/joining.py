@@ -19,16 +19,19 @@ def join(policies: Sequence[Any], critics: Sequence[Any]) -> Any:
     parts = [*policies, *critics]
     if len(parts) == 1:
         return parts[0]
-    constants = {"zero": np.array(0), "nothing": np.zeros(0, np.float32)}
+    defaults = {"state": np.zeros((0, 0), np.float32)}
     inputs = _of_any_size([each for part in parts for each in part.graph.input])
-    if critics:
-        constants["state"] = np.zeros((0, 0), np.float32)  # as the default of that input
     if len(policies) > 1:
-        constants["table"] = np.array(0)
+        defaults["table"] = np.array(0)
         inputs.append(helper.make_tensor_value_info("table", onnx.TensorProto.INT64, []))
+    constants = {"zero": np.array(0), "nothing": np.zeros(0, np.float32)}
     weights = {name: numpy_helper.from_array(array, name) for name, array in constants.items()}
-    nodes = [
-        helper.make_node("Size", ["state" if critics else "nothing"], ["state_size"]),
+    nodes = []
+    for each in inputs:
+        if each.name in defaults:
+            nodes += _make_optional(each, defaults[each.name])
+    nodes += [
+        helper.make_node("Size", ["given state" if critics else "nothing"], ["state_size"]),
         helper.make_node("Equal", ["state_size", "zero"], ["policy"]),
         helper.make_node("Not", ["policy"], ["critic"]),
     ]
@@ -40,7 +43,7 @@ def join(policies: Sequence[Any], critics: Sequence[Any]) -> Any:
         if len(policies) > 1:
             table = np.array(number % len(policies))
             weights[f"{prefix}#"] = numpy_helper.from_array(table, f"{prefix}#")
-            nodes.append(helper.make_node("Equal", ["table", f"{prefix}#"], [f"{prefix}?"]))
+            nodes.append(helper.make_node("Equal", ["given table", f"{prefix}#"], [f"{prefix}?"]))
             nodes.append(helper.make_node("And", [f"{prefix}?", wanted], [f"{prefix}!"]))
             wanted = f"{prefix}!"
         names = [output.name for output in part.graph.output]
@@ -64,9 +67,35 @@ def join(policies: Sequence[Any], critics: Sequence[Any]) -> Any:
     )
 
 
+def _make_optional(value: Any, default: Any) -> list[Any]:
+    """Let the input `value` be left out. The nodes give it, or else `default`, as `given NAME`.
+
+    An initializer of the same name would do so too, but ONNX Runtime warns of those.
+    """
+    name, kind = value.name, value.type.tensor_type.elem_type
+    value.type.CopyFrom(helper.make_optional_type_proto(value.type))
+    steps = {
+        "then_branch": helper.make_node("OptionalGetElement", [name], [f"fed {name}"]),
+        "else_branch": helper.make_node(
+            "Constant", [], [f"default {name}"], value=numpy_helper.from_array(default)
+        ),
+    }
+    branches: dict[str, Any] = {
+        key: helper.make_graph(
+            [step], key, [], [helper.make_tensor_value_info(step.output[0], kind, None)]
+        )
+        for key, step in steps.items()
+    }
+    return [
+        helper.make_node("OptionalHasElement", [name], [f"has {name}"]),
+        helper.make_node("If", [f"has {name}"], [f"given {name}"], **branches),
+    ]
+
+
 def _as_branch(graph: Any, prefix: str, weights: dict[str, Any]) -> Any:
     """`graph` with names of its own, reading the outer inputs. Its weights move to `weights`."""
     shared = {"": ""} | {each.name: each.name for each in graph.input}
+    shared["state"] = "given state"
     for tensor in graph.initializer:
         own, tensor.name = tensor.name, ""
         shared[own] = tensor.name = hashlib.sha256(tensor.SerializeToString()).hexdigest()[:24]

@@ -43,6 +43,9 @@ def graph_of(model: Model) -> Any:
         joint = add("Add", add("Gather", run("context", hidden), "rows"), run("move", "moves"))
         logits, rows = run("judge", activate(joint)), "moves"
     nodes.append(helper.make_node("Identity", [logits], ["logits"]))
+    # ONNX Runtime warns of a weight that no node reads, as those of the critic and the belief.
+    for name in sorted(model.weights.keys() - {name for node in nodes for name in node.input}):
+        add("Identity", name)
     weights = [numpy_helper.from_array(array, name) for name, array in model.weights.items()]
     graph = helper.make_graph(nodes, "network", inputs, [_floats("logits", rows)], weights)
     opsets = [helper.make_opsetid("", OPSET)]

@@ -11,17 +11,26 @@ from durak_agents.networks import onnx_file
 from durak_agents.networks.flat import FlatBackend
 from durak_agents.networks.model import Model
 from durak_agents.networks.modules.checks import check_outputs, said_of
+from durak_agents.networks.modules.contract import has_critic
 from durak_agents.networks.modules.torch_network import TorchNetwork
 from durak_agents.networks.observed import Observed, sample
 from durak_agents.networks.onnx_network import OnnxNetwork, session_of
 from durak_env import Layout, ModelError
 from durak_experiments.training.onnx import joining, layers
-from durak_experiments.training.onnx.tracing import trace
+from durak_experiments.training.onnx.tracing import FIXES_SIZES, require_traceable, trace
 
 Features = Callable[..., Any] | None
 
 _GAMES, _STEPS = 8, 128  # 1,024 decisions are compared at each table.
 _ROUNDING = 1e-3
+
+
+def try_module(model: Model, module: torch.nn.Module, features: Features) -> None:
+    """Raise the usual errors of `of_module`, quickly. It takes `module` over."""
+    layout = Layout(model.rules[0], model.history)
+    few = sample(layout, features, model.reads_tokens, games=3, steps=20).take(slice(None, None, 9))
+    for critic in {False, has_critic(module)}:
+        require_traceable(module.cpu(), few, critic)
 
 
 def of_module(model: Model, module: torch.nn.Module, features: Features) -> bytes:
@@ -41,10 +50,7 @@ def of_module(model: Model, module: torch.nn.Module, features: Features) -> byte
         try:
             found = said_of(graph, decisions)
         except ModelError as error:
-            raise ModelError(
-                f"{error}; if the network fixes the number of decisions or tokens, as len(x) and "
-                "int(n) do, use x.shape[0] and tensors"
-            ) from None
+            raise ModelError(f"{error}; perhaps {FIXES_SIZES}") from None
         for name, expected in said_of(network, decisions).items():
             _require_same(name, found[name], expected)
     return data
