@@ -13,8 +13,10 @@ test: $(VENV)/.dev
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 # RLlib, TorchRL and Tianshou have their own environment, since they hold other packages back.
-test-libraries: $(LIBRARIES)/.installed
+test-libraries: $(LIBRARIES)/.installed $(VENV)/.dev
 	$(LIBRARIES)/bin/pytest -m libraries -rP tests/examples
+	npm install --prefix examples/bots
+	$(BIN)/pytest -m libraries tests/agents/external
 
 soak: $(VENV)/.dev
 	NUMBA_BOUNDSCHECK=1 DURAK_SOAK_GAMES=10000000 DURAK_SOAK_POSITIONS=400000 \

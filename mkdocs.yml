@@ -50,6 +50,7 @@ nav:
       - docs/train-a-player.md
       - docs/write-a-bot.md
       - docs/networks.md
+      - docs/open-the-network.md
       - docs/own-search.md
       - docs/teams.md
       - docs/language-models.md

@@ -71,7 +71,6 @@ class Run:
         self._named = trusted if trust else str
         self._how = {"resume": resume, "trust": trust}
         self._state: Any = None
-        self._has_warned = False  # that the network cannot be exported
 
         self._identities = identities(settings)
         self._checkpoint: Checkpoint | None = None
@@ -119,7 +118,7 @@ class Run:
         """Yields the share of the budget that is spent, until all is or the user ends the run."""
         is_exported = self.processes.leads and self.trainee.blank.encoding == FIELDS
         if is_exported and not self._resume:
-            self._attempt(try_export)
+            is_exported = self._attempt(try_export)
         if self.folder is None and self.processes.leads:
             stem = function_name(self.settings.algo).rpartition(":")[2]
             self.folder = RunFolder(folders.create_numbered(stem))
@@ -271,20 +270,20 @@ class Run:
         except KeyboardInterrupt:
             self.interrupted = True
 
-    def _attempt(self, export: Callable[..., None]) -> None:
-        """If `export` fails on the user's network, she is told why, once."""
+    def _attempt(self, export: Callable[..., None]) -> bool:
+        """Whether `export` succeeds on the user's network. If not, she is told why."""
         model = self.model()
         try:
             export(model, self.trainee.module(model), self.trainee.features)
         except DurakError as error:
-            if not self._has_warned:
-                folder = self.folder.path if self.folder else "RUN"
-                warnings.warn(
-                    f"{error}. The run will play only with torch, and if its network is named, "
-                    f"as in {folder}:network={model.training['network']}",
-                    stacklevel=1,
-                )
-            self._has_warned = True
+            folder = self.folder.path if self.folder else "RUN"
+            warnings.warn(
+                f"{error}. The run will play only with torch, and if its network is named, as in "
+                f"{folder}:network={model.training['network']}",
+                stacklevel=1,
+            )
+            return False
+        return True
 
     def _open_folder(self) -> None:
         folder, settings, progress = self.folder, self.settings, self.progress

@@ -210,6 +210,15 @@ def test_a_built_in_network_exports_whole(tmp_path, source):
     assert np.array_equal(positions.choose(original), positions.choose(exported))
 
 
+def test_the_policy_over_cards_exports_with_its_encoder(tmp_path):
+    """Its critic would double the time; `make test-libraries` exports all of `net`."""
+    rules, module = Rules(players=3, deck=24), load_network("net")
+    module.critic = None
+    graph = load(export_onnx(module, tmp_path / "net.onnx", rules)).evaluator
+    views = midgames(rules, 200).views()
+    assert graph.priors(views) == pytest.approx(load("net").evaluator.priors(views), abs=1e-4)
+
+
 class Traceable(Cards):
     """It takes another path while it is exported."""
 

@@ -62,12 +62,7 @@ def require_traceable(module: torch.nn.Module, like: Observed, critic: bool) -> 
     """Raise what `trace` most likely would, in a fraction of its time."""
     call, example, shapes = _prepared(module, like, critic)
     with _tracing(module):
-        program = torch.export.export(
-            call,
-            (example,),
-            dynamic_shapes=shapes,
-            prefer_deferred_runtime_asserts_over_guards=True,
-        )
+        program = torch.export.export(call, (example,), dynamic_shapes=shapes)
     given = [node.meta["val"] for node in program.graph.find_nodes(op="placeholder")]
     for tensor, axes in zip(given[-len(example) :], shapes[0], strict=True):
         if any(is_concrete_int(tensor.shape[axis]) for axis in axes):
