@@ -106,6 +106,24 @@ def test_a_server_that_fails_stops_a_run_which_resumes_without_paying_twice(answ
     assert run(resume=True, **places) == whole and len(server.requests) == calls - answered
 
 
+def test_a_last_line_without_its_line_end_is_kept_and_not_paid_for_again():
+    def run(limit, **options):
+        def ask(messages):
+            if len(heard) == limit:
+                raise ConnectionError("down")
+            heard.append(messages)
+            return first_move(messages)
+
+        return evaluate(TextAgent(ask), "random", games=2, seed=0, out="run", **options)
+
+    heard, file = [], Path("run/transcripts.jsonl")
+    with pytest.raises(AgentError, match="ConnectionError"):
+        run(2)
+    file.write_bytes(file.read_bytes().rstrip())
+    run(None, resume=True, trust_agents=True)
+    assert len(transcripts()) == len(heard) > 2
+
+
 def test_games_that_ended_before_an_earlier_one_are_not_paid_for_again():
     heard, others_ended = [], threading.Event()
 

@@ -36,13 +36,16 @@ class Transcripts:
         self._file.seek(0)
         whole = 0
         for line in self._file:
+            if not line.endswith(b"\n") and _is_json(line):  # An editor may save it so.
+                self._file.write(b"\n")
+                line += b"\n"
             whole += len(line) * line.endswith(b"\n")
             # A move whose line is damaged is asked for again.
             with contextlib.suppress(
                 DurakError, LookupError, TypeError, ValueError, RecursionError
             ):
                 entry = json.loads(line)
-                if line.endswith(b"\n") and entry["version"] == FORMAT_VERSION:
+                if entry["version"] == FORMAT_VERSION:
                     self._earlier[entry["game"], entry["view"]] = _said(entry)
         self._file.truncate(whole)
 
@@ -58,6 +61,14 @@ class Transcripts:
         with self._lock:
             self._file.write(line.encode())
             self._file.flush()
+
+
+def _is_json(line: bytes) -> bool:
+    try:
+        json.loads(line)
+    except (ValueError, RecursionError):
+        return False
+    return True
 
 
 def _said(entry: dict[str, Any]) -> Said:
