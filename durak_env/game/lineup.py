@@ -17,6 +17,7 @@ from durak_env.game.players import AgentLike, Player, as_agent, as_player
 from durak_env.game.rules import Rules
 from durak_env.game.views import ViewBatch
 from durak_env.pickling import pickled
+from durak_env.secrecy import hashed_seeds, is_users
 
 
 @pickled
@@ -37,11 +38,14 @@ class Lineup:
     `at_once` is the most games that will be in progress together.
     """
 
+    _users: Sequence[int] = ()  # the agents that get hashed seeds: none in a pickle of release 0.2
+
     def __init__(
         self, games: GameArray, agents: Sequence[AgentLike | Player], at_once: int
     ) -> None:
         self._games, self._given = games, list(agents)
         self._players = [as_player(agent, games.rules) for agent in agents]
+        self._users = [k for k, player in enumerate(self._players) if is_users(player.agent)]
         self.is_batched = all(player.batched for player in self._players)
         shape = games.size, games.rules.players
         self._seated = np.full(shape, CALLER)
@@ -72,6 +76,11 @@ class Lineup:
         """Start these games with the caller at `seats[i]`, which is filled in if it is NOBODY."""
         arrays = self._seated, self._seeds, self._decisions
         seating.seat_learner(as_key(seed), which, episodes, seats, len(self._players), *arrays)
+        if self._users:
+            games = zip(which.tolist(), episodes[which].tolist(), strict=True)
+            hashed = hashed_seeds(seed, games, self._games.rules.players)
+            is_hidden = np.isin(self._seated[which], self._users)
+            self._seeds[which] = np.where(is_hidden, hashed, self._seeds[which])
         self._bring_players(which)
 
     def _bring_players(self, which: Indices) -> None:

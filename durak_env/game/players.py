@@ -168,7 +168,7 @@ class Player:
     def seeds(seed: int, games: ArrayLike, players: int, episodes: ArrayLike = 0) -> Indices:
         """(games, players): what to `reset` each seat with, in the games with these numbers.
 
-        The run's `seed` can be worked out from them, so the arena hands users' agents others.
+        The run's `seed` can be worked out from them, so users' agents are handed others.
         """
         numbers, rounds = (np.array(part) for part in np.broadcast_arrays(games, episodes))
         if numbers.ndim != 1 or {numbers.dtype.kind, rounds.dtype.kind} - set("iu"):

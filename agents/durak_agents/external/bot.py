@@ -57,6 +57,8 @@ def seconds(time_limit: Any) -> float:
 class ExternalBot:
     """Asks the program `command` for each move, allowing it `time_limit` seconds."""
 
+    _runs_users_code = True
+
     def __init__(self, command: str, time_limit: float = TIME_LIMIT) -> None:
         words = split_command(command)
         # On Windows only the path that is found here starts a launcher such as `npx.cmd`.

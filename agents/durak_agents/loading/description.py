@@ -19,8 +19,9 @@ import numpy as np
 from durak_agents.loading.checksums import Checksums, checksums, input_files, sha256
 from durak_agents.loading.modules import module_files
 from durak_agents.user_code import code
-from durak_agents.user_code.neighbours import OUR_PACKAGES, is_installed, source_files
+from durak_agents.user_code.neighbours import is_installed, source_files
 from durak_env.errors import AgentError
+from durak_env.secrecy import is_ours
 
 _MAX_DEPTH = 8
 _MAX_SHOWN = 200  # characters; a longer value is known by its checksum
@@ -121,10 +122,6 @@ def _kept_arguments(value: Any) -> dict[str, Any]:
     fields = dataclasses.fields(value) if is_our_record else ()
     ignored = {"seed", *(field.name for field in fields if not field.compare)}
     return {name: argument for name, argument in kept.items() if name not in ignored}
-
-
-def is_ours(defined: Any) -> bool:
-    return str(defined.__module__).partition(".")[0] in OUR_PACKAGES
 
 
 def code_files(defined: Any) -> list[Path]:

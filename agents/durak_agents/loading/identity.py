@@ -17,12 +17,13 @@ from durak_agents.external.bot import ExternalBot, command_in, split_command
 from durak_agents.language import server
 from durak_agents.loading import builtin
 from durak_agents.loading.checksums import Checksums, checksums, files_named, input_files, sha256
-from durak_agents.loading.description import Description, code_files, is_ours, offers_identity
+from durak_agents.loading.description import Description, code_files, offers_identity
 from durak_agents.loading.names import split_settings
 from durak_agents.user_code import code
 from durak_env.errors import SettingError
 from durak_env.pickling import pickled
 from durak_env.schema import read_settings
+from durak_env.secrecy import is_ours
 
 Name = str | os.PathLike[str]
 

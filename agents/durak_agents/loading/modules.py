@@ -7,7 +7,8 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from durak_agents.user_code.neighbours import OUR_PACKAGES, is_installed, source_files
+from durak_agents.user_code.neighbours import is_installed, source_files
+from durak_env.secrecy import OUR_PACKAGES
 
 
 def module_files(name: str) -> list[Path]:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from types import ModuleType
 
-OUR_PACKAGES = ("durak_env", "durak_agents", "durak_experiments")
+from durak_env.secrecy import OUR_PACKAGES
 
 _IMPORT = re.compile(rb"^[ \t]*(?:from[ \t]+(\w+)|import[ \t]+([\w., \t]+))", re.MULTILINE)
 

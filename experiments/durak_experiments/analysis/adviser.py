@@ -9,6 +9,8 @@ from typing import Any, Self
 from durak_agents.loading import builtin
 from durak_agents.user_code.code import reported_as
 from durak_env import AgentError, AgentLike, Card, Move, Player, Rules, View, checks
+from durak_env.secrecy import hashed_seeds
+from durak_experiments.arena.playing.entrants import Entrant
 
 OPINIONS = 5
 
@@ -36,7 +38,10 @@ class Adviser:
     def __init__(self, agent: AgentLike | None, rules: Rules, seed: int = 0) -> None:
         agent = strongest() if agent is None else agent
         self.name = Player.name_of(agent)
-        self._seed, self._closing = checks.seed(seed), contextlib.ExitStack()
+        seed, self._closing = checks.seed(seed), contextlib.ExitStack()
+        self._seeds = [(seed * OPINIONS + number) % checks.MAX_SEED for number in range(OPINIONS)]
+        if not Entrant.of(agent).is_ours:  # The game may have been dealt by the same seed.
+            self._seeds = hashed_seeds(seed, [()], OPINIONS)[0].tolist()
         self._player = self._closing.enter_context(own_player(agent, rules))
 
     def __enter__(self) -> Self:
@@ -94,5 +99,5 @@ class Adviser:
     def _ask(self, method: str, view: View, number: int = 0) -> Mapping[Any, Any]:
         self.require(method)
         with reported_as(AgentError, f"{self.name}'s {method}(view) failed"):
-            self._player.reset((self._seed * OPINIONS + number) % checks.MAX_SEED)
+            self._player.reset(self._seeds[number])
             return dict(getattr(self._player.agent, method)(view))

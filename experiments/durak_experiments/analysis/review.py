@@ -93,9 +93,9 @@ def analyse(
 ) -> Analysis:
     """Rank the moves at every choice of a game, as `rank_moves` does, from that seat's view."""
     check_length(record)
+    disable = None if checks.flag("progress", progress) else True
     with Adviser(adviser, record.game.rules, seed) as advice:
         advice.require("values")
-        disable = None if progress else True
         history = tqdm(record.game.history, unit="move", leave=False, disable=disable)
         return advised_analysis(record, advice, history)
 

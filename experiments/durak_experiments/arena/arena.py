@@ -6,7 +6,6 @@ import functools
 import hashlib
 import itertools
 import os
-import secrets
 import sys
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -21,6 +20,7 @@ from durak_agents.external.bot import TIME_LIMIT, seconds
 from durak_agents.loading.identity import identity_of, trusted
 from durak_env import PURPOSES, AgentError, Positions, Rules, SettingError, checks
 from durak_env.files import user_path
+from durak_env.secrecy import secret_seed
 from durak_experiments.arena.playing import plan as plans
 from durak_experiments.arena.playing.entrants import Entrant
 from durak_experiments.arena.playing.journal import Journal
@@ -36,7 +36,6 @@ from durak_experiments.arena.workers.threads import ThreadWorker
 from durak_experiments.reports.text import printable
 
 MAX_WORKERS = 256
-_DRAWN_BITS = 53  # too many to try, and few enough that JavaScript keeps every digit
 
 # None is the public deals, or fresh ones if a user's code or program plays.
 Seed = int | Literal["fresh", "public"] | None
@@ -140,7 +139,7 @@ class Arena(contextlib.ExitStack):
             return None if earlier is None else checks.seed(earlier)
         players = self.terms.entrants[: self.terms.critic]
         if given is not None or not all(entrant.is_ours for entrant in players):
-            self._drawn = secrets.randbits(_DRAWN_BITS)
+            self._drawn = secret_seed()
         return self._drawn
 
     def __exit__(self, kind: Any, error: Any, traceback: Any) -> Any:

@@ -41,6 +41,8 @@ def study_report(result: dict[str, Any]) -> Report:
         f"{len(runs)} runs{f', of which {len(failed)} failed' if failed else ''}; means over seeds "
         f"with 95% intervals; scores in per cent, on {result['purpose']} deals"
     )
+    if secret := result["secret_seed"]:
+        summary += f"; against your bots, on those of seed {secret} plus the run's"
     each = [
         {key: run[key] for key in ("task", "method", "seed")}
         | {key: run.get("final", {}).get(key) for key in _AXES}

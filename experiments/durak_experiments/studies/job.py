@@ -22,6 +22,7 @@ from durak_agents.model_use import as_trained, played_as
 from durak_agents.networks.model import Q_VALUES, Model
 from durak_env import DurakError, Rules, TrainingError, preset
 from durak_experiments.arena.evaluation import evaluate
+from durak_experiments.arena.playing.entrants import Entrant
 from durak_experiments.exploit.cfr import CfrPlus
 from durak_experiments.exploit.exact import exploitability
 from durak_experiments.exploit.mccfr import Mccfr
@@ -60,6 +61,7 @@ class Job:
     # Of the code and data that it trains with, and of the agents that it is scored against.
     files: Checksums = dataclasses.field(default_factory=dict)
     opponent_files: Checksums = dataclasses.field(default_factory=dict)
+    secret_seed: int | None = None  # the study's, if an opponent is a user's
 
     @staticmethod
     def folder_name(name: str) -> str:
@@ -74,6 +76,12 @@ class Job:
     @property
     def measures(self) -> list[str]:
         return [EXACT] * self.exact + [f"score/{name}" for name in self.opponents]
+
+    def seed_against(self, opponent: str) -> int:
+        """Of the deals that it is scored on. A user's bot could look up those of a small seed."""
+        if self.secret_seed is None or Entrant.of(opponent).is_ours:
+            return self.seed
+        return self.secret_seed + self.seed
 
 
 def file_changes(was: Checksums, now: Checksums) -> list[str]:
@@ -152,7 +160,8 @@ def _trained(job: Job, path: Path, trusted: bool) -> Outcome:
         agent, rules = player(model), Rules.from_dict(job.rules)
         figures = [exploitability(agent, rules).exploitability] if job.exact else []
         for name in job.opponents:
-            played = evaluate(agent, name, rules, games=games, seed=job.seed, purpose=purpose)
+            seed = job.seed_against(name)
+            played = evaluate(agent, name, rules, games=games, seed=seed, purpose=purpose)
             figures.append(played.score)
         by_measure = dict(zip(job.measures, figures, strict=True))
         return {"steps": point["steps"], "seconds": point["seconds"], "figures": by_measure}

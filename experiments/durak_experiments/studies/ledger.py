@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 from durak_agents.loading.checksums import files_named, sha256
 from durak_env import DurakError, SettingError, checks
 from durak_env.files import write_atomically
+from durak_env.secrecy import secret_seed
+from durak_experiments.arena.playing.entrants import Entrant
 from durak_experiments.folders import require_same_code, require_same_settings
 from durak_experiments.studies.job import SOLVERS, Job, Outcome, file_changes, set_aside
 from durak_experiments.training.settings import TrainSettings, completed
@@ -42,6 +44,23 @@ class Ledger:
     def __init__(self, out: Path, trusted: bool = False) -> None:
         self._out, self._trusted = out, trusted
 
+    def with_secret_seed(self, jobs: list[Job]) -> list[Job]:
+        """Those against a user's bot share one. A resumed study keeps what it had, even none."""
+        names = {name for job in jobs for name in job.opponents}
+        users = {name for name in names if not Entrant.of(name).is_ours}
+        earlier = [
+            entry.job.secret_seed
+            for job in jobs
+            if users.intersection(job.opponents)
+            if (entry := self._read(job))
+            if entry.job.secret_seed or entry.job.opponents == job.opponents
+        ]
+        seed = next(filter(None, earlier), None) if earlier else secret_seed()
+        return [
+            dataclasses.replace(job, secret_seed=seed) if users.intersection(job.opponents) else job
+            for job in jobs
+        ]
+
     def mended(self, jobs: Iterable[Job]) -> set[str]:
         """The files of opponents that have been changed since a run failed."""
         return {
@@ -70,7 +89,7 @@ class Ledger:
         others = {text: own for text, own in was.opponent_files.items() if text not in mended}
         changes = file_changes(others, job.opponent_files)
         require_same_code(run, "an opponent", changes, self._trusted)
-        if others != was.opponent_files:
+        if others != was.opponent_files or was.secret_seed != job.secret_seed:
             return None
         if was != job and not self._trusted:  # An earlier release did not note all of its files.
             self.write(job, entry.outcome)
@@ -124,6 +143,8 @@ def _scoring(job: Job) -> dict[str, Any]:
 def _check_shape(job: Job) -> None:
     if not isinstance(job.settings["algo"], str):
         raise TypeError
+    if job.secret_seed is not None:
+        checks.integer("secret_seed", job.secret_seed, 0, 2**63)
     for checksum in (job.files | job.opponent_files).values():
         checks.integer("size", checksum["size"], 0, 2**63)
 

@@ -46,6 +46,7 @@ class Study(Reportable):
     table: list[dict[str, Any]]  # the final means over seeds, by task, method and measure
     curves: list[dict[str, Any]]  # the points of the mean curves
     runs: list[dict[str, Any]]  # each run's own figures, or its error
+    secret_seed: int | None = None  # plus a run's seed, it deals the games against a user's bot
 
     @property
     def failed(self) -> list[dict[str, Any]]:
@@ -55,7 +56,8 @@ class Study(Reportable):
     def to_dict(self) -> dict[str, Any]:
         """The result, ready for JSON."""
         software = {"durak-env": durak_env.__version__, "python": platform.python_version()}
-        parts = {name: getattr(self, name) for name in ("purpose", "table", "curves", "runs")}
+        names = "purpose", "secret_seed", "table", "curves", "runs"
+        parts = {name: getattr(self, name) for name in names}
         return {"version": FORMAT_VERSION, "software": software, **parts}
 
     def _files(self) -> dict[str, bytes]:
@@ -106,6 +108,7 @@ def study(
             require_unused(folder, _MARK)  # Another study may have come and gone meanwhile.
         (folder / _MARK).touch()
         ledger = Ledger(folder, trusted)
+        jobs = ledger.with_secret_seed(jobs)
         mended = ledger.mended(jobs)
         outcomes = [ledger.finished(job, mended) for job in jobs]
         waiting = {k: job for k, job in enumerate(jobs) if outcomes[k] is None}
@@ -130,7 +133,8 @@ def study(
             | outcome
             for job, outcome in pairs
         ]
-        result = Study(folder, jobs[0].purpose, *summed_up(pairs), runs)
+        secret = next((job.secret_seed for job in jobs if job.secret_seed), None)
+        result = Study(folder, jobs[0].purpose, *summed_up(pairs), runs, secret)
         result.save(folder, overwrite=True)
     return result
 

@@ -20,6 +20,7 @@ from durak_env import (
     SettingError,
     View,
 )
+from durak_env.secrecy import hashed_seeds
 from durak_experiments.analysis.adviser import Adviser, own_player, strongest
 from durak_experiments.analysis.ranking import MoveValue, advised_ranking
 from durak_experiments.arena.playing.entrants import Entrant
@@ -95,7 +96,9 @@ class GameSession:
         self._given_adviser = strongest() if adviser is None else adviser
         self.adviser_name = Player.name_of(self._given_adviser)
         self.labels = labels_for([HUMAN, *map(Player.name_of, seated)], YOU)
-        self._names = [HUMAN, *(Entrant.of(agent).recorded_name for agent in seated)]
+        entrants = [Entrant.of(agent) for agent in seated]
+        self._names = [HUMAN, *(entrant.recorded_name for entrant in entrants)]
+        self._users = [seat for seat, entrant in enumerate(entrants, 1) if not entrant.is_ours]
 
         self._seed, self._revision = seed, 0
         self._lock, self._thinking, self._advising = (threading.Lock() for _ in range(3))
@@ -118,7 +121,9 @@ class GameSession:
         self._game, self._log = game, log_of(game)
         self._choices: list[int] = []  # how many moves came before each of the person's choices
         players = game.rules.players
-        self._seeds = Player.seeds(self._seed, [0], players, episode)[0].tolist()
+        seeds = Player.seeds(self._seed, [0], players, episode)[0]
+        seeds[self._users] = hashed_seeds(self._seed, [(0, episode)], players)[0, self._users]
+        self._seeds = seeds.tolist()
         self._needs_reset = True
 
     def state(self, revision: int | None = None) -> SessionState:

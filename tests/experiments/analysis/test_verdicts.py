@@ -6,6 +6,7 @@ import pytest
 
 from durak_agents import solve
 from durak_env import AgentError, Game, Move, Rules
+from durak_env.secrecy import hashed_seeds
 from durak_experiments.analysis import analyse, rank_moves, ranking, report
 from durak_experiments.analysis.verdicts import Chance
 from durak_experiments.cli.main import main
@@ -108,11 +109,11 @@ def test_a_proved_win_of_a_team_is_worth_the_whole_reward():
 
 def test_one_unlucky_search_does_not_make_a_blunder():
     class Unlucky(Fixed):
-        def reset(self, seed):
-            self.seed = seed
+        asked = 0
 
         def values(self, view):
-            return super().values(view) | ({} if self.seed else {view.legal_moves()[0]: -1})
+            self.asked += 1
+            return super().values(view) | ({view.legal_moves()[0]: -1} if self.asked == 1 else {})
 
     view = Game(Rules(first_attacker=0), seed=0).view(0)
     assert rank_moves(view, Unlucky()) == rank_moves(view, Fixed())
@@ -204,3 +205,15 @@ def test_a_mistake_gets_one_line(tmp_path, monkeypatch, capsys, words, message):
     write_records("game.jsonl", [thrown_away()])
     assert main(["analyse", *words.split()]) == 2
     assert message in capsys.readouterr().err.splitlines()[-1]
+
+
+def test_a_users_adviser_is_handed_hashes_of_the_seed():
+    handed = []
+
+    class Witness(Fixed):
+        def reset(self, seed):
+            handed.append(seed)
+
+    game = Game(seed=73_918_265)
+    rank_moves(game.view(game.to_play), Witness(), seed=73_918_265)
+    assert handed == hashed_seeds(73_918_265, [()], 2)[0].tolist()

@@ -7,9 +7,10 @@ import pytest
 from durak_agents import load
 from durak_env import AgentError, Game, Rules, SettingError
 from durak_experiments import bench, compare, crossplay, exploitability, tournament
+from durak_experiments.analysis import analyse
 from durak_experiments.arena.evaluation import evaluate
 from durak_experiments.arena.sprt import sprt
-from durak_experiments.records import read_records
+from durak_experiments.records import Record, read_records
 from tests.experiments.arena import bots
 from tests.formats.contents import RULES, SAMPLES
 
@@ -155,7 +156,9 @@ def test_a_bad_setting_is_named(setting):
 
 
 def test_progress_is_a_flag_in_the_other_measures_too():
-    for measure, arguments in ((bench, ()), (exploitability, ("greedy", "tiny"))):
+    record = Record(Game(seed=0), ["a", "b"])
+    measures = {bench: (), exploitability: ("greedy", "tiny"), analyse: (record,)}
+    for measure, arguments in measures.items():
         with pytest.raises(SettingError, match="progress must be True or False"):
             measure(*arguments, progress=print)
 

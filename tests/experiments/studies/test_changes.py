@@ -10,7 +10,7 @@ import pytest
 from safetensors.numpy import load_file
 
 from durak_env import AgentError, SettingError, preset
-from durak_experiments import TrainSettings, exploitability, study, train
+from durak_experiments import TrainSettings, evaluate, exploitability, study, train
 from durak_experiments.studies.job import Runner
 
 SIZES = {"steps": 300, "width": 8, "games": 16, "rollout": 8, "curve_points": 1}
@@ -120,3 +120,42 @@ def test_a_run_that_release_0_2_measured_at_its_likeliest_move_is_measured_again
     del stored["job"]["settings"]["entropy"]  # as a setting that its algorithm has gained since
     entry.write_text(json.dumps(stored | {"version": 1}))
     assert study(plan, "out", resume=True).table[0]["mean"] == table[0]["mean"]
+
+
+@pytest.fixture
+def scored(monkeypatch):
+    """The opponent and the seed of each of the runs' scores."""
+    found = set()
+
+    def noted(agent, opponent, *rules, seed, **options):
+        found.add((opponent, seed))
+        return evaluate(agent, opponent, *rules, seed=seed, **options)
+
+    monkeypatch.setattr("durak_experiments.studies.job.evaluate", noted)
+    Path("bot.py").write_text(BOT.replace("typo", "pass"))
+    return found
+
+
+def test_a_users_bot_is_met_on_secret_deals_that_methods_share_and_a_resume_keeps(scored):
+    plan = PLAN | {"exact": False, "eval_against": ["bot.py:Bot", "random-v1"]}
+    first = study(plan | {"seeds": 1}, "out")
+    secret, methods = first.secret_seed, [{"algo": "dmc", "name": "new"}, {"algo": "dmc"}]
+    assert secret > 2**20 and str(secret) in str(first)
+    study(plan | {"methods": methods}, "out", resume=True)
+    assert json.loads(Path("out/results.json").read_bytes())["secret_seed"] == secret
+    against_bot = {("bot.py:Bot", secret), ("bot.py:Bot", secret + 1)}
+    assert scored == against_bot | {("random-v1", 0), ("random-v1", 1)}
+
+
+def test_a_study_that_was_begun_without_a_secret_seed_keeps_its_deals(scored):
+    plan, entry = (
+        PLAN | {"exact": False, "eval_against": ["bot.py:Bot"]},
+        FIRST.with_suffix(".json"),
+    )
+    study(plan | {"seeds": 1}, "out")
+    stored = json.loads(entry.read_bytes())
+    del stored["job"]["secret_seed"]
+    entry.write_text(json.dumps(stored))
+    scored.clear()
+    assert study(plan, "out", resume=True).secret_seed is None
+    assert scored == {("bot.py:Bot", 1)}

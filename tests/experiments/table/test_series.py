@@ -3,11 +3,13 @@ import sys
 
 import pytest
 
-from durak_env import Game, Rules, SettingError
+from durak_env import Game, Player, Rules, SettingError
+from durak_env.secrecy import hashed_seeds
 from durak_experiments.cli.main import main
 from durak_experiments.records import read_records
 from durak_experiments.table import play
 from durak_experiments.table.series import Series
+from durak_experiments.table.session import GameSession
 
 SMALL = {"players": 3, "deck": 12, "hand_size": 3, "draws": False}
 
@@ -87,3 +89,19 @@ def test_a_single_game_has_no_next_and_an_unknown_custom_is_refused(serve):
     assert over["series"] is None
     assert "not part of a series" in site.step(over, "next", 422)["error"]
     assert "left" in site.call("games", new | {"series": "up"}, 422)["error"]
+
+
+def test_only_a_users_bot_is_handed_a_hash_of_the_seed_in_each_game(monkeypatch):
+    class Mine:
+        def act(self, view):
+            return view.legal_moves()[0]
+
+    handed, rules = {}, Rules(**SMALL)
+    monkeypatch.setattr(Player, "reset", lambda self, seed: handed.update({self.name: seed}))
+    session = GameSession(Game(rules, 7), [Mine(), "random"], None, 7, series="left")
+    for episode in range(2):
+        while not (table := session.state().table).is_over:
+            session.advance() if table.to_play else session.play(table.legal_moves()[0])
+        assert handed["Mine"] == hashed_seeds(7, [(0, episode)], 3)[0, 1]
+        assert handed["random"] == Player.seeds(7, [0], 3, episode)[0, 2]
+        session.deal_next(iter([1]))

@@ -8,10 +8,10 @@ from typing import Any
 
 from durak_agents import TextAgent
 from durak_agents.loading.checksums import Checksums, changed_files
-from durak_agents.loading.description import is_ours
 from durak_agents.loading.identity import Origin, code_checksum, origin_of
 from durak_agents.networks.agent import NetworkAgent
 from durak_env import AgentError, AgentLike, Player, SettingError
+from durak_env.secrecy import is_users
 
 MAX_ENTRANTS, MAX_NAME = 64, 200
 
@@ -40,9 +40,7 @@ class Entrant:
             )
         kind = "built-in" if type(given).__module__.startswith("durak_agents.") else "python"
         kind = {NetworkAgent: "model", TextAgent: "python"}.get(type(given), kind)
-        # Some of our classes only wrap what a user hands them.
-        wraps = isinstance(given, Player) or getattr(given, "_runs_users_code", False)
-        ours = is_ours(type(given)) and not wraps
+        ours = not (isinstance(given, Player) or is_users(given))
         return cls(name, given, Player.name_of(given), kind, name, ours, code_checksum(given))
 
     @property

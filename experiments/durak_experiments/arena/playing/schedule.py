@@ -1,7 +1,6 @@
 """What is to be played, and what came of it."""
 
 import dataclasses
-import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -10,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from durak_env import Player, Positions, Rules
+from durak_env.secrecy import hashed_seeds
 from durak_experiments.arena.playing.entrants import Entrant
 
 DRAW, TRUNCATED = -1, -2  # in place of the side that lost
@@ -110,20 +110,12 @@ class Chunk:
         return order[:, turned].reshape(-1, players)
 
     def seeds(self, hidden_from: Sequence[int]) -> NDArray[np.int64]:
-        """(games, seats): what to reset each seat with.
-
-        The engine's seeds can be run backwards, to the table's seed and so to every hidden card.
-        The entrants `hidden_from` get a cryptographic hash in their place.
-        """
+        """(games, seats): what to reset each seat with. The entrants `hidden_from` get hashes."""
         table, numbers = self.table, self.numbers()
         seeds = Player.seeds(table.seed, numbers, table.rules.players)
         if not hidden_from:
             return seeds
-        size = 4 * table.rules.players
-        hashes = (
-            hashlib.shake_128(b"%d %d" % (table.seed, n)).digest(size) for n in numbers.tolist()
-        )
-        hashed = np.frombuffer(b"".join(hashes), "<u4").reshape(seeds.shape) >> 1
+        hashed = hashed_seeds(table.seed, numbers[:, None].tolist(), table.rules.players)
         return np.where(np.isin(table.seated, hidden_from)[self.seating()], hashed, seeds)
 
     def entrants(self) -> NDArray[np.int64]:
