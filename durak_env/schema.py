@@ -66,7 +66,8 @@ class Setting:
         """`value` as its kind, or a `SettingError`. Without a declared kind, the default's."""
         name, value = self.name, self.read(value)
         kinds = self.kinds - {NoneType} or {type(self.default)}
-        if value is None and (self.default is None or NoneType in self.kinds):
+        is_none = value is None or (type(value) is str and value == "none")  # as TOML holds it
+        if is_none and (NoneType in self.kinds or self.default is None):
             return None
         if self.choices:
             return checks.choice(name, value, self.choices)
@@ -120,6 +121,7 @@ def _declared(parameter: inspect.Parameter, names: dict[str, Any]) -> Setting:
             kind = eval(kind, {}, defaultdict(lambda: Any, _USUAL_NAMES | names))
     kind, *notes = typing.get_args(kind) if typing.get_origin(kind) is Annotated else (kind,)
     limits = [note for note in notes if isinstance(note, int | float)]
+    limits = [min(max(limit, -_WIDEST), _WIDEST) for limit in limits]
     low, high = limits if len(limits) == 2 else (-_WIDEST, _WIDEST)
     words = typing.get_args(kind) if typing.get_origin(kind) is Literal else ()
     return Setting(

@@ -267,3 +267,13 @@ def test_a_stored_game_of_version_2_keeps_its_teams_and_its_waiting_seat():
         ("8H",),
     )
     assert game.rewound().still_in == (0, 1, 2, 3)
+
+
+def test_a_run_of_self_play_keeps_the_defaults_that_it_began_with(tmp_path):
+    folder = shutil.copytree(SAMPLES / "selfplay-run", tmp_path / "run")
+    given = read_config(folder / "settings.toml")
+    del given["learning_rate"], given["entropy"]
+    for steps in (300, 400):  # as a script would, that was written for that release
+        train(TrainSettings.from_dict(given | {"steps": steps}), folder, resume=True)
+        saved = read_config(folder / "settings.toml")
+        assert (saved["learning_rate"], saved["algo_settings"]["policy_share"]) == (0.002, 1)

@@ -81,6 +81,9 @@ def learn(
     learning_rate: Annotated[float, "of SOAP"] = 3e-3,
     decay: Annotated[float, 1e-6, 1, "the last share of the run, in which it falls to 0"] = 0.8,
     weight_decay: Annotated[float, 0, 100, "of SOAP"] = 0.03,
+    beta1: Annotated[float, 0, 0.9999, "its memory of the gradient"] = 0.9,
+    beta2: Annotated[float, 0, 0.9999, "and of its square"] = 0.99,
+    period: Annotated[int, 1, 10**6, "its steps of warm-up, and between turns of its bases"] = 20,
     entropy: Annotated[float, "the weight of exploring, at the start"] = 0.05,
     final_entropy: Annotated[float, 0, 1, "the share of that weight that is left at the end"] = 0.2,
     open_entropy: Annotated[float, 0, 1, "the share of it that open decisions get"] = 0.2,
@@ -94,7 +97,9 @@ def learn(
         raise SettingError("taught_cards must be more than untaught_cards")
     trainer.require_critic()
     trainer.require_room(replay=replay)
-    optimiser = Soap(trainer.network.parameters(), learning_rate, weight_decay)
+    optimiser = Soap(
+        trainer.network.parameters(), learning_rate, weight_decay, (beta1, beta2), period
+    )
     trainer.begin(optimiser, heads=["critic", "belief"], parallel=True)
     actors = [TablePlayer(trainer, table, args) for table in range(len(trainer.tables))]
     if teacher and not any(actor.teacher for actor in actors):

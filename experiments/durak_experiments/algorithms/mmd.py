@@ -29,7 +29,7 @@ def learn(
     learning_rate: float = 3e-3,
     gae_lambda: float = 0.8,
     clip: float = 0.2,
-    entropy: float = 0.02,
+    entropy: Annotated[float, "the weight of the magnet, at the start"] = 0.02,
     final_entropy: Annotated[float, 0, 1, "the share of `entropy` that is left at the end"] = 0.2,
     kl: Annotated[float, 0, 100, "the weight of the divergence from the last policy"] = 0.05,
     value_weight: Annotated[float, 0, 100, "of the critic's loss"] = 0.5,

@@ -79,7 +79,9 @@ def learn(
         league["decisions"] += len(played)
 
         tried = 0
-        league["is_open"] = np.array(league["is_open"] or spent < last_to_join)
+        # A budget that was cut on resuming may leave too little to fit another member.
+        is_in_time = spent < (1 + last_to_join) / 2 or len(members) == 1
+        league["is_open"] = np.array((league["is_open"] and is_in_time) or spent < last_to_join)
         if league["is_open"] and (league["decisions"] >= period or spent >= last_to_join):
             league |= _weights(oracle, len(members))
             members.append(_member(oracle, league, len(members)))

@@ -3,8 +3,13 @@
 One network plays every seat that no fixed opponent holds. Its critic sees all the cards and values
 every seat, and its belief learns where the unseen cards are; a search can use both. The saved
 player takes its likeliest move.
+
+Departure: learning costs more than playing, and a decision with a small advantage teaches little.
+So the networks learn from samples of a rollout, the policy's drawn by the size of the advantage and
+weighted to make up for that. With both shares at 1, this is the usual PPO.
 """
 
+import math
 from typing import Annotated, Any
 
 import numpy as np
@@ -20,7 +25,7 @@ def learn(
     *,
     games: Annotated[int, "games played at once"] = 512,
     rollout: Annotated[int, "decisions in each game between updates"] = 16,
-    minibatch: Annotated[int, "decisions in one gradient step"] = 1024,
+    minibatch: Annotated[int, "decisions for one gradient step, before sampling"] = 1024,
     epochs: Annotated[int, "passes over each rollout"] = 1,
     learning_rate: Annotated[float, "at the start; it falls to 0"] = 2e-3,
     gamma: Annotated[float, "the discount for each of a seat's decisions"] = 1.0,
@@ -28,6 +33,9 @@ def learn(
     clip: Annotated[float, "how far a move's probability may change, as a share"] = 0.2,
     entropy: Annotated[float, "the weight of exploring, at the start"] = 0.12,
     final_entropy: Annotated[float, 0, 1, "the share of that weight that is left at the end"] = 0.2,
+    policy_share: Annotated[float, 1e-3, 1, "of the decisions that the policy learns from"] = 0.25,
+    least_odds: Annotated[float, 1e-3, 1e3, "added to an advantage's size, to draw them"] = 0.1,
+    value_share: Annotated[float, 1e-3, 1, "of the decisions that the critic learns from"] = 0.5,
     value_weight: Annotated[float, 0, 100, "of the critic's loss"] = 1.0,
     belief_weight: Annotated[float, 0, 100, "of the belief's loss"] = 1.0,
     logit_weight: Annotated[float, 0, 1, "holds logits near 0, where bfloat16 is exact"] = 1e-3,
@@ -36,10 +44,10 @@ def learn(
     beta2: Annotated[float, 0, 0.9999, "and of its square"] = 0.99,
     eps: Annotated[float, 0, 1, "and what it adds to the root of that"] = 1e-6,
 ) -> None:
-    network, tensor = trainer.network, trainer.tensor
+    network = trainer.network
     adam = torch.optim.Adam(network.parameters(), learning_rate, (beta1, beta2), eps, fused=True)
     trainer.begin(adam, heads=["critic", "belief"], parallel=True)
-    table = trainer.games(games)
+    table, random = trainer.games(games), trainer.random
 
     for spent in trainer.rounds():
         exploring = entropy * (1 - (1 - final_entropy) * spent)
@@ -49,13 +57,20 @@ def learn(
         returns = lambda_returns(played, last, gamma, gae_lambda)
         gains = (returns - played.values)[np.arange(len(played)), played.seat]
         advantages = (gains - gains.mean()) / (gains.std() + 1e-8)
-        played = played.having(returns=returns, advantage=advantages)
+        odds = abs(advantages) + least_odds if policy_share < 1 else np.ones(len(played))
+        chances = np.minimum(1, policy_share * odds / odds.mean())
+        played = played.having(returns=returns, advantage=advantages * policy_share / chances)
 
+        updates = max(1, len(played) // minibatch)
         for _ in range(epochs):
-            for batch in played.batches(minibatch, trainer.random):
+            for rows in np.array_split(random.permutation(len(played)), updates):
+                is_drawn = random.random(len(rows)) < chances[rows]
+                batch = played[rows[is_drawn] if is_drawn.any() else rows]
+                for_critic = played[rows[: math.ceil(value_share * len(rows))]]
+
                 said = network(batch)
-                terms = policy_terms(said.logits, batch, clip, tensor)
-                value_loss = said.value_errors(batch.returns).mean()
+                terms = policy_terms(said.logits, batch, clip, trainer.tensor)
+                value_loss = network(for_critic).value_errors(for_critic.returns).mean()
                 loss = (
                     terms["policy_loss"]
                     - exploring * terms["entropy"]
@@ -75,12 +90,13 @@ def play(trainer: Trainer, table: Games, rollout: int) -> tuple[Decisions, Decis
     values: Any = 0.0
     while True:
         said = trainer.network(seen := table.look())
+        logits = said.logits if len(steps) < rollout else None
         # A network without a critic values only the mover. The others keep their last estimates.
         estimates = said.values.cpu().numpy()
         values = np.where(np.isnan(estimates), values, estimates)
-        if len(steps) == rollout:
+        if logits is None:
             return Decisions.join(steps), seen.having(values=values)
-        chances = said.logits.softmax(1).cpu().numpy()
+        chances = logits.softmax(1).cpu().numpy()
         actions = draw(chances, trainer.random)
         chosen = chances[np.arange(len(actions)), actions]
         steps.append(table.step(actions).having(values=values, log_chance=np.log(chosen)))

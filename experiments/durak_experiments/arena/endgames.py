@@ -20,17 +20,17 @@ _AIMS = (5, 8, 10, 12, 6, 9, 11, 14)  # of one position after another
 _PLAYER, _MOST_GAMES = "expert-v1", 10_000
 
 
-class Endgame(NamedTuple):
+class EndgameTask(NamedTuple):
     game: Game
     winning: set[int]  # actions
     depth: str
 
 
-def endgames(rules: Rules, seed: int, purpose: str) -> list[Endgame]:
+def endgames(rules: Rules, seed: int, purpose: str) -> list[EndgameTask]:
     """One position from each of many games, so that the answers are independent."""
     games = Positions.deal(rules, _MOST_GAMES, seed, purpose=purpose)
     games.play_out(_PLAYER, seed)
-    found: dict[str, Endgame] = {}
+    found: dict[str, EndgameTask] = {}
     for i in range(len(games)):
         aim = _AIMS[len(found) % len(_AIMS)]
         for endgame in itertools.islice(_decisive(games.game(i), aim), 1):
@@ -43,7 +43,7 @@ def endgames(rules: Rules, seed: int, purpose: str) -> list[Endgame]:
     )
 
 
-def _decisive(whole: Game, aim: int) -> Iterator[Endgame]:
+def _decisive(whole: Game, aim: int) -> Iterator[EndgameTask]:
     """The positions in which some moves win and some do not, those nearest to `aim` cards first."""
     along = Positions.along(whole)
     choices = along[(along.talon_size == 0) & (along.action_mask().sum(axis=1) > 1)]
@@ -55,14 +55,16 @@ def _decisive(whole: Game, aim: int) -> Iterator[Endgame]:
             values = solution.values
             winning = {game.rules.action(move) for move, value in values.items() if value == 1}
             if len(winning) < len(values) and None not in values.values():
-                yield Endgame(game, winning, depth)
+                yield EndgameTask(game, winning, depth)
 
 
 def _cards(game: Game) -> int:
     return game.rules.deck - len(game.discards)
 
 
-def shares(posed: Sequence[Endgame], actions: Sequence[int], depth: str | None) -> dict[str, Any]:
+def shares(
+    posed: Sequence[EndgameTask], actions: Sequence[int], depth: str | None
+) -> dict[str, Any]:
     """How often the `actions` win, among the positions of that `depth` or all."""
     pairs = zip(posed, actions, strict=True)
     wins = [action in each.winning for each, action in pairs if depth in (None, each.depth)]

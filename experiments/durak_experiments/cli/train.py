@@ -5,6 +5,7 @@ Flags override the --config file. Ctrl-C saves the run, and --resume continues i
 
 import argparse
 import contextlib
+import dataclasses
 import itertools
 import os
 import shutil
@@ -47,7 +48,9 @@ class _Help(argparse.Action):
             print(f"\nsettings of {algo} (for another's, give --algo NAME --help):")
             for name, setting in keywords.items():
                 shown = "--" + name.replace("_", "-") if name in FLAGS else f"{name}="
-                text = str(setting) if setting.meaning else f"(default: {setting.default})"
+                text = dataclasses.replace(
+                    setting, meaning=setting.meaning or FLAGS.get(name, setting).meaning
+                )
                 print(textwrap.fill(f"  {shown:21} {text}", 100, subsequent_indent=" " * 24))
         parser.exit()
 

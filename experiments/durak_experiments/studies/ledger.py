@@ -14,7 +14,7 @@ from durak_env.secrecy import secret_seed
 from durak_experiments.arena.playing.entrants import Entrant
 from durak_experiments.folders import require_same_code, require_same_settings
 from durak_experiments.studies.job import SOLVERS, Job, Outcome, file_changes, set_aside
-from durak_experiments.training.settings import TrainSettings, completed
+from durak_experiments.training.settings import TrainSettings, as_begun, completed
 
 FORMAT_VERSION = 2
 _SCORING = (
@@ -58,6 +58,16 @@ class Ledger:
         seed = next(filter(None, earlier), None) if earlier else secret_seed()
         return [
             dataclasses.replace(job, secret_seed=seed) if users.intersection(job.opponents) else job
+            for job in jobs
+        ]
+
+    def as_begun(self, jobs: list[Job]) -> list[Job]:
+        """Every seed of a method has the defaults of the release that began its first."""
+        begun = {(job.task, job.method): entry.job for job in jobs if (entry := self._read(job))}
+        return [
+            dataclasses.replace(job, settings=as_begun(job.settings, was.settings))
+            if (was := begun.get((job.task, job.method)))
+            else job
             for job in jobs
         ]
 
@@ -132,7 +142,7 @@ def _training(job: Job, now: Job) -> dict[str, Any]:
     settings = job.settings
     if settings != now.settings and settings["algo"] == now.settings["algo"]:
         with contextlib.suppress(DurakError):
-            settings = completed(TrainSettings.from_dict(settings)).to_dict()
+            settings = completed(TrainSettings.from_dict(as_begun(settings, settings))).to_dict()
     return {name: value for name, value in settings.items() if name != "eval_games"}
 
 
@@ -141,7 +151,10 @@ def _scoring(job: Job) -> dict[str, Any]:
 
 
 def _check_shape(job: Job) -> None:
-    if not isinstance(job.settings["algo"], str):
+    if not (
+        isinstance(job.settings["algo"], str)
+        and isinstance(job.settings.get("algo_settings", {}), dict)
+    ):
         raise TypeError
     if job.secret_seed is not None:
         checks.integer("secret_seed", job.secret_seed, 0, 2**63)

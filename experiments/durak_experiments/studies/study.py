@@ -108,7 +108,7 @@ def study(
             require_unused(folder, _MARK)  # Another study may have come and gone meanwhile.
         (folder / _MARK).touch()
         ledger = Ledger(folder, trusted)
-        jobs = ledger.with_secret_seed(jobs)
+        jobs = ledger.as_begun(ledger.with_secret_seed(jobs))
         mended = ledger.mended(jobs)
         outcomes = [ledger.finished(job, mended) for job in jobs]
         waiting = {k: job for k, job in enumerate(jobs) if outcomes[k] is None}

@@ -8,6 +8,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from durak_agents.loading.description import Description, code_files
 from durak_agents.loading.identity import identity_of
 from durak_agents.networks.model import FILE_NAME, GRAPH_NAME
@@ -20,6 +22,7 @@ from durak_experiments.training.settings import (
     FLAT_NETWORK,
     STARTS_NAME,
     TrainSettings,
+    as_begun,
     completed,
     games_by_rules,
     is_users,
@@ -90,13 +93,15 @@ class RunFolder:
     ) -> None:
         """Refuse `identities` that have changed. Those that were not stored cannot be checked."""
         for name in was.keys() & now.keys():
-            changes = folders.code_changes(was[name], now[name])
+            settings = {key: now[name]["settings"].get(key) for key in was[name]["settings"]}
+            changes = folders.code_changes(was[name], now[name] | {"settings": settings})
             folders.require_same_code(self.path, name, changes, trusted, TrainingError)
 
 
 def _settings_in(source: Path, saved: dict[str, Any]) -> TrainSettings:
     try:
-        settings = TrainSettings.from_dict(saved)
+        TrainSettings.from_dict(saved)
+        settings = TrainSettings.from_dict(as_begun(saved, saved))
         return settings if is_users(settings.algo) else completed(settings)
     except DurakError as error:
         raise type(error)(f"{source}: {error}") from None
@@ -142,7 +147,9 @@ def _of_function(given: Any) -> dict[str, Any]:
     plain = {
         name: value
         for name, value in constants.items()
-        if isinstance(value, int | float | str | tuple) or inspect.isfunction(value)
+        if isinstance(value, int | float | str | tuple | np.generic | np.ndarray)
+        or (isinstance(value, list | dict) and value)  # It may be logging to an empty one.
+        or inspect.isfunction(value)
     }
     code = description.of_settings({"code": function})["code"]
     return {"files": {}, "code": code, "settings": description.of_settings(plain)}

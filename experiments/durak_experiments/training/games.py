@@ -93,9 +93,8 @@ class Games:
             seen = self.look()
             with torch.no_grad():
                 chances = _checked(policy(seen), seen.action_mask)
-                if self._watch:  # It sees the first move.
+                if self._watch and len(steps) == len(self._unfinished):  # the first move
                     self._watch(seen, chances)
-                    self._watch = None
             steps.append(self.step(draw(chances, self._random)).having(chances=chances))
             count += self._lengths[self._is_new].sum()
         rows = Decisions.join(steps)

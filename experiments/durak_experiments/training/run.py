@@ -106,8 +106,11 @@ class Run:
             self._checkpoint.restore(state)
         self._state, self._checkpoint = state, None
         if self.processes.size == 1 and self.spent() < 1:
-            size = self.settings.processes or 1 + (parallel and _suits_two_processes(self.settings))
-            self.processes.start(size, (self.settings, self.folder, self._how))
+            if parallel and not self._resume and _suits_two_processes(self.settings):
+                vars(self.settings)["processes"] = 2  # It is saved, as the weights depend on it.
+            self.processes.start(
+                self.settings.processes or 1, (self.settings, self.folder, self._how)
+            )
         # A resumed run must not play its first deals again, nor two processes the same ones.
         entropy = [self.settings.seed, self.processes.rank, self.progress.steps]
         seed = int(np.random.SeedSequence(entropy).generate_state(1)[0])
@@ -322,8 +325,11 @@ def _suits_two_processes(settings: TrainSettings) -> bool:
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
     is_long = (settings.steps or math.inf) >= _LONG_STEPS
     is_long &= (settings.minutes or math.inf) >= _LONG_MINUTES
-    is_named = not any(map(callable, vars(settings).values()))  # An object may not bear copying.
-    return cores > 1 and is_long and is_named and settings.device == "cpu" and not settings.threads
+    # An object may not bear copying, and a script's own names mean nothing in another process.
+    given = [*vars(settings).values(), *settings.opponents]
+    is_named = not any(callable(v) or (isinstance(v, str) and "__main__:" in v) for v in given)
+    is_chosen = settings.processes or settings.threads or settings.device != "cpu"
+    return cores > 1 and is_long and is_named and not is_chosen
 
 
 class RehearsalOverError(DurakError):

@@ -38,6 +38,7 @@ _OF_THE_TRAINER = ("opponents", "starts", "reward", "network")
 _TABLES = ("algo_settings", "network_settings")
 _DEFAULTS = {"algo": ALGOS[0], "history": 0, "width": 128, "depth": 2}  # unless `init` has others
 _DEFAULT_STEPS = 2_000_000
+_SELFPLAY_OF_0_2 = {"policy_share": 1.0, "value_share": 1.0}  # where today's defaults are others
 
 _UNSET: Any = None  # until `init` or the algorithm gives it its value
 Name = str | os.PathLike[str]
@@ -104,6 +105,8 @@ class TrainSettings:
     def __post_init__(self) -> None:
         own = vars(self)
         own |= {name: setting.checked(own[name]) for name, setting in FLAGS.items()}
+        if isinstance(self.algo_settings, Mapping):
+            own["algo_settings"] = _without_null(self.algo_settings)
         own |= {name: _keywords(name, own[name]) for name in _TABLES}
         if not isinstance(self.tables, list | tuple):
             raise SettingError(
@@ -218,9 +221,8 @@ def _complete(settings: TrainSettings) -> None:
         if name not in keywords and own[name] is not None:
             raise SettingError(f"algo {algo} has no use for {name}; leave it out")
     values = {name: one.checked(given.get(name, one.default)) for name, one in others.items()}
-    own["algo_settings"] = _keywords(
-        "algo_settings", {k: v for k, v in values.items() if v is not None}
-    )
+    changed = {k: v for k, v in values.items() if v is not None or others[k].default is not None}
+    own["algo_settings"] = _keywords("algo_settings", _without_null(changed))
     # A run outlives the meaning of a bare `net`, and must resume against the same opponents.
     own["opponents"] = tuple(map(pinned, settings.opponents or ()))
     own["teacher"] = own["teacher"] and pinned(own["teacher"])
@@ -232,7 +234,7 @@ def _check_together(settings: TrainSettings) -> None:
     if settings.starts_talon is not None and not isinstance(settings.starts, str):
         raise SettingError("starts_talon needs a record file to take games from; add --starts")
     if (settings.processes or 1) > 1 and settings.device != "cpu":
-        raise SettingError("processes share the CPU; for several GPUs, use torchrun")
+        raise SettingError("processes share the CPU; give --processes 1, or use torchrun for GPUs")
     if settings.starts is not None and settings.tables:
         raise SettingError("starts are played by one set of rules; leave out the tables")
     if (settings.games or 1) * (settings.rollout or 1) > MAX_ROLLOUT_DECISIONS:
@@ -251,7 +253,9 @@ def _check_network(settings: TrainSettings) -> None:
                 "or give a network that plays any, such as cards"
             )
     elif network == CARD_NETWORK and (settings.history or settings.features):
-        raise SettingError("the network over cards reads no history and no features of yours")
+        raise SettingError(
+            "the network over cards reads no history and no features; use --network flat"
+        )
     elif (settings.width, settings.depth) != (_DEFAULTS["width"], _DEFAULTS["depth"]):
         raise SettingError(
             f"width and depth shape the flat network, not {function_name(network)}; "
@@ -288,6 +292,19 @@ def shape_of(model: Model) -> dict[str, Any]:
         found["network"] = CARD_NETWORK if model.encoding == CARDS else FLAT_NETWORK
     names = ["network_settings"] if model.encoding in (FIELDS, CARDS) else ["width", "depth"]
     return found | {name: training[name] for name in names if name in training}
+
+
+def as_begun(table: Mapping[str, Any], saved: Mapping[str, Any]) -> dict[str, Any]:
+    """A `table` of settings in which the defaults are those that a `saved` run began with."""
+    found = dict(table)
+    if found.get("algo") == saved.get("algo") == "selfplay":
+        today, own = algorithm("selfplay")[1], dict(found.get("algo_settings") or {})
+        for name, earlier in _SELFPLAY_OF_0_2.items():
+            now, was = (found, saved) if name in FLAGS else (own, saved.get("algo_settings") or {})
+            if was.get(name, earlier) == earlier and now.get(name) in (None, today[name].default):
+                now[name] = earlier
+        found["algo_settings"] = own
+    return found
 
 
 def overlay(layers: Iterable[Mapping[str, Any]]) -> dict[str, Any]:

@@ -12,16 +12,27 @@ from typing import Any
 import torch
 from torch import Tensor
 
-_MOMENTUM, _MEMORY = 0.9, 0.99
-_WARM_UP = 20  # steps; until then the bases are turned at each, and later once in so many
 _LONGEST_SIDE = 512  # A longer side of a matrix is left as it is, as is a vector.
 
 
 class Soap(torch.optim.Optimizer):
-    """The SOAP optimiser. A parameter's last two axes are its matrix, so it may be a stack."""
+    """The SOAP optimiser. A parameter's last two axes are its matrix, so it may be a stack.
 
-    def __init__(self, parameters: Iterable[Tensor], lr: float, weight_decay: float = 0.0) -> None:
-        super().__init__(parameters, {"lr": lr, "weight_decay": weight_decay})
+    `betas` are Adam's. The rate rises over `period` steps, in which the bases are turned at each,
+    and later once in so many.
+    """
+
+    def __init__(
+        self,
+        parameters: Iterable[Tensor],
+        lr: float,
+        weight_decay: float = 0.0,
+        betas: tuple[float, float] = (0.9, 0.99),
+        period: int = 20,
+    ) -> None:
+        super().__init__(
+            parameters, {"lr": lr, "weight_decay": weight_decay, "betas": betas, "period": period}
+        )
         for weights in (weights for group in self.param_groups for weights in group["params"]):
             state = self.state[weights]
             state["step"] = torch.zeros(())
@@ -41,23 +52,24 @@ class Soap(torch.optim.Optimizer):
             if (gradient := weights.grad) is None:
                 continue
             state = self.state[weights]
+            (beta1, beta2), period = group["betas"], group["period"]
             step = int(state["step"].add_(1))
             for side, oriented in (
                 ("rows", gradient),
                 ("columns", gradient.transpose(-1, -min(2, gradient.ndim))),
             ):
                 if side in state:
-                    moment = state[f"{side}_moment"].lerp_(oriented @ oriented.mT, 1 - _MEMORY)
-                    if step < _WARM_UP or step % _WARM_UP == 0:  # one round of power iteration
+                    moment = state[f"{side}_moment"].lerp_(oriented @ oriented.mT, 1 - beta2)
+                    if step < period or step % period == 0:  # one round of power iteration
                         state[side] = torch.linalg.qr(moment @ state[side]).Q.contiguous()
 
-            state["exp_avg"].lerp_(gradient, 1 - _MOMENTUM)
-            state["exp_avg_sq"].lerp_(_turned(gradient, state).square(), 1 - _MEMORY)
-            spread = (state["exp_avg_sq"] / (1 - _MEMORY**step)).sqrt_().add_(1e-8)
+            state["exp_avg"].lerp_(gradient, 1 - beta1)
+            state["exp_avg_sq"].lerp_(_turned(gradient, state).square(), 1 - beta2)
+            spread = (state["exp_avg_sq"] / (1 - beta2**step)).sqrt_().add_(1e-8)
             change = _turned(_turned(state["exp_avg"], state) / spread, state, back=True)
-            rate = group["lr"] * min(1, step / _WARM_UP)
+            rate = group["lr"] * min(1, step / period)
             weights.mul_(1 - rate * group["weight_decay"])
-            weights.sub_(change, alpha=rate / (1 - _MOMENTUM**step))
+            weights.sub_(change, alpha=rate / (1 - beta1**step))
 
 
 def _turned(matrix: Tensor, state: dict[str, Tensor], back: bool = False) -> Tensor:

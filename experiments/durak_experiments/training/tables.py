@@ -41,6 +41,8 @@ class Tables:
     def of_positions(self, positions: Positions) -> Decisions:
         if positions.rules not in self.rules:
             raise SettingError(f"the positions are of {positions.rules}, unlike the run's games")
+        if positions.is_over.any():
+            raise SettingError("a game that is over has no decision; take positions[~is_over]")
         observer = self._observers[table := self.rules.index(positions.rules)]
         observation = observer.extend(positions.observation(observer.history))
         mask, seat = positions.action_mask(), positions.to_play
@@ -94,18 +96,23 @@ class Tables:
     def _observed(self, table: int, decisions: Decisions, rows: Any) -> Observed:
         observer, rules, columns = self._observers[table], self.rules[table], decisions.columns
 
-        def cut(column: NDArray[Any], width: int | None) -> NDArray[Any]:
-            return np.ascontiguousarray(column[rows, :width])
+        def cut(name: str, width: int, kind: Any) -> NDArray[Any]:
+            column = getattr(decisions, name)  # Compiled code would read past a narrow one.
+            if column.ndim < 2 or column.shape[1] < width or (name != "tokens" and column.ndim > 2):
+                raise TrainingError(
+                    f"the column {name} must have {width} values in a row, not {column.shape[1:]}"
+                )
+            return np.ascontiguousarray(column[rows, :width], kind)
 
         tokens = lengths = state = None
         if self._reads_tokens:
             lengths = decisions.token_lengths[rows]
-            tokens = cut(decisions.tokens, lengths.max(initial=0))
+            tokens = cut("tokens", lengths.max(initial=0), np.int8)
         if "state" in columns:
-            state = cut(decisions.state, state_layout(rules).size)
+            state = cut("state", state_layout(rules).size, np.int8)
         seen = (
-            cut(decisions.observation, observer.size),
-            cut(decisions.action_mask, rules.num_actions),
+            cut("observation", observer.size, observer.dtype),
+            cut("action_mask", rules.num_actions, np.int8),
         )
         return Observed(observer.layout, *seen, tokens, lengths, state)
 

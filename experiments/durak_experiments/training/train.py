@@ -20,7 +20,7 @@ from durak_env.pickling import pickled
 from durak_experiments import folders
 from durak_experiments.arena.evaluation import Evaluation
 from durak_experiments.training.folder import RunFolder
-from durak_experiments.training.settings import TrainSettings, completed, games_by_rules
+from durak_experiments.training.settings import TrainSettings, as_begun, completed, games_by_rules
 
 if TYPE_CHECKING:
     from durak_experiments.training.run import Run
@@ -88,7 +88,11 @@ def train(
                 folders.claim(stack, folder.path, TrainingError, again=False)
             saved = folder.saved_settings()
             settings = dataclasses.replace(settings or TrainSettings.from_dict(saved), **changes)
-            folder.require_same_run(saved, settings := completed(settings), folder.settings)
+            settings = completed(settings)
+            vars(settings).update(as_begun(vars(settings), saved))
+            if settings.processes is None and settings.device == "cpu":
+                vars(settings)["processes"] = saved.get("processes")
+            folder.require_same_run(saved, settings, folder.settings)
         else:
             settings = completed(dataclasses.replace(settings or TrainSettings(), **changes))
             if folder is not None:

@@ -2,6 +2,7 @@
 
 import contextlib
 import inspect
+import math
 import os
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
@@ -59,7 +60,7 @@ class Trainer:
         self.random, self.shared_random = (np.random.default_rng(run.settings.seed) for _ in "ab")
         self._optimiser: torch.optim.Optimizer | None = None
         self._figures: dict[str, list[float]] = defaultdict(list)
-        self._is_undeclared = False  # whether its logits may yet turn out to be Q-values
+        self._is_undeclared = False  # whether the games must show what its logits are
         self._unused = [name for name in _OF_GAMES if name not in taken]  # until it makes games
 
     @property
@@ -95,13 +96,13 @@ class Trainer:
         )
         needed = one * sum(counts.values())
         with contextlib.suppress(MemoryError):
-            if needed < psutil.virtual_memory().total:
+            if needed * (self.settings.processes or 2) < psutil.virtual_memory().total:
                 np.empty(needed, np.uint8)  # It meets any limit on the process, and costs nothing.
                 return
         name = max(counts, key=counts.__getitem__)
         raise SettingError(
-            f"{name}={counts[name]:,} needs about {needed / 2**30:,.1f} GB of memory, more than "
-            "this machine allows; lower it"
+            f"{name}={counts[name]:,} needs about {needed / 2**30:,.1f} GB in each process, "
+            "more than this machine allows; lower it"
         )
 
     def begin(
@@ -119,9 +120,10 @@ class Trainer:
 
         Each of `kept` is a module, a `Memory` or a dict of NumPy arrays. The rest describes the
         saved player. It loads at `temperature`: 0 to play its best-liked move, or 1 to draw from
-        its policy. Its logits are a policy, or `q_values`; by default, the latter if the games are
-        played by their maximum. A search may ask those `heads`, of "critic" and "belief", that the
-        algorithm trains. `network` is a policy of Stable-Baselines3, to save in place of ours.
+        its policy. Its logits are a policy, or `q_values`; if nothing says which, a policy only if
+        `Games.play` draws from their softmax. A search may ask those `heads`, of "critic" and
+        "belief", that the algorithm trains. `network` is a policy of Stable-Baselines3, to save in
+        place of ours.
 
         With `parallel`, a long run takes two processes by default. Each runs the whole algorithm on
         games of its own, so its weights must change only in `update`.
@@ -145,12 +147,12 @@ class Trainer:
                 "the optimiser trains a module that a checkpoint would lose; "
                 "name it, as in trainer.begin(optimiser, critic=critic)"
             )
+        self._is_undeclared = q_values is None and not (temperature or heads or network)
         run.trainee.notes = {
             "temperature": checks.number("temperature", temperature, 0, 1000),
-            "output": Q_VALUES if q_values else POLICY,
+            "output": Q_VALUES if q_values or self._is_undeclared else POLICY,
             "heads": [checks.choice("head", head, HEADS) for head in heads],
         }
-        self._is_undeclared = q_values is None and not temperature and network is None
         self._networks = [part for part in modules.modules() if isinstance(part, Network)]
         self._optimiser, self._rates = optimiser, [group["lr"] for group in optimiser.param_groups]
         self.random = np.random.default_rng(run.begin(modules, optimiser, arrays, parallel))
@@ -201,10 +203,8 @@ class Trainer:
         }
 
     def _note_output(self, seen: Decisions, chances: NDArray[Any]) -> None:
-        logits, self._is_undeclared = self.network.logits(seen).cpu(), False
-        is_drawn = np.allclose(chances, logits.softmax(1), atol=1e-3)
-        if not is_drawn and (chances.argmax(1) == logits.argmax(1).numpy()).all():
-            self._run.trainee.notes["output"] = Q_VALUES
+        is_drawn = np.allclose(chances, self.network.logits(seen).softmax(1).cpu(), atol=1e-6)
+        self._run.trainee.notes["output"] = POLICY if is_drawn else Q_VALUES
 
     def decisions(self, positions: Positions) -> Decisions:
         """What the network reads of `positions`, none of which may be over."""
@@ -268,7 +268,7 @@ class Trainer:
         """
         self._begun("update").zero_grad()
         loss.backward()
-        self._step(max_norm)
+        self._step(math.inf if max_norm is None else max_norm)
         for name, figure in (figures | {"loss": loss}).items():
             self._figures[name].append(_number(figure))
 
@@ -311,7 +311,7 @@ def drive(run: "Run") -> None:
     name, (learn, declared) = function_name(run.settings.algo), algorithm(run.settings.algo)
     given = vars(run.settings) | {key: getattr(run, key) for key in _OF_GAMES}
     keywords = {key: given[key] for key in declared.keys() & given.keys()}
-    keywords |= run.settings.algo_settings or {}
+    keywords |= {k: declared[k].checked(v) for k, v in (run.settings.algo_settings or {}).items()}
     with contextlib.ExitStack() as stack:
         rounds = stack.enter_context(contextlib.closing(run.rounds()))
         try:

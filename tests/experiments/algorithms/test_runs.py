@@ -179,7 +179,7 @@ def test_decisions_of_several_tables_are_judged_as_at_their_own(tmp_path):
     ("policy", "output"),
     [
         (lambda logits: logits.softmax(1), "policy"),
-        (lambda logits: algorithms.epsilon_greedy(logits, 0.1), "q_values"),
+        (lambda logits: algorithms.epsilon_greedy(logits, 1.0), "q_values"),
     ],
 )
 def test_a_model_says_what_its_logits_are_though_its_algorithm_does_not(policy, output, tmp_path):
@@ -313,3 +313,19 @@ def test_a_clone_takes_the_rules_of_its_records_and_starts_self_play(records, tm
     assert "has changed" in capsys.readouterr().err
     assert main(["train", *clone, "--deck=36", "--out", str(tmp_path / "other")]) == 2
     assert "the rules of the records" in capsys.readouterr().err
+
+
+def test_columns_that_the_network_cannot_read_are_refused(tmp_path):
+    def learn(trainer, *, bonus: float | None = 0.5):
+        assert bonus is None
+        for _ in begun(trainer):
+            seen = trainer.games(2).look()
+            for name in ("observation", "action_mask", "state"):
+                with pytest.raises(TrainingError, match=f"the column {name} must have"):
+                    trainer.network.values(seen.having(**{name: seen.columns[name][:, :5]}))
+            trainer.update(trainer.network.values(seen).sum(), max_norm=None)
+            trainer.report(1)
+
+    own = {"algo_settings": {"bonus": None}, "width": 8, "eval_against": ()}
+    train(TrainSettings(algo=learn, steps=1, **own), tmp_path)
+    assert not np.array_equal(weights(tmp_path), weights(tmp_path / "snapshots/step-0.safetensors"))

@@ -48,11 +48,12 @@ def test_changed_code_is_refused_by_name_unless_it_is_trusted(
 
 def test_a_reward_that_reads_another_constant_is_refused(tmp_path):
     def scaled(sign):
-        return lambda before, after, result: sign * result
+        scales = {"result": sign}
+        return lambda before, after, result: scales["result"] * result
 
     train(tiny(reward=scaled(1)), tmp_path)
     assert train(tiny(reward=scaled(1), steps=768), tmp_path, resume=True).steps == 768
-    with pytest.raises(TrainingError, match="reward function had the setting sign 1, now -1"):
+    with pytest.raises(TrainingError, match="reward function had the setting scales 1, now -1"):
         train(tiny(reward=scaled(-1), steps=1024), tmp_path, resume=True)
 
 

@@ -80,7 +80,9 @@ class Critic(Stack):
         return self.values(observed_in(inputs, hidden))
 
     def values(self, observed: Observed, encoded: Encoded | None = None) -> Tensor:
-        everything = _everything(observed, encoded or _encoded(observed))
+        """It takes the policy's `encoded` decisions, or else encodes them without their moves."""
+        encoded = encoded or _encoded(observed._replace(action_mask=0 * observed.action_mask))
+        everything = _everything(observed, encoded)
         return super().forward(*everything)[:, : observed.layout.rules.players].float()
 
 
@@ -129,7 +131,11 @@ class FlatNetwork(nn.Module):
 
 class _FlatHeads(Heads):
     def __init__(self, network: FlatNetwork, observed: Observed) -> None:
-        self.observed, self._network, self._encoded = observed, network, _encoded(observed)
+        self.observed, self._network = observed, network
+
+    @cached_property
+    def _encoded(self) -> Encoded:
+        return _encoded(self.observed)
 
     @cached_property
     def _trunk(self) -> Tensor:
@@ -149,7 +155,7 @@ class _FlatHeads(Heads):
 
     @cached_property
     def values(self) -> Tensor:
-        return self._network.critic.values(self.observed, self._encoded)
+        return self._network.critic.values(self.observed, vars(self).get("_encoded"))
 
     @cached_property
     def belief(self) -> Tensor:

@@ -25,6 +25,8 @@ class SparseLinear(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, parts: tuple[Floats, ...], weight: Tensor, bias: Tensor) -> Tensor:
         rows, (outputs, context.inputs) = len(parts[0]), weight.shape
+        if (width := sum(part.shape[1] for part in parts)) != context.inputs:
+            raise ValueError(f"the layer has {context.inputs} inputs, and was given {width}")
         most = rows * context.inputs + 1
         listed = (
             np.empty(rows + 1, np.uint64),
