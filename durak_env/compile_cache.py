@@ -21,7 +21,7 @@ from typing import Any
 
 import numba
 import platformdirs
-from numba.core import compiler, config, serialize
+from numba.core import compiler, config, serialize, sigutils
 from numba.core.caching import NullCache
 
 from durak_env.files import write_atomically
@@ -56,7 +56,7 @@ class CompileCache(NullCache):
     def save_overload(self, signature: Any, result: Any) -> None:
         if result.library.has_dynamic_globals:  # It holds addresses of this process.
             return
-        payload = serialize.dumps(result._reduce())
+        payload = serialize.dumps(result._replace(type_annotation=None)._reduce())
         with contextlib.suppress(OSError):
             path = self._path(signature, result.codegen)
             write_atomically(path, hashlib.sha256(payload).digest() + payload)
@@ -64,7 +64,8 @@ class CompileCache(NullCache):
     def _path(self, signature: Any, codegen: Any) -> Path:
         function, code = self._function, self._function.__code__
         processor = codegen.magic_tuple()  # the system, the model and its instruction sets
-        key = code.co_firstlineno, str(signature), self._options, processor
+        kinds = [kind.name for kind in sigutils.normalize_signature(signature)[0]]
+        key = code.co_firstlineno, kinds, self._options, processor
         name = f"{function.__name__}-{hashlib.sha256(repr(key).encode()).hexdigest()[:20]}.code"
         return _folder(function.__module__, Path(code.co_filename)) / name
 

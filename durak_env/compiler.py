@@ -5,6 +5,7 @@ references, which would cost more than a move and make threads contend.
 """
 
 import functools
+import gc
 import sys
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -18,6 +19,7 @@ from numba.core.types.misc import unliteral
 
 from durak_env.compile_cache import CompileCache
 from durak_env.errors import SettingError
+from durak_env.machine_code import Pipeline
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -48,8 +50,18 @@ def compiled_apart(function: Function) -> Function:
 class _Dispatcher(CPUDispatcher):
     def __init__(self, function: Callable[..., Any], **options: bool) -> None:
         common = {"nopython": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
-        super().__init__(function, targetoptions=common | options)
+        super().__init__(function, targetoptions=common | options, pipeline_class=Pipeline)
         self._cache = CompileCache(function, options)
+
+    def compile(self, signature: Any) -> Any:
+        """Compiling makes millions of objects, and looking among them for garbage finds little."""
+        was_collecting = gc.isenabled()
+        gc.disable()
+        try:
+            return super().compile(signature)
+        finally:
+            if was_collecting:
+                gc.enable()
 
     def get_call_template(self, args: Any, kws: Any) -> Any:
         """Compiled callers pass every integer as an int64, so one version serves them all."""
@@ -61,9 +73,16 @@ def _widened(kind: Any) -> Any:
     return types.int64 if isinstance(kind, types.Integer) else unliteral(kind)
 
 
+def with_machine_code(function: Any) -> Any:
+    """The Numba dispatcher of a compiled `function`, ours or a user's, or None."""
+    if isinstance(function, _Inner):
+        return function._for_python
+    return getattr(getattr(function, "_numba_type_", None), "dispatcher", None)
+
+
 class _Inner:
-    """A compiled function without the wrapper for Python, which takes most of a small one's time
-    to compile. A call from Python compiles a second version that has it."""
+    """A compiled function without machine code of its own or a wrapper for Python, which take
+    most of a small one's time to compile. A call from Python compiles a version that has both."""
 
     def __init__(self, function: Callable[..., Any], **options: bool) -> None:
         functools.update_wrapper(self, function)

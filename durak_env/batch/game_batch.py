@@ -62,6 +62,7 @@ class GameBatch:
     """
 
     _finals: GameArray | None = None  # the games that the last step ended, once they are needed
+    _offered: Indices | None = None  # the masks of the last step as bits, if they still hold
     # Until the first reset, a seed that nobody gave is good only in the process that drew it, and
     # not in a copy. Otherwise the copies of a new batch would all deal the same games.
     _seed_drawn_by: int | None = None
@@ -126,7 +127,7 @@ class GameBatch:
         if seed is not None or self._seed_drawn_by is not None:
             games.reseed(self.seed if seed is None else seed)
         self._seed_drawn_by = None
-        self._ready, self._finals = False, None
+        self._ready, self._finals, self._offered = False, None, None
         games.deal(games.all)
         self._ended_after[:] = -1
         out.to_play[:] = games.to_play(games.all)
@@ -145,31 +146,37 @@ class GameBatch:
         """
         self._require_reset()
         out, games = self._buffers(out), self._slots
-        checked = games.as_actions(actions)
-        if not self._forfeits:
-            self._in_threads(
-                lambda a, b: action_checks.legal(
-                    self.rules, games.states, games.all[a:b], checked[a:b]
-                )
-            )
+        checked = games.as_actions(actions) if self._forfeits else self._legal(actions)
         observation = out.observation
         if self._observer.features is not None:
             observation = np.empty((self.size, self.layout.size), np.int8)
 
         self._ready, self._finals = False, None
         history, redeal = self.layout.history, games.starts is None
+        deals, are_legal = (PURPOSES[games.purpose], as_key(games.seed)), not self._forfeits
+        offered = np.empty((self.size, 3), np.int64) if self._offered is None else self._offered
         arguments = (
-            (games.states, games.logs, games.lengths, games.episodes, self._ended_after),
-            (PURPOSES[games.purpose], as_key(games.seed), history, games.skip_forced, redeal),
+            (games.states, games.logs, games.lengths, games.episodes, self._ended_after, offered),
+            (*deals, history, games.skip_forced, redeal, are_legal),
             checked,
             (observation, *out[1:]),
         )
         games.make_room(max(self._in_threads(lambda a, b: many.step_all(*arguments, a, b))))
+        self._offered = offered if redeal else None
         if not redeal:
             self._restart(observation, out)
         elif games.is_followed:
             games.forget(self._ended())
         return self._finish(observation, out)
+
+    def _legal(self, actions: ArrayLike) -> Indices:
+        """A private int64 copy of `actions`, if each is legal in its game."""
+        games, given = self._slots, action_checks.as_integers(actions, self.size)
+        if self._offered is not None and given.dtype.kind in "iu":
+            checked = given.astype(np.int64)
+            if many.are_offered(self._offered, self.rules.deck, checked):
+                return checked
+        return action_checks.legal(self.rules, games.states, games.all, given)
 
     def _restart(self, observation: Bytes, out: BatchStep) -> None:
         """Begin the games that ended from their starts, which a step's kernel cannot do."""
@@ -305,7 +312,8 @@ class GameBatch:
 
     def __getstate__(self) -> dict[str, Any]:
         left_behind = {"_pool": None, "_seed_drawn_by": self._seed_drawn_by and _NO_PROCESS}
-        return vars(self) | left_behind | ({} if self._slots.starts else {"_finals": None})
+        kept = {name: value for name, value in vars(self).items() if name != "_offered"}
+        return kept | left_behind | ({} if self._slots.starts else {"_finals": None})
 
     def __copy__(self) -> "GameBatch":
         return copy.deepcopy(self)

@@ -1,7 +1,8 @@
 """`LearnerBatch`: many games in which the caller holds one seat and agents hold the rest."""
 
+import functools
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from durak_env.batch.shaping import RewardFunction, Shaper
 from durak_env.batch.slots import Slots, forfeits
 from durak_env.engine import turns
 from durak_env.engine.actions import FORFEIT, NO_ACTION
-from durak_env.engine.state import NOBODY, copy_states
+from durak_env.engine.state import NOBODY, TRUNCATED, copy_states
 from durak_env.errors import IllegalMoveError, ResetNeededError
 from durak_env.game.actions import Indices
 from durak_env.game.array import GameArray, full_states
@@ -86,11 +87,12 @@ class LearnerBatch:
         rows = self._observations
         return self.observer.extend(rows.copy() if which is None else rows[which])
 
-    def observation_alone(self) -> NDArray[Any]:
-        """The same for a batch of one game, as a flat array."""
+    def report_alone(self, result: float) -> tuple[NDArray[Any], dict[str, Any]]:
+        """Gymnasium's observation and info for a batch of one game, as new arrays."""
+        info = {"action_mask": self.masks[0].copy(), "seat": self.seats.item(), "result": result}
         if self.observer.features is None:
-            return self._observations.flatten()
-        return self.observations()[0]
+            return self._observations[0].copy(), info
+        return self.observations()[0], info
 
     @exclusive
     def states(self) -> NDArray[np.int8]:
@@ -213,32 +215,31 @@ class LearnerBatch:
             if not is_over:
                 return 0.0, 0.0, False, False
             paid = games.rewards(games.all).item(self.seats.item())
-            is_cut_off = games.truncated().item()
+            is_cut_off = games.states["phase"].item() == TRUNCATED
             return paid, paid, not is_cut_off, is_cut_off
 
     def _take_turns(self, which: Indices, actions: Indices) -> bool:
         """Play `actions` and the replies, and look at these games; return whether any is over."""
-        games, (seated, addresses) = self.slots, self._lineup.compiled()
+        games = self.slots
         while True:
-            met = turns.take_turns(
-                games.states,
-                games.logs,
-                games.lengths,
-                games.skip_forced,
-                seated,
-                addresses,
-                which,
-                actions,
-                self.seats,
-                self.observer.history,
-                self._observations,
-                self.masks,
-            )
+            met = self._turns(games.logs, which, actions)
             if not met & turns.UNSETTLED:
                 return met == turns.ENDED
             games.make_room(int(games.lengths.max()))
             self._lineup.play_on(which)
             actions = _NO_ACTIONS
+
+    @functools.cached_property
+    def _turns(self) -> Callable[[Any, Indices, Indices], int]:
+        """`take_turns` with the arguments that stay the same. Gathering them costs a lone game
+        more than playing it."""
+        games = self.slots
+        played = games.states, games.lengths, games.skip_forced, *self._lineup.compiled()
+        shown = self.seats, self.observer.history, self._observations, self.masks
+        return functools.partial(turns.take_turns, *played, *shown)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_turns"}
 
     def _refusal(self, i: int, action: int) -> str:
         game = self.game(i)

@@ -56,7 +56,7 @@ from durak_env.core.position import (
     team,
     to_play,
 )
-from durak_env.core.worlds import below, derive, roll, sample_world
+from durak_env.core.worlds import below, decision_key, derive, roll, sample_world
 from durak_env.engine.actions import ATTACK, DEFEND, PASS, SHOW, TAKE, TRANSFER
 from durak_env.engine.legal import Moves
 from durak_env.engine.state import MAX_CARDS, MAX_PLAYERS
@@ -82,6 +82,7 @@ __all__ = [
     "card_of",
     "copy",
     "count",
+    "decision_key",
     "deck",
     "derive",
     "discards",

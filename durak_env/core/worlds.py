@@ -21,6 +21,12 @@ def roll(sampler: Sampler, n: int) -> int:
 
 
 @compiled
+def decision_key(position: State) -> int:
+    """In the position that `act_compiled` is given, that decision's item of `ViewBatch.keys`."""
+    return position.random
+
+
+@compiled
 def derive(key: int, number: int) -> int:
     """The `number`th random 64-bit integer of the stream `key`. It can be a key in its turn."""
     return randomness.derive(key | 0, number | 0)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
@@ -52,6 +53,19 @@ def _spreader(lanes: int) -> Any:
 
 _spread16, _spread32 = _spreader(16), _spreader(32)
 
+# For each 8 bits, the 8 bytes that hold one each. For so few, looking up is quicker than spreading.
+_BYTES = np.unpackbits(np.arange(256, dtype=np.uint8), bitorder="little").view(np.int64)
+
+
+@intrinsic
+def _store8(typing: Any, row: Any, at: Any, eight: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, args[0]).data
+        target = builder.bitcast(builder.gep(data, [args[1]]), args[2].type.as_pointer())
+        builder.store(args[2], target, align=1)
+
+    return types.void(row, types.int64, types.int64), generate
+
 
 @compiled
 def nth(cards: Cards, n: int) -> int:
@@ -61,24 +75,32 @@ def nth(cards: Cards, n: int) -> int:
     return lowest(cards)
 
 
+@compiled
+def write_eight_bits(row: Any, at: int, bits: int) -> None:
+    _store8(row, at, _BYTES[bits & 255])
+
+
 @compiled_apart
-def write_few_bits(row: Any, at: int, bits: int, width: int) -> None:
-    if width >= 16:
+def write_any_bits(row: Any, at: int, bits: int, width: int) -> None:
+    if width >= 32:
+        _spread32(row, at, bits)
+        _spread32(row, at + width - 32, bits >> width - 32)
+    elif width >= 16:
         _spread16(row, at, bits)
         _spread16(row, at + width - 16, bits >> width - 16)
-        return
-    while width:
-        row[at] = bits & 1
-        at, bits, width = at + 1, bits // 2, width - 1
+    else:
+        while width:
+            row[at] = bits & 1
+            at, bits, width = at + 1, bits // 2, width - 1
 
 
 @compiled
 def write_bits(row: Any, at: int, bits: int, width: int) -> int:
     """Write `width` bits to a contiguous byte array, one each; return where they end."""
     # The second store overlaps the first, so nothing is written past the end.
-    if width >= 32:
+    if 32 <= width <= 40:  # the usual deck
         _spread32(row, at, bits)
-        _spread32(row, at + width - 32, bits >> width - 32)
+        write_eight_bits(row, at + width - 8, bits >> width - 8)
     else:
-        write_few_bits(row, at, bits, width)
+        write_any_bits(row, at, bits, width)
     return at + width

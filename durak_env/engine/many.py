@@ -7,7 +7,7 @@ them only those that were not forced. `which` lists the games that a call concer
 from typing import Any
 
 from durak_env.compiler import compiled, compiled_apart, kernel, wide
-from durak_env.engine.actions import FORFEIT, NO_ACTION
+from durak_env.engine.actions import DEFEND, FORFEIT, NO_ACTION, TRANSFER
 from durak_env.engine.deal import deal, open_deck, rewind
 from durak_env.engine.forced import advance, skip_opening
 from durak_env.engine.knowledge import extend_trail, gather_clues, redact, start_trail
@@ -125,11 +125,14 @@ def first_illegal(states: States, which: Array, actions: Array) -> int:
 
 
 @compiled
+def legal_or_forfeit(state: State, action: int) -> int:
+    return action if is_legal(state, action) else FORFEIT
+
+
+@compiled
 def log_and_play(state: State, action: int, skip_forced: bool, log: Array, length: int) -> int:
-    """Play `action`, or forfeit if it is illegal; return the log's new length."""
-    if not is_legal(state, action):
-        action = FORFEIT
-    elif forced_action(state) == NO_ACTION:
+    """Play a legal `action` or a FORFEIT; return the log's new length."""
+    if action != FORFEIT and forced_action(state) == NO_ACTION:
         log[length] = action
         length += 1
     advance(state, action, skip_forced)
@@ -144,34 +147,37 @@ def play_each(
     longest = 0
     for k in range(len(which)):
         i = which[k]
-        lengths[i] = log_and_play(states[i], actions[k], skip_forced, logs[i], lengths[i])
+        action = legal_or_forfeit(states[i], actions[k])
+        lengths[i] = log_and_play(states[i], action, skip_forced, logs[i], lengths[i])
         longest = max(longest, lengths[i])
     return longest
 
 
 @kernel
 def step_all(
-    games: tuple[States, Array, Array, Array, Array],
-    settings: tuple[int, int, int, bool, bool],
+    games: tuple[States, Array, Array, Array, Array, Array],
+    settings: tuple[int, int, int, bool, bool, bool],
     actions: Array,
     out: tuple[Array, Array, Array, Array, Array, Array],
     first: int,
     stop: int,
 ) -> int:
     """Step, restart, observe and mask games `first` to `stop`; return the longest log."""
-    states, logs, lengths, episodes, ended = games
-    purpose, seed, history, skip_forced, restart = settings
+    states, logs, lengths, episodes, ended, offered = games
+    purpose, seed, history, skip_forced, restart, are_legal = settings
     observations, masks, to_play, rewards, terminated, truncated = out
+    clear(rewards[first:stop])
     longest = 0
     for i in range(first, stop):
         state = states[i]
-        lengths[i] = log_and_play(state, actions[i], skip_forced, logs[i], lengths[i])
+        action = actions[i] if are_legal else legal_or_forfeit(state, actions[i])
+        lengths[i] = log_and_play(state, action, skip_forced, logs[i], lengths[i])
         longest = max(longest, lengths[i])
         terminated[i] = state.phase == FINISHED
         truncated[i] = state.phase == TRUNCATED
-        for seat in range(state.players):
-            rewards[i, seat] = reward(state, seat)
         ended[i] = state.moves if is_over(state) else -1
+        for seat in range(state.players if is_over(state) else 0):
+            rewards[i, seat] = reward(state, seat)
         if restart and is_over(state):
             episodes[i] += 1
             lengths[i] = 0
@@ -179,8 +185,27 @@ def step_all(
             skip_opening(state, skip_forced)
         to_play[i] = state.to_play
         write_observation(state, state.to_play, history, observations[i])
-        write_mask(state, masks[i])
+        offered[i, 0], offered[i, 1], offered[i, 2] = write_mask(state, masks[i])
     return longest
+
+
+@compiled
+def clear(rows: Array) -> None:
+    for k in range(rows.size):
+        rows.flat[k] = 0
+
+
+@kernel
+def are_offered(offered: Array, n: int, actions: Array) -> bool:
+    """Whether every action is in the mask that `step_all` noted. Unlike `first_illegal`, this
+    reads no game and has no branch to guess, which saves a tenth of a step."""
+    found = 1
+    for i in range(len(actions)):
+        action = actions[i]
+        kind = (action >= DEFEND * n) + (action >= TRANSFER * n)
+        place = action - kind * n
+        found &= (offered[i, kind] >> (place & 63)) & (place >= 0) & (place < 64)
+    return found == 1
 
 
 @compiled

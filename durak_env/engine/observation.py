@@ -15,7 +15,7 @@ from durak_env.engine.actions import (
     card_of,
     kind_of,
 )
-from durak_env.engine.bitboards import count, write_bits
+from durak_env.engine.bitboards import count, write_bits, write_eight_bits
 from durak_env.engine.fields import dimensions, start
 from durak_env.engine.legal import legal_moves
 from durak_env.engine.state import MAX_HISTORY, State, is_over, seat_after, talon_size
@@ -30,12 +30,21 @@ def put(row: Row, at: int, value: int) -> None:
 
 
 @compiled
-def write_mask(state: State, row: Row) -> None:
+def write_seats(row: Row, at: int, seats: int, first: int, players: int) -> None:
+    """Write a set of seats clockwise from `first`, as the start of eight bytes."""
+    write_eight_bits(row, at, (seats | seats << players) >> first)
+
+
+@compiled
+def write_mask(state: State, row: Row) -> tuple[int, int, int]:
+    """Write the mask, and return it as three sets: from the first attack, defence and transfer."""
     n = state.cards
     attacks, defences, transfers, words = legal_moves(state)
+    others = transfers | (words >> SHOW << n)
     write_bits(row, action_of(n, ATTACK, 0), attacks, n)
     write_bits(row, action_of(n, DEFEND, 0), defences, n)
-    write_bits(row, action_of(n, TRANSFER, 0), transfers | (words >> SHOW << n), n + 3)
+    write_bits(row, action_of(n, TRANSFER, 0), others, n + 3)
+    return attacks, defences, others
 
 
 @compiled
@@ -43,7 +52,7 @@ def write_observation(state: State, seat: int, history: int, row: Row) -> None:
     """Write what `seat` sees and its last `history` moves."""
     n, players, sizes = state.cards, state.players, dimensions(state, history)
     live = not is_over(state)
-    to_beat = 1 << state.attacks[state.beaten_count] if state.unbeaten else 0
+    to_beat = state.unbeaten & 1 << state.attacks[state.beaten_count]
     face_up = 1 << state.trump_card if talon_size(state) else 0
 
     write_bits(row, start(sizes, "hand"), state.hands[seat], n)
@@ -58,19 +67,16 @@ def write_observation(state: State, seat: int, history: int, row: Row) -> None:
     for steps in range(1, players):
         at = write_bits(row, at, state.hands[seat_after(state, seat, steps)] & state.seen, n)
 
-    for suit in range(state.suits):
-        put(row, start(sizes, "trump") + suit, int(suit == state.trump))
-    # Read once, since the compiler must assume that a store to `row` could change the state.
-    attacker, defender, to_play = state.attacker, state.defender, state.to_play
-    still_in, passed = state.still_in, state.passed
+    # These write eight bytes, and so into the fields that follow: keep them in the fields' order.
+    write_eight_bits(row, start(sizes, "trump"), 1 << state.trump)
     for steps in range(players):
-        other = seat_after(state, seat, steps)
-        put(row, start(sizes, "hand_sizes") + steps, count(state.hands[other]))
-        put(row, start(sizes, "still_in") + steps, still_in >> other & 1)
-        put(row, start(sizes, "attacker") + steps, int(live & (other == attacker)))
-        put(row, start(sizes, "defender") + steps, int(live & (other == defender)))
-        put(row, start(sizes, "to_play") + steps, int(live & (other == to_play)))
-        put(row, start(sizes, "passed") + steps, passed >> other & 1)
+        hand = state.hands[seat_after(state, seat, steps)]
+        put(row, start(sizes, "hand_sizes") + steps, count(hand))
+    write_seats(row, start(sizes, "still_in"), state.still_in, seat, players)
+    write_seats(row, start(sizes, "attacker"), 1 << state.attacker if live else 0, seat, players)
+    write_seats(row, start(sizes, "defender"), 1 << state.defender if live else 0, seat, players)
+    write_seats(row, start(sizes, "to_play"), 1 << state.to_play if live else 0, seat, players)
+    write_seats(row, start(sizes, "passed"), state.passed, seat, players)
     put(row, start(sizes, "talon_size"), talon_size(state))
     put(row, start(sizes, "room"), state.limit - state.attack_count if live else 0)
     put(row, start(sizes, "volley_open"), state.volley_open)

@@ -59,7 +59,9 @@ class DurakEnv(gymnasium.Env[NDArray[Any], Any]):
         super().reset(seed=None if seed is None else checks.seed(seed))
         self._batch.reset(seed, None if game is None else {0: game})
         self._over = False
-        return self._report(0.0)
+        if self.render_mode == "human":
+            self.render()
+        return self._batch.report_alone(0.0)
 
     def step(self, action: Any) -> tuple[NDArray[Any], float, bool, bool, dict[str, Any]]:
         """Play an action, or a `Move`, and then the opponents' replies."""
@@ -68,19 +70,15 @@ class DurakEnv(gymnasium.Env[NDArray[Any], Any]):
         action = conventions.as_action(self.rules, action)
         reward, result, terminated, truncated = self._batch.step_alone(action)
         self._over = terminated or truncated
-        observation, info = self._report(result)
-        return observation, reward, terminated, truncated, info
-
-    def _report(self, result: float) -> tuple[NDArray[Any], dict[str, Any]]:
         if self.render_mode == "human":
             self.render()
-        info = {"action_mask": self.action_masks(), "seat": self.seat, "result": result}
-        return self._batch.observation_alone(), info
+        observation, info = self._batch.report_alone(result)
+        return observation, reward, terminated, truncated, info
 
     def action_masks(self) -> NDArray[np.int8]:
         """1 for each legal action. MaskablePPO looks for this name."""
         self._batch.require_reset()
-        return self._batch.masks.flatten()
+        return self._batch.masks[0].copy()
 
     @property
     def seat(self) -> int:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from durak_env.engine import seating
-from durak_env.engine.compiled_agents import play_compiled
+from durak_env.engine.compiled_agents import CompiledLineup, play_compiled
 from durak_env.engine.randomness import as_key
 from durak_env.engine.seating import CALLER
 from durak_env.errors import AgentError
@@ -107,7 +107,7 @@ class Lineup:
         while True:
             if len(self._addresses):
                 arrays = games.states, games.logs, games.lengths, games.skip_forced
-                play_compiled(arrays, which, self._seated, self._addresses)
+                play_compiled(arrays, which, self.compiled())
             found = np.empty((3, len(which)), np.int64)
             count = seating.next_decisions(
                 games.states, which, self._seated, self._seeds, self._decisions, found
@@ -122,9 +122,9 @@ class Lineup:
                 if (theirs := movers == index).any():
                     self._move(player, which[theirs], keys[theirs])
 
-    def compiled(self) -> tuple[Indices, Indices]:
-        """For a kernel that plays compiled agents itself: who sits where, and their addresses."""
-        return self._seated, self._addresses
+    def compiled(self) -> CompiledLineup:
+        """For a kernel that plays compiled agents itself."""
+        return self._addresses, self._seated, self._seeds, self._decisions
 
     @functools.cached_property
     def _addresses(self) -> Indices:

@@ -41,9 +41,9 @@ class Agent(Protocol):
     map each legal move to its probability or value; `check(rules)`, which raises if it cannot
     play by them; and `act_batch(views)`, which returns an action for each decision of a
     `ViewBatch` and keeps no state between calls. With `needs_history = False`, those views
-    are made faster, without their tokens and worlds. A batched agent whose move is a fixed function
-    of the view may also give that as `act_compiled`, a Numba function of a `durak_env.core`
-    position, which environments and playouts then call without leaving compiled code.
+    are made faster, without their tokens and worlds. A batched agent may also give its choice as
+    `act_compiled`, a Numba function of a `durak_env.core` position and its `decision_key`, which
+    environments and playouts then call without leaving compiled code.
     `policy_batch(views)` is `policy` for a batch, as an array (decisions, actions).
     `report_counts()` gives numbers by name for its latest move or batch, which results add up.
     """

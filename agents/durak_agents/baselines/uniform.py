@@ -5,17 +5,27 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from durak_agents.baselines.rule_agent import Position
 from durak_agents.seeded import SeededAgent, moves_to_choose, require_turn
 from durak_env import Move, View, ViewBatch, core
-from durak_env.compiler import kernel
+from durak_env.compiler import compiled, kernel
 from durak_env.pickling import pickled
+
+
+@compiled
+def _drawn_action(position: Position, key: int) -> int:
+    return core.nth_legal(position, core.below(key, core.legal_count(position)))
+
+
+@compiled
+def _random_action(position: Position) -> int:
+    return _drawn_action(position, core.decision_key(position))
 
 
 @kernel
 def _random_actions(positions: Any, keys: Any, actions: Any) -> None:
     for i in range(len(positions)):
-        n = core.below(keys[i], core.legal_count(positions[i]))
-        actions[i] = core.nth_legal(positions[i], n)
+        actions[i] = _drawn_action(positions[i], keys[i])
 
 
 @pickled
@@ -23,6 +33,7 @@ class RandomAgent(SeededAgent):
     """Plays a uniformly random legal move."""
 
     needs_history = False
+    act_compiled = _random_action
 
     def act(self, view: View) -> Move:
         require_turn(view)

@@ -76,13 +76,14 @@ def sample(
     batch = GameBatch(layout.rules, games, seed, history=layout.history, features=features)
     # Unlike a generator's methods, its raw stream is the same in every version of NumPy.
     out, random, parts = batch.reset(), np.random.PCG64(seed), []
-    for _ in range(steps):
+    for step in range(steps):
+        if step:
+            lots = random.random_raw(out.action_mask.shape) | 1
+            out = batch.step(np.where(out.action_mask, lots, 0).argmax(axis=1))
         tokens, lengths = tokens_of(batch, reads_tokens)
         parts.append(
             Observed(layout, out.observation, out.action_mask, tokens, lengths, batch.state())
         )
-        lots = random.random_raw(out.action_mask.shape) | 1
-        out = batch.step(np.where(out.action_mask, lots, 0).argmax(axis=1))
     return join(parts)
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from durak_agents import load
-from durak_env import AgentError, DurakVectorEnv, Game, Rules
+from durak_env import AgentError, DurakVectorEnv, Game, Player, Rules
 from tests.env.oracle import SUITS, rank, suit
 from tests.env.playing import choose, oracle_of, play_on, varied_game
 
@@ -86,26 +86,13 @@ def test_policies_give_each_legal_moves_probability():
     assert greedy.policy(view) == dict.fromkeys(moves, 0) | {greedy.act(view): 1}
 
 
-class OneAtATime:
-    """An agent with its batched path hidden."""
-
-    def __init__(self, name):
-        self.agent = load(name)
-
-    def reset(self, seed):
-        self.agent.reset(seed)
-
-    def act(self, view):
-        return self.agent.act(view)
-
-
 @pytest.mark.parametrize("name", ["random", "greedy"])
 @pytest.mark.parametrize("skip_forced", [True, False])
 def test_the_batched_path_makes_the_same_moves(name, skip_forced):
     rules = Rules(players=3, deck=24, variant="perevodnoy", show_trump=True)
     batched, single = (
         DurakVectorEnv(6, rules=rules, opponents=agent, history=8, skip_forced=skip_forced)
-        for agent in (name, OneAtATime(name))
+        for agent in (name, Player(name, rules, batched=False))
     )
     assert np.array_equal(batched.reset(seed=0)[0], single.reset(seed=0)[0])
     for _ in range(60):

@@ -204,6 +204,19 @@ def test_actions_may_be_any_integers(form):
     assert_equal([out], run(usual, usual.reset(), 1)[1:])
 
 
+@pytest.mark.parametrize("deck", [24, 36, 52])
+def test_every_action_outside_the_latest_mask_is_refused(deck):
+    batch = GameBatch(Rules(deck=deck, variant="perevodnoy"), 1, 0)
+    out, far = batch.reset(), [-(2**63), -64, -1, 2**63 - 1]
+    for step in range(12):
+        legal = np.flatnonzero(out.action_mask[0]).tolist()
+        out.action_mask[:] = 1  # The caller's arrays are not trusted.
+        for action in {*range(3 * deck + 70), *far} - {*legal}:
+            with pytest.raises(IllegalMoveError):
+                batch.step(np.array([action]))
+        out = batch.reset() if step == 8 else batch.step(np.array(legal[:1]), out=out)
+
+
 def test_an_illegal_action_can_forfeit_its_own_game_alone():
     batch = GameBatch(Rules(players=3), 3, 0, on_illegal="forfeit")
     before = run(batch, batch.reset(), 5)[-1]

@@ -94,6 +94,23 @@ def test_a_compiled_agent_sees_only_its_view():
     assert all(games.game(i).history == stepped.game(i).history for i in range(5))
 
 
+def test_a_compiled_agent_gets_the_keys_of_the_batched_path():
+    class Batched(Spy):
+        def act_batch(self, views):
+            counts = views.action_mask().sum(axis=1).tolist()
+            choices = map(core.below, views.keys, counts)
+            return list(map(core.nth_legal, views.to_core(), choices))
+
+    @numba.njit
+    def by_the_key(position):
+        n = core.below(core.decision_key(position), core.legal_count(position))
+        return core.nth_legal(position, n)
+
+    games = [Positions.deal(slots=5, seed=0) for _ in range(2)]
+    games[0].play_out(Spy(by_the_key), seed=1), games[1].play_out(Batched(None), seed=1)
+    assert all(games[0].game(i).history == games[1].game(i).history for i in range(5))
+
+
 def test_a_compiled_agents_faults_are_reported():
     with pytest.raises(AgentError, match="illegal move"):
         Positions.deal(seed=0).play_out(Spy(numba.njit(lambda position: 500)))
