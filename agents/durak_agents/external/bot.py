@@ -86,7 +86,7 @@ class ExternalBot:
         legal, self._counts = moves_to_choose(view), {}
         if self._started != (view.rules, view.seat) or not self._program.running:
             self._start(view)
-        question = {"type": "move", "view": describe(view), "legal": _texts(legal)}
+        question: dict[str, Any] = {"type": "move", "view": describe(view), "legal": _texts(legal)}
         if self._history is not None:
             question["observation"] = view.observation(self._history).tolist()
             question["action_mask"] = view.action_mask().tolist()

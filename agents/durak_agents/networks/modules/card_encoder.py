@@ -5,7 +5,7 @@ A set of cards is a row of 0 and 1, so a product intersects and a sum counts.
 """
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -77,7 +77,7 @@ def _relations(rules: Rules, held: Holdings, present: Tensor) -> list[tuple[int,
     ]
 
 
-def _columns(like: Tensor, numbers: Sequence[Tensor | float]) -> Tensor:
+def _columns(like: Tensor, numbers: Sequence[Any]) -> Tensor:
     """`numbers` side by side, each spread to the shape of `like`, which ends in an axis of 1."""
     zeros = torch.zeros_like(like)
     return torch.cat([zeros + number for number in numbers], 2)
