@@ -1,7 +1,6 @@
 """`Run`: what a `Trainer` does between rounds: budget, logs, checkpoints, learning curve."""
 
 import contextlib
-import functools
 import math
 import os
 import signal
@@ -269,15 +268,15 @@ class Run:
         if self._show_bar:
             print(f"Exporting {self.folder.graph}; Ctrl-C skips this.", file=sys.stderr)
         try:
-            self._attempt(functools.partial(export_run, path=self.folder.graph))
+            self._attempt(export_run, self.folder.graph)
         except KeyboardInterrupt:
             self.interrupted = True
 
-    def _attempt(self, export: Callable[..., None]) -> bool:
+    def _attempt(self, export: Callable[..., None], *path: Path) -> bool:
         """Whether `export` succeeds on the user's network. If not, she is told why."""
         model = self.model()
         try:
-            export(model, self.trainee.module(model), self.trainee.features)
+            export(model, self.trainee.module(model), self.trainee.features, *path)
         except DurakError as error:
             folder = self.folder.path if self.folder else "RUN"
             warnings.warn(
