@@ -16,10 +16,12 @@ import durak_env, gymnasium
 env = gymnasium.make("durak_env/Durak-v0", opponents="greedy")
 env.step(env.reset(seed=0)[1]["action_mask"].argmax())
 """,
-    "champion's first move": """
+    "the end of champion's first game": """
 import durak_agents, durak_env
-game = durak_env.Game(seed=0)
-durak_agents.load("champion").act(game.view(game.to_play))
+game, champion = durak_env.Game(seed=0), durak_agents.load("champion")
+champion.reset(0)
+while not game.is_over:
+    game.play(champion.act(game.view(game.to_play)))
 """,
 }
 

@@ -3,8 +3,9 @@
 import functools
 import os
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
+import numba
 import numpy as np
 from numpy.typing import NDArray
 
@@ -219,7 +220,10 @@ class LearnerBatch:
             return paid, paid, not is_cut_off, is_cut_off
 
     def _take_turns(self, which: Indices, actions: Indices) -> bool:
-        """Play `actions` and the replies, and look at these games; return whether any is over."""
+        """Play `actions` and the replies, and look at these games; return whether any is over.
+
+        Both arrays must be contiguous int64.
+        """
         games = self.slots
         while True:
             met = self._turns(games.logs, which, actions)
@@ -231,12 +235,17 @@ class LearnerBatch:
 
     @functools.cached_property
     def _turns(self) -> Callable[[Any, Indices, Indices], int]:
-        """`take_turns` with the arguments that stay the same. Gathering them costs a lone game
-        more than playing it."""
+        """`take_turns` with the arguments that stay the same, and no check of any one's type.
+
+        Gathering and checking them would cost a lone game more than playing it.
+        """
         games = self.slots
-        played = games.states, games.lengths, games.skip_forced, *self._lineup.compiled()
-        shown = self.seats, self.observer.history, self._observations, self.masks
-        return functools.partial(turns.take_turns, *played, *shown)
+        fixed = (
+            *(games.states, games.lengths, games.skip_forced, *self._lineup.compiled()),
+            *(self.seats, self.observer.history, self._observations, self.masks),
+        )
+        kinds = tuple(map(numba.typeof, (*fixed, games.logs, games.all, _NO_ACTIONS)))
+        return functools.partial(cast(Any, turns.take_turns).compile(kinds), *fixed)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_turns"}

@@ -48,9 +48,9 @@ def holdem_loop() -> Loop:
     return aec_loop(texas_holdem.env())
 
 
-def gymnasium_loop() -> Loop:
-    """One game against `greedy`, with the wrappers that `make` adds."""
-    env, chance = gymnasium.make(_ID, opponents="greedy"), random.Random(0).random
+def gymnasium_loop(opponent: str) -> Loop:
+    """One game against `opponent`, with the wrappers that `make` adds."""
+    env, chance = gymnasium.make(_ID, opponents=opponent), random.Random(0).random
     env.reset(seed=0)
 
     def loop() -> int:

@@ -28,7 +28,8 @@ _ALWAYS: dict[str, Callable[[], Loop]] = {
     "writing": lambda: loops.writing_loop(SMALL),
     "writing_large": lambda: loops.writing_loop(LARGE),
     "playouts": loops.playout_loop,
-    "gymnasium": loops.gymnasium_loop,
+    "gymnasium": lambda: loops.gymnasium_loop("greedy"),
+    "gymnasium_random": lambda: loops.gymnasium_loop("random"),
     "cartpole": loops.cartpole_loop,
     "vector": lambda: loops.vector_loop(SMALL),
 }

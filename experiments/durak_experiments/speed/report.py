@@ -21,6 +21,7 @@ _RATES = {
     "aec_six_players": "AEC steps, six-player perevodnoy",
     "pettingzoo_holdem": "PettingZoo texas_holdem steps",
     "gymnasium": "Gymnasium steps against greedy",
+    "gymnasium_random": "Gymnasium steps against random",
     "cartpole": "Gymnasium CartPole steps",
     "batch": "GameBatch steps, 1,024 games",
     "batch_six_players": "GameBatch steps, 1,024 games, six-player perevodnoy",
@@ -39,6 +40,7 @@ _RATES = {
 _RATIOS = {
     "AEC / PettingZoo texas_holdem": ("aec", "pettingzoo_holdem"),
     "Gymnasium / CartPole": ("gymnasium", "cartpole"),
+    "Gymnasium against random / CartPole": ("gymnasium_random", "cartpole"),
     "GameBatch / Pgx Leduc": ("batch", "pgx_leduc"),
     "Vector / GameBatch": ("vector", "batch"),
     "DurakVecEnv / GameBatch": ("sb3", "batch"),

@@ -16,7 +16,8 @@ def test_the_loops_count_only_the_callers_moves():
     aec = env(skip_forced=False)
     assert loops.aec_loop(aec)() == len(aec.game.history)
     assert loops.batch_loop(Rules(), 7)() == loops.vector_loop(7)() == loops.sb3_loop(7)() == 7
-    for loop in (loops.gymnasium_loop(), loops.cartpole_loop(), loops.openspiel_loop("durak")):
+    lone = loops.gymnasium_loop("greedy"), loops.gymnasium_loop("random")
+    for loop in (*lone, loops.cartpole_loop(), loops.openspiel_loop("durak")):
         assert 5 < loop() < 500
 
 
