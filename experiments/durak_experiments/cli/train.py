@@ -4,8 +4,10 @@ Flags override the --config file. Ctrl-C saves the run, and --resume continues i
 """
 
 import argparse
+import atexit
 import contextlib
 import dataclasses
+import gc
 import itertools
 import os
 import shutil
@@ -123,6 +125,7 @@ def run(args: argparse.Namespace) -> int:
         print(as_json(result.to_dict()))
     if result.interrupted:
         print(f"durak: saved; continue with: durak train --resume {folder}", file=sys.stderr)
+        atexit.register(gc.freeze)  # Python would spend seconds collecting torch's objects.
         return INTERRUPTED
     if args.json:
         return 0

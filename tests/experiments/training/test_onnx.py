@@ -275,6 +275,26 @@ def test_a_run_says_before_it_trains_why_it_cannot_be_exported(tmp_path, network
     assert evaluate(agent, "random", games=20, seed=0).wins == result.scores["random"].wins
 
 
+class Remembering(Cards):
+    reads_tokens = 4
+
+    def __init__(self, layout):
+        super().__init__(layout)
+        self.rnn = torch.nn.GRU(4, 1, batch_first=True)
+
+    def forward(self, inputs):
+        read, _ = self.rnn(inputs["tokens"].float())
+        last = read[..., 0].gather(1, inputs["token_lengths"][:, None] - 1)
+        return super().forward(inputs)["logits"] + last
+
+
+def test_a_recurrent_network_raises_no_false_alarm(tmp_path, monkeypatch, recwarn):
+    exports = []
+    monkeypatch.setattr(Run, "_export", lambda run: exports.append(run))
+    train(tiny(network=Remembering, **SHAPE), tmp_path)
+    assert len(exports) == 1 and not recwarn
+
+
 def test_champion_searches_with_a_network_that_is_named_among_its_settings(run):
     name = f"champion:model={run},worlds=2,network={networks.__file__}:Everything,strict=false"
     game = Game(Rules(throwers="attacker"), seed=0)

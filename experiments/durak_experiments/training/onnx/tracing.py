@@ -64,9 +64,9 @@ def require_traceable(module: torch.nn.Module, like: Observed, critic: bool) -> 
     with _tracing(module):
         program = torch.export.export(call, (example,), dynamic_shapes=shapes)
     given = [node.meta["val"] for node in program.graph.find_nodes(op="placeholder")]
-    for tensor, axes in zip(given[-len(example) :], shapes[0], strict=True):
-        if any(is_concrete_int(tensor.shape[axis]) for axis in axes):
-            raise _refusal(module, FIXES_SIZES)
+    # The number of tokens tells nothing here: only the ONNX exporter keeps it open in an RNN.
+    if any(is_concrete_int(tensor.shape[0]) for tensor in given[-len(example) :]):
+        raise _refusal(module, FIXES_SIZES)
 
 
 def trace(module: torch.nn.Module, like: Observed, critic: bool) -> Any:
