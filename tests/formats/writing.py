@@ -112,6 +112,14 @@ def training_run(path):
     return contents.of_model(path)
 
 
+def checkpoint_2_run(path):
+    """Its checkpoint knows the model that it trains against."""
+    shutil.copy(SAMPLES / "exported.safetensors", ".")
+    budget = {"games": 16, "rollout": 4, "minibatch": 16, "steps": 256, "width": 2, "depth": 1}
+    train(TrainSettings(rules=RULES, opponents="exported.safetensors", **budget, **SCORING), path)
+    keep(path, "settings.toml", "checkpoint.safetensors", "model.safetensors")
+
+
 def exported(path):
     from sb3_contrib import MaskablePPO
 
@@ -238,6 +246,7 @@ WRITERS = {
     "exported.safetensors": exported,
     "sb3-run": training_run,
     "selfplay-run": training_run,
+    "checkpoint-2-run": checkpoint_2_run,
     "network-run": network_run,
     "selfplay.onnx": exported_onnx,
     LESSONS: lessons,
