@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from durak_experiments.exploit.trained import Exploiter, train_exploiter
     from durak_experiments.speed.report import Speeds, bench
     from durak_experiments.studies.study import Study, study
-    from durak_experiments.training.onnx.export import export_onnx
+    from durak_experiments.training.onnx_export import export_onnx
     from durak_experiments.training.opening import load_network, network_inputs
     from durak_experiments.training.sb3.export import export_sb3
     from durak_experiments.training.settings import TrainSettings
@@ -50,7 +50,7 @@ _HOMES = {
     "bench": "speed.report",
     "Study": "studies.study",
     "study": "studies.study",
-    "export_onnx": "training.onnx.export",
+    "export_onnx": "training.onnx_export",
     "load_network": "training.opening",
     "network_inputs": "training.opening",
     "export_sb3": "training.sb3.export",

@@ -11,7 +11,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from durak_agents.loading.checksums import changed_files
+from durak_agents.internal.names import changed_files
 from durak_env import DurakError, SettingError, checks
 
 COMMAND, LOCK = "command.json", ".lock"

@@ -27,7 +27,9 @@ from durak_experiments.training.checkpoint import Checkpoint
 from tests.formats import contents
 from tests.formats.contents import ALGORITHMS, MODELS, RULES, SAMPLES, assert_holds
 
-every_run = pytest.mark.parametrize("run", ["selfplay-run", "sb3-run", "checkpoint-2-run", *ALGORITHMS])
+every_run = pytest.mark.parametrize(
+    "run", ["selfplay-run", "sb3-run", "checkpoint-2-run", *ALGORITHMS]
+)
 
 
 def expected(name):

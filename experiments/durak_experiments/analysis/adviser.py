@@ -6,8 +6,7 @@ import statistics
 from collections.abc import Iterator, Mapping
 from typing import Any, Self
 
-from durak_agents.loading import builtin
-from durak_agents.user_code.code import reported_as
+from durak_agents.internal.names import builtin, reported_as
 from durak_env import AgentError, AgentLike, Card, Move, Player, Rules, View, checks
 from durak_env.secrecy import hashed_seeds
 from durak_experiments.arena.playing.entrants import Entrant

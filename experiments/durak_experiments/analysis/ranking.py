@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import durak_agents
-from durak_agents.search.champion.endgame import is_open
-from durak_agents.seeded import moves_to_choose
+from durak_agents.internal.play import is_open, moves_to_choose
 from durak_env import AgentLike, Move, Rules, View
 from durak_env.pickling import pickled
 from durak_experiments.analysis.adviser import Adviser

@@ -16,8 +16,8 @@ from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 import durak_env
-from durak_agents.external.bot import TIME_LIMIT, seconds
-from durak_agents.loading.identity import identity_of, trusted
+from durak_agents.internal.names import identity_of, trusted
+from durak_agents.internal.play import TIME_LIMIT, seconds
 from durak_env import PURPOSES, AgentError, Positions, Rules, SettingError, checks
 from durak_env.files import user_path
 from durak_env.secrecy import secret_seed

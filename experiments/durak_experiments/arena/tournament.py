@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Unpack
 
 import durak_env
-from durak_agents.loading.identity import full_name_of
+from durak_agents.internal.names import full_name_of
 from durak_env import Rules, SettingError, checks
 from durak_env.pickling import pickled
 from durak_experiments.arena.arena import Arena, RunOptions, Seed

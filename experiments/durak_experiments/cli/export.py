@@ -11,7 +11,7 @@ import sys
 from durak_env import Rules
 from durak_env.files import require_new
 from durak_experiments.cli.rule_flags import add_rule_flags, given_rules
-from durak_experiments.training.onnx.export import export_onnx
+from durak_experiments.training.onnx_export import export_onnx
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

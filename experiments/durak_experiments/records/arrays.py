@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from durak_agents.loading.identity import full_name_of
+from durak_agents.internal.names import full_name_of
 from durak_env import PURPOSES, Layout, Positions, Rules, checks
 from durak_env.files import creating, user_path
 from durak_experiments.records.held_out import require_training_deals

@@ -17,9 +17,9 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from durak_agents import load
-from durak_agents.loading.checksums import Checksums, checksums, files_named
-from durak_agents.model_use import as_trained, played_as
-from durak_agents.networks.model import Q_VALUES, Model
+from durak_agents.internal.models import Q_VALUES, Model
+from durak_agents.internal.names import Checksums, checksums, files_named
+from durak_agents.internal.play import as_trained, played_as
 from durak_env import DurakError, Rules, TrainingError, preset
 from durak_experiments.arena.evaluation import evaluate
 from durak_experiments.arena.playing.entrants import Entrant

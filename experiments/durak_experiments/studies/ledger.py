@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from durak_agents.loading.checksums import files_named, sha256
+from durak_agents.internal.names import files_named, sha256
 from durak_env import DurakError, SettingError, checks
 from durak_env.files import write_atomically
 from durak_env.secrecy import secret_seed

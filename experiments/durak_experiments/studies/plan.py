@@ -7,10 +7,14 @@ import math
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from durak_agents.loading.builtin import pinned
-from durak_agents.loading.checksums import Checksums, checksums, files_named
-from durak_agents.loading.identity import Origin
-from durak_agents.user_code.code import is_reference
+from durak_agents.internal.names import (
+    Checksums,
+    Origin,
+    checksums,
+    files_named,
+    is_reference,
+    pinned,
+)
 from durak_env import DurakError, Rules, SettingError, checks, preset
 from durak_experiments.arena.evaluation import evaluate
 from durak_experiments.config_file import rule_fields

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from durak_agents.user_code.code import describe_failure
+from durak_agents.internal.names import describe_failure
 from durak_env import (
     AgentError,
     AgentLike,

@@ -3,9 +3,9 @@
 import contextlib
 import sys
 from collections.abc import Iterable
+from typing import Any
 
 import durak_agents
-from durak_agents.search.champion.agent import ChampionAgent
 from durak_env import AgentLike, Game, Rules
 from durak_experiments.analysis.adviser import own_player
 
@@ -20,8 +20,11 @@ def warm_up(opponents: Iterable[AgentLike], rules: Rules) -> None:
         # An agent that fails here will fail again at the table, which says so.
         with contextlib.suppress(Exception), own_player(opponent, rules) as player:
             player.act(view)
-            if isinstance(player.agent, ChampionAgent):  # It may search only later in a game.
+            if getattr(player.agent, "name", "").startswith(
+                "champion"
+            ):  # It may search only later in a game.
                 late = Game.from_position(hands=["7H 7C", "8H 6C"], talon="9C 6S")
-                ChampionAgent("champion-v3", worlds=1).values(late.view(0))
+                spare: Any = durak_agents.load("champion", worlds=1)
+                spare.values(late.view(0))
     # `champion` and hints reach the solver only in the endgame. So many nodes also grow its table.
     durak_agents.solve(Game(seed=0), nodes=10_000)

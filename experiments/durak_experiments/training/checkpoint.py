@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
-from durak_agents.networks import tensor_file
-from durak_agents.networks.modules.contract import named_as, plainly_named
+from durak_agents.internal.models import tensor_file
+from durak_agents.internal.modules import named_as, plainly_named
 from durak_env import checks
 from durak_env.errors import ModelError
 

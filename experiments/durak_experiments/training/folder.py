@@ -10,10 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from durak_agents.loading.description import Description, code_files
-from durak_agents.loading.identity import identity_of
-from durak_agents.networks.model import FILE_NAME, GRAPH_NAME
-from durak_agents.user_code.code import import_object
+from durak_agents.internal.models import FILE_NAME, GRAPH_NAME
+from durak_agents.internal.names import Description, code_files, identity_of, import_object
 from durak_env.errors import DurakError, TrainingError
 from durak_env.files import user_path
 from durak_experiments import folders

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from numpy.typing import ArrayLike, NDArray
 
-from durak_agents.user_code.code import reported_as
+from durak_agents.internal.names import reported_as
 from durak_env import (
     AgentError,
     BatchStep,

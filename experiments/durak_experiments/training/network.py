@@ -9,10 +9,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad
 
-from durak_agents.networks.modules import contract
-from durak_agents.networks.modules.flat import Critic
-from durak_agents.networks.modules.heads import ILLEGAL, Heads, cross_entropy
-from durak_agents.networks.observed import Observed
+from durak_agents.internal.models import Observed
+from durak_agents.internal.modules import ILLEGAL, Critic, Heads, contract, cross_entropy
 from durak_env import Rules, TrainingError
 from durak_experiments.training.decisions import Decisions
 from durak_experiments.training.tables import Tables

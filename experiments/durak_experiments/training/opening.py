@@ -4,11 +4,16 @@ import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from durak_agents.loading.models import model_named
-from durak_agents.networks.evaluator import built_in_backend
-from durak_agents.networks.model import FIELDS, FILE_NAME, Model, checked_tokens
-from durak_agents.networks.observed import Observed, tokens_of
-from durak_agents.user_code.code import users_function
+from durak_agents.internal.models import (
+    FIELDS,
+    FILE_NAME,
+    Model,
+    Observed,
+    built_in_backend,
+    checked_tokens,
+    tokens_of,
+)
+from durak_agents.internal.names import model_named, users_function
 from durak_env import Observer, View, ViewBatch, checks
 from durak_env.errors import MissingExtraError, ModelError, SettingError
 from durak_env.files import user_path
@@ -52,7 +57,7 @@ def network_inputs(
     _require_torch("network_inputs")
     import torch
 
-    from durak_agents.networks.modules.contract import inputs_of
+    from durak_agents.internal.modules import inputs_of
 
     if isinstance(views, View):
         views = ViewBatch.of([views], waiting=True)
@@ -79,8 +84,7 @@ def stored_model(source: Any) -> Model:
 
 
 def module_of(model: Model, source: Any, network: Any, features: Any) -> "torch.nn.Module":
-    from durak_agents.networks.modules.stored import built_in_module
-    from durak_agents.networks.modules.torch_network import TorchNetwork, users_module
+    from durak_agents.internal.modules import TorchNetwork, built_in_module, users_module
 
     if model.encoding != FIELDS:
         if network is not None:

@@ -18,7 +18,7 @@ import torch.distributed as distributed
 import torch.distributed.nn
 from threadpoolctl import threadpool_limits
 
-from durak_agents.external.child_process import ChildProcess
+from durak_agents.internal.play import ChildProcess
 from durak_env.errors import SettingError, TrainingError
 from durak_experiments.arena.playing.transport import python_running
 

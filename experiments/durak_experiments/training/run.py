@@ -17,9 +17,8 @@ import tomli_w
 import torch
 from tqdm import tqdm
 
-from durak_agents.loading.identity import trusted
-from durak_agents.networks.model import FIELDS, Model
-from durak_agents.user_code.code import function_name, users_function
+from durak_agents.internal.models import FIELDS, Model
+from durak_agents.internal.names import function_name, trusted, users_function
 from durak_env import GameBatch
 from durak_env.errors import DurakError, TrainingError
 from durak_env.files import write_atomically
@@ -29,7 +28,7 @@ from durak_experiments.training import starts
 from durak_experiments.training.checkpoint import Checkpoint, Progress, TrainingState
 from durak_experiments.training.folder import RunFolder, identities
 from durak_experiments.training.logs import EARLIER, Board, FigureLog, draw_curve
-from durak_experiments.training.onnx.export import export_run, try_export
+from durak_experiments.training.onnx_export import export_run, try_export
 from durak_experiments.training.processes import Processes
 from durak_experiments.training.settings import TrainSettings
 from durak_experiments.training.trainee import Trainee

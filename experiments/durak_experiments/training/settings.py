@@ -11,10 +11,14 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 
-from durak_agents.loading.builtin import pinned
-from durak_agents.loading.models import model_named, versioned_network
-from durak_agents.networks.model import CARD_NETWORK, CARDS, FIELDS, Model
-from durak_agents.user_code.code import function_name, import_object
+from durak_agents.internal.models import CARD_NETWORK, CARDS, FIELDS, Model
+from durak_agents.internal.names import (
+    function_name,
+    import_object,
+    model_named,
+    pinned,
+    versioned_network,
+)
 from durak_env import Layout, Positions, Rules, SettingError, checks
 from durak_env.files import user_path
 from durak_env.pickling import pickled

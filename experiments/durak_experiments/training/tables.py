@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from durak_agents.networks.observed import Observed, state_layout, tokens_of
+from durak_agents.internal.models import Observed, state_layout, tokens_of
 from durak_env import Observer, Positions, Rules, SettingError, TrainingError
 from durak_experiments.records import read_records, to_arrays
 from durak_experiments.records.held_out import require_training_deals

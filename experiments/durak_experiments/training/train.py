@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from durak_agents.loading.identity import trusted
+from durak_agents.internal.names import trusted
 from durak_env import Game, Player, Positions, checks
 from durak_env.errors import SettingError, TrainingError
 from durak_env.files import write_atomically

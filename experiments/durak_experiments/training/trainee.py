@@ -7,17 +7,27 @@ from typing import Any
 
 import torch
 
-from durak_agents.loading.models import model_named
-from durak_agents.networks.agent import NetworkAgent
-from durak_agents.networks.feature_probe import feature_probe
-from durak_agents.networks.model import CARD_NETWORK, CARDS, FIELDS, Model
-from durak_agents.networks.modules import contract
-from durak_agents.networks.modules.checks import check_learning, check_outputs
-from durak_agents.networks.modules.compiled_cards import CompiledCardNetwork
-from durak_agents.networks.modules.flat import Critic, FlatNetwork
-from durak_agents.networks.modules.torch_network import TorchNetwork, probe_decisions
-from durak_agents.networks.observed import Observed, sample
-from durak_agents.user_code.code import users_function
+from durak_agents.internal.models import (
+    CARD_NETWORK,
+    CARDS,
+    FIELDS,
+    Model,
+    NetworkAgent,
+    Observed,
+    feature_probe,
+    sample,
+)
+from durak_agents.internal.modules import (
+    CompiledCardNetwork,
+    Critic,
+    FlatNetwork,
+    TorchNetwork,
+    check_learning,
+    check_outputs,
+    contract,
+    probe_decisions,
+)
+from durak_agents.internal.names import model_named, users_function
 from durak_env import Layout, Observer
 from durak_env.errors import ModelError, SettingError
 from durak_experiments.training.network import Network, deck_of

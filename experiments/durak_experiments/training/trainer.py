@@ -16,9 +16,9 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from durak_agents import load
-from durak_agents.evaluator import CheckedEvaluator
-from durak_agents.networks.model import HEADS, POLICY, Q_VALUES, Model
-from durak_agents.user_code.code import describe_failure, function_name
+from durak_agents.internal.models import HEADS, POLICY, Q_VALUES, Model
+from durak_agents.internal.names import describe_failure, function_name
+from durak_agents.internal.play import CheckedEvaluator
 from durak_env import DurakError, GameBatch, Positions, Rules, SettingError, TrainingError, checks
 from durak_experiments.training.decisions import Decisions
 from durak_experiments.training.games import Games, OpposedBatch

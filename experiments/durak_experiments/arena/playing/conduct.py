@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from durak_agents.external.conversation import CAUSES
+from durak_agents.internal.play import CAUSES
 from durak_experiments.arena.playing.entrants import Entrant
 from durak_experiments.arena.playing.schedule import Played
 

@@ -8,9 +8,8 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from durak_agents import TextAgent
-from durak_agents.external.conversation import BotError, checked_counts
-from durak_agents.model_use import outside_rules, played_as
-from durak_agents.user_code.code import describe_failure
+from durak_agents.internal.names import describe_failure
+from durak_agents.internal.play import BotError, checked_counts, outside_rules, played_as
 from durak_env import AgentError, Move, Player, Rules, View, ViewBatch
 from durak_experiments.arena.playing.entrants import Entrant
 from durak_experiments.arena.playing.hosted import HostedAgent

@@ -7,9 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from durak_agents import TextAgent
-from durak_agents.loading.checksums import Checksums, changed_files
-from durak_agents.loading.identity import Origin, code_checksum, origin_of
-from durak_agents.networks.agent import NetworkAgent
+from durak_agents.internal.models import NetworkAgent
+from durak_agents.internal.names import Checksums, Origin, changed_files, code_checksum, origin_of
 from durak_env import AgentError, AgentLike, Player, SettingError
 from durak_env.secrecy import is_users
 

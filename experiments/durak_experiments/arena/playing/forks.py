@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 
-from durak_agents.external.child_process import ChildProcess
+from durak_agents.internal.play import ChildProcess
 from durak_experiments.arena.playing.transport import python_running
 
 # Windows cannot fork, and macOS's system libraries do not survive it.

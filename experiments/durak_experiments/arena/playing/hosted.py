@@ -3,8 +3,7 @@
 import pickle
 from typing import Any
 
-from durak_agents.external.bot import MAX_TIME_LIMIT
-from durak_agents.external.conversation import BotError, Conversation
+from durak_agents.internal.play import MAX_TIME_LIMIT, BotError, Conversation
 from durak_env import AgentError, Rules, View, ViewBatch
 from durak_experiments.arena.playing.entrants import Entrant
 from durak_experiments.arena.playing.forks import ForkServer

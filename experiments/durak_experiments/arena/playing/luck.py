@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from durak_agents import load
-from durak_agents.evaluator import CheckedEvaluator
+from durak_agents.internal.play import CheckedEvaluator
 from durak_env import Game, Player, Positions, SettingError
 from durak_experiments.arena.playing.entrants import Entrant
 from durak_experiments.arena.playing.schedule import Chunk

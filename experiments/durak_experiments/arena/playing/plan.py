@@ -8,8 +8,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from durak_agents.loading import builtin
-from durak_agents.loading.checksums import changed_files, files_named, sha256
+from durak_agents.internal.names import builtin, changed_files, files_named, sha256
 from durak_env import DurakError, Player, Rules, SettingError, checks
 from durak_experiments import folders
 from durak_experiments.arena.playing.entrants import Entrant

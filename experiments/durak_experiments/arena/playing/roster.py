@@ -16,7 +16,7 @@ from typing import Any
 
 import durak_agents
 from durak_agents import TextAgent
-from durak_agents.loading.checksums import files_named
+from durak_agents.internal.names import files_named
 from durak_env import AgentError, ModelError, Player, Rules
 from durak_experiments.arena.playing.contestant import Contestant, Session
 from durak_experiments.arena.playing.entrants import Entrant

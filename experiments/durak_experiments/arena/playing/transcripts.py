@@ -11,7 +11,7 @@ import threading
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from durak_agents.external.conversation import checked_counts
+from durak_agents.internal.play import checked_counts
 from durak_env import DurakError, View, checks
 
 TRANSCRIPTS = "transcripts.jsonl"

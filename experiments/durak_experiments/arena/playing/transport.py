@@ -8,7 +8,7 @@ from typing import Any
 
 import cloudpickle
 
-from durak_agents.user_code.code import describe_failure
+from durak_agents.internal.names import describe_failure
 from durak_env import AgentError
 from durak_experiments.arena.playing.entrants import Entrant
 

@@ -3,7 +3,7 @@
 import pickle
 from typing import Any
 
-from durak_agents.external.child_process import ChildProcess
+from durak_agents.internal.play import ChildProcess
 from durak_experiments.arena.playing.transport import python_running
 from durak_experiments.arena.workers.pool import WorkerLostError, WorkerTask
 from durak_experiments.arena.workers.serving import GamesTask

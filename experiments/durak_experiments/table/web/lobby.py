@@ -8,7 +8,7 @@ import time
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 
-from durak_agents.loading import builtin
+from durak_agents.internal.names import builtin
 from durak_env import AgentLike, DurakError, Game, Player, Rules, SettingError, checks
 from durak_experiments.analysis.adviser import Adviser, strongest
 from durak_experiments.records import Record

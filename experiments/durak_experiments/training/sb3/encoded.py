@@ -7,8 +7,8 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn, VecEnvWrapper
 
-from durak_agents.networks.inputs.encoder import Encoder, Floats
-from durak_agents.user_code.code import reported_as
+from durak_agents.internal.models import Encoder, Floats
+from durak_agents.internal.names import reported_as
 from durak_env import AgentError, DurakVecEnv
 from durak_experiments.training.games import OPPONENT_FAILED
 

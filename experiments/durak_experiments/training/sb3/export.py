@@ -8,12 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from durak_agents.networks.feature_probe import feature_probe
-from durak_agents.networks.flat import FlatBackend
-from durak_agents.networks.inputs.encoder import RAW
-from durak_agents.networks.model import POLICY, Model
-from durak_agents.networks.observed import sample
-from durak_agents.user_code.code import function_name, reported_as
+from durak_agents.internal.models import POLICY, RAW, FlatBackend, Model, feature_probe, sample
+from durak_agents.internal.names import function_name, reported_as
 from durak_env import DurakVectorEnv, Layout, Observer, Rules
 from durak_env.errors import ModelError
 from durak_env.files import creating, user_path

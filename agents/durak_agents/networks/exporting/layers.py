@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
+from durak_agents.networks.exporting.tracing import OPSET
 from durak_agents.networks.inputs.encoder import Encoded
 from durak_agents.networks.model import Model
-from durak_experiments.training.onnx.tracing import OPSET
 
 _IR_VERSION = 10
 

@@ -8,6 +8,8 @@ import numpy as np
 import torch
 
 from durak_agents.networks import onnx_file
+from durak_agents.networks.exporting import joining, layers
+from durak_agents.networks.exporting.tracing import FIXES_SIZES, require_traceable, trace
 from durak_agents.networks.flat import FlatBackend
 from durak_agents.networks.model import Model
 from durak_agents.networks.modules.checks import check_outputs, said_of
@@ -16,8 +18,6 @@ from durak_agents.networks.modules.torch_network import TorchNetwork
 from durak_agents.networks.observed import Observed, sample
 from durak_agents.networks.onnx_network import OnnxNetwork, session_of
 from durak_env import Layout, ModelError
-from durak_experiments.training.onnx import joining, layers
-from durak_experiments.training.onnx.tracing import FIXES_SIZES, require_traceable, trace
 
 Features = Callable[..., Any] | None
 

@@ -7,13 +7,19 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from durak_agents.loading.models import versioned_network
-from durak_agents.networks import onnx_file
-from durak_agents.networks.feature_probe import changed_features, feature_probe
-from durak_agents.networks.model import CARD_NETWORK, CARDS, FIELDS, Model
-from durak_agents.user_code.code import function_name, users_function
+from durak_agents.internal.models import (
+    CARD_NETWORK,
+    CARDS,
+    FIELDS,
+    Model,
+    changed_features,
+    feature_probe,
+    onnx_file,
+    onnx_writer,
+)
+from durak_agents.internal.names import function_name, users_function, versioned_network
 from durak_env import Layout, Rules, checks
-from durak_env.errors import MissingExtraError, ModelError, SettingError
+from durak_env.errors import ModelError, SettingError
 from durak_env.files import creating, user_path, write_atomically
 from durak_experiments.training.opening import module_of, named_by_run, stored_model
 
@@ -40,10 +46,10 @@ def export_onnx(
     target = user_path(path)
     if target.suffix.lower() != onnx_file.SUFFIX:
         raise SettingError(f"the file's name must end in {onnx_file.SUFFIX}, unlike {target}")
-    writing = _writing()
+    writing = onnx_writer()
     import torch
 
-    from durak_agents.networks.modules import contract
+    from durak_agents.internal.modules import contract
     from durak_experiments.training.trainee import blank_model
 
     if isinstance(source, torch.nn.Module):
@@ -88,23 +94,12 @@ def export_onnx(
 
 def try_export(model: Model, module: Any, features: Callable[..., Any] | None) -> None:
     """Raise what `export_run` most likely would, in a fraction of its time."""
-    _writing().try_module(model, module, features)
+    onnx_writer().try_module(model, module, features)
 
 
 def export_run(model: Model, module: Any, features: Callable[..., Any] | None, path: Path) -> None:
     """Write the `module` of a run that is in memory."""
-    write_atomically(path, _writing().of_module(model, module, features))
-
-
-def _writing() -> Any:
-    try:
-        onnx_file.libraries()
-        import onnxscript  # noqa: F401 - Torch would miss it only in the middle of its work.
-
-        from durak_experiments.training.onnx import writing
-    except ImportError as error:
-        raise MissingExtraError.naming("train", "exporting") from error
-    return writing
+    write_atomically(path, onnx_writer().of_module(model, module, features))
 
 
 def _tables(rules: Any) -> tuple[Rules, ...]:

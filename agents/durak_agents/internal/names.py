@@ -1,0 +1,51 @@
+"""Who an agent is: its name, its files and their checksums; and running a user's code."""
+
+from durak_agents.loading import builtin
+from durak_agents.loading.builtin import pinned
+from durak_agents.loading.checksums import Checksums, changed_files, checksums, files_named, sha256
+from durak_agents.loading.description import Description, code_files
+from durak_agents.loading.identity import (
+    Origin,
+    code_checksum,
+    full_name_of,
+    identity_of,
+    origin_of,
+    trusted,
+)
+from durak_agents.loading.models import model_named, versioned_network
+from durak_agents.loading.names import split_settings
+from durak_agents.user_code.code import (
+    describe_failure,
+    function_name,
+    import_object,
+    is_reference,
+    reported_as,
+    users_function,
+)
+
+__all__ = [
+    "Checksums",
+    "Description",
+    "Origin",
+    "builtin",
+    "changed_files",
+    "checksums",
+    "code_checksum",
+    "code_files",
+    "describe_failure",
+    "files_named",
+    "full_name_of",
+    "function_name",
+    "identity_of",
+    "import_object",
+    "is_reference",
+    "model_named",
+    "origin_of",
+    "pinned",
+    "reported_as",
+    "sha256",
+    "split_settings",
+    "trusted",
+    "users_function",
+    "versioned_network",
+]

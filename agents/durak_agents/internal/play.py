@@ -1,0 +1,38 @@
+"""Asking agents: bases for the harness's own, bots that are programs, and parts of searches."""
+
+from durak_agents.baselines.rule_agent import RuleAgent
+from durak_agents.evaluator import CheckedEvaluator
+from durak_agents.external.bot import MAX_TIME_LIMIT, TIME_LIMIT, command_in, seconds
+from durak_agents.external.child_process import ChildProcess
+from durak_agents.external.conversation import CAUSES, BotError, Conversation, checked_counts
+from durak_agents.model_use import as_trained, outside_rules, played_as
+from durak_agents.probabilities import TOLERANCE, probabilities
+from durak_agents.search.champion.endgame import is_open
+from durak_agents.search.racing import race
+from durak_agents.search.searcher import Searcher
+from durak_agents.seeded import DecisiveAgent, SeededAgent, moves_to_choose
+
+__all__ = [
+    "CAUSES",
+    "MAX_TIME_LIMIT",
+    "TIME_LIMIT",
+    "TOLERANCE",
+    "BotError",
+    "CheckedEvaluator",
+    "ChildProcess",
+    "Conversation",
+    "DecisiveAgent",
+    "RuleAgent",
+    "Searcher",
+    "SeededAgent",
+    "as_trained",
+    "checked_counts",
+    "command_in",
+    "is_open",
+    "moves_to_choose",
+    "outside_rules",
+    "played_as",
+    "probabilities",
+    "race",
+    "seconds",
+]
