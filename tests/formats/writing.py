@@ -168,7 +168,7 @@ def algorithm_run(path):
     for name in ("bare.py", LESSONS):
         shutil.copy(SAMPLES / name, ".")
     shared = {"algo": algo, "rules": RULES, "network": "bare.py:Network", "steps": 256}
-    with mock.patch("durak_experiments.training.run.export_run"):
+    with mock.patch("durak_experiments.training.run.Run._attempt"):
         train(TrainSettings(**shared | own | SCORING), path)
     keep(path, "settings.toml", "checkpoint.safetensors", "model.safetensors")
     return contents.of_player(contents.player(path))

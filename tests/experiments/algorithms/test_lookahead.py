@@ -49,7 +49,7 @@ def test_a_run_resumes_with_its_optimiser_and_the_seed_decides_it(tmp_path):
 
 @pytest.mark.parametrize("network", [Judged, Cards, Everything, "flat"])
 def test_it_trains_any_network(tmp_path, network, monkeypatch):
-    monkeypatch.setattr("durak_experiments.training.run.Run._export", lambda run: None)
+    monkeypatch.setattr("durak_experiments.training.run.Run._attempt", lambda *_: False)
     train(small(network=network, network_settings=None, history=1), tmp_path)
     assert abs(weights(tmp_path) - weights(tmp_path / "snapshots/step-0.safetensors")).max() > 0
 

@@ -57,7 +57,7 @@ def test_it_learns_and_resumes_and_plays_the_policy_of_its_theory(algo, tmp_path
 def test_it_trains_a_network_that_reads_tokens_the_same_from_the_same_seed(
     algo, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("durak_experiments.training.run.Run._export", lambda run: None)
+    monkeypatch.setattr("durak_experiments.training.run.Run._attempt", lambda *_: False)
     for name in "ab":
         train(short(algo, network=networks.Everything, steps=4000), tmp_path / name)
     assert np.array_equal(weights(tmp_path / "a"), weights(tmp_path / "b"))

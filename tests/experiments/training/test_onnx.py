@@ -325,7 +325,7 @@ def test_ctrl_c_skips_the_export_that_ends_a_run(tmp_path, monkeypatch, capsys):
 
 
 def test_a_compiled_modules_run_goes_on_with_its_plain_class(tmp_path, monkeypatch):
-    monkeypatch.setattr(Run, "_export", lambda run: None)  # It would take most of the time.
+    monkeypatch.setattr(Run, "_attempt", lambda *_: False)  # It would take most of the time.
     module = torch.compile(Cards(None), backend="eager")
     train(tiny(network=module, **SHAPE), tmp_path)
     assert Model.read(tmp_path).training["network"].endswith(":Cards")

@@ -25,7 +25,7 @@ FLAGS = "--algo selfplay --games 32 --rollout 8 --eval-games 2 --curve-games 2 -
 
 @pytest.fixture(autouse=True)
 def no_export(monkeypatch):
-    monkeypatch.setattr(Run, "_export", lambda run: None)
+    monkeypatch.setattr(Run, "_attempt", lambda *_: False)
 
 
 def own(network, **changes):
