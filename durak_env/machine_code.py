@@ -12,6 +12,14 @@ from numba.core import codegen, compiler
 
 _ENVIRONMENT = "_ZN08NumbaEnv"  # starts the name of a variable that Numba sets for each function
 
+# Loops over a few cards or seats. Unrolling or vectorising them takes seconds and gains nothing.
+_SHORT_LOOPS = (
+    "durak_env.",
+    "durak_agents.baselines.",
+    "durak_agents.search.",
+    "durak_agents.networks.cards.items",
+)
+
 
 class Pipeline(compiler.Compiler):
     """Numba's own passes, writing into one of the two libraries below."""
@@ -20,22 +28,22 @@ class Pipeline(compiler.Compiler):
         state = self.state
         kind = _Part if state.flags.no_cpython_wrapper else _Whole
         state.library = kind(state.targetctx.codegen(), state.func_id.func_qualname)
-        # The game's loops run over a few cards or seats. Only a network's gain from unrolling.
-        state.library.unrolls = state.func_id.modname.startswith("durak_agents.networks.")
+        state.library.has_long_loops = not state.func_id.modname.startswith(_SHORT_LOOPS)
         state.library.enable_object_caching()
         return super().define_pipelines()
 
 
 class _Library(codegen.JITCodeLibrary):
-    unrolls = False
+    _final_module: Any
+    has_long_loops = True
 
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
 
     def _pass_builder(self) -> Any:
         tuning = llvm.create_pipeline_tuning_options(speed_level=3)
-        tuning.loop_unrolling = self.unrolls
-        tuning.loop_vectorization = tuning.loop_interleaving = True
+        tuning.loop_unrolling = tuning.loop_interleaving = self.has_long_loops
+        tuning.loop_vectorization = self.has_long_loops
         tuning.slp_vectorization = False
         return llvm.create_pass_builder(self._codegen._tm, tuning)
 
