@@ -20,9 +20,7 @@ def warm_up(opponents: Iterable[AgentLike], rules: Rules) -> None:
         # An agent that fails here will fail again at the table, which says so.
         with contextlib.suppress(Exception), own_player(opponent, rules) as player:
             player.act(view)
-            if getattr(player.agent, "name", "").startswith(
-                "champion"
-            ):  # It may search only later in a game.
+            if getattr(player.agent, "name", "").startswith("champion"):  # It searches only late.
                 late = Game.from_position(hands=["7H 7C", "8H 6C"], talon="9C 6S")
                 spare: Any = durak_agents.load("champion", worlds=1)
                 spare.values(late.view(0))

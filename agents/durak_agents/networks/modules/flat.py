@@ -76,7 +76,7 @@ class Critic(Stack):
         centre = _mean([np.hstack(_everything(part, _encoded(part))) for part in typical])
         super().__init__([len(centre), *[width] * depth, MAX_PLAYERS], 0.1, centre)
 
-    def forward(self, inputs: Inputs, hidden: Mapping[str, Tensor]) -> Tensor:  # type: ignore[override]
+    def forward(self, inputs: Inputs, hidden: Mapping[str, Tensor]) -> Tensor:
         return self.values(observed_in(inputs, hidden))
 
     def values(self, observed: Observed, encoded: Encoded | None = None) -> Tensor:

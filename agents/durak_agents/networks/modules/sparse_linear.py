@@ -44,7 +44,8 @@ class SparseLinear(torch.autograd.Function):
     def backward(context: Any, *gradients: Tensor) -> tuple[None, Tensor, Tensor]:
         gradient = gradients[0].contiguous()
         by_input = gradient.new_zeros(context.inputs, gradient.shape[1])
-        _add_outer_products(*context.listed, gradient.numpy(), by_input.numpy())
+        starts, columns, values = context.listed
+        _add_outer_products(starts, columns, values, gradient.numpy(), by_input.numpy())
         by_output = gradient.new_empty(gradient.shape[1], context.inputs)
         _transpose(by_input.numpy(), by_output.numpy())
         return None, by_output, gradient.sum(0)
