@@ -48,7 +48,7 @@ HOMES = {
     "durak_agents.baselines.uniform": "RandomAgent",
     "durak_agents.external.bot": "ExternalBot",
     "durak_agents.language.agent": "TextAgent",
-    "durak_agents.language.server": "LlmAgent _Server",
+    "durak_agents.language.server": "LlmAgent _ChatServer",
     "durak_agents.loading.identity": "Origin",
     "durak_agents.networks.agent": "NetworkAgent",
     "durak_agents.networks.evaluator": "NetworkEvaluator",

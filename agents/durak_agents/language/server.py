@@ -54,7 +54,7 @@ class LlmAgent(TextAgent):
         limits = {"max_tokens": max_tokens, "max_completion_tokens": max_completion_tokens}
         for name, limit in limits.items():
             sent[name] = None if limit is None else checks.integer(name, limit, 1, 10**9)
-        self._server = _Server(
+        self._server = _ChatServer(
             _checked_url(url),
             key_env,
             {name: value for name, value in sent.items() if value is not None},
@@ -77,7 +77,7 @@ class LlmAgent(TextAgent):
 
 
 @pickled
-class _Server:
+class _ChatServer:
     def __init__(self, url: str, key_env: str | None, sent: dict[str, Any], **limits: Any) -> None:
         self._url, self._key_env, self._sent, self._limits = url, key_env, sent, limits
         self._client: Any = None

@@ -39,7 +39,7 @@ class _Parser(argparse.ArgumentParser):
         self.exit(USAGE_ERROR, f"durak: error: {message} (see `{self.prog} --help`)\n")
 
 
-class _Version(argparse.Action):
+class _ShowVersion(argparse.Action):
     def __call__(self, parser: argparse.ArgumentParser, *unused: Any) -> None:
         from importlib.metadata import version
 
@@ -50,7 +50,7 @@ class _Version(argparse.Action):
 def build_parser(chosen: str | None) -> argparse.ArgumentParser:
     """The parser, with the arguments of the `chosen` command alone."""
     parser = _Parser(prog="durak", description="Train and evaluate players of Durak.")
-    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    parser.add_argument("--version", action=_ShowVersion, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
     for name, (module_name, summary) in COMMANDS.items():
         command = commands.add_parser(name, help=summary, allow_abbrev=False)

@@ -13,13 +13,13 @@ from torch.nn.functional import pad
 
 from durak_agents.networks.cards import tower
 from durak_agents.networks.cards.simd import LANES
-from durak_agents.networks.modules.card_sets import Deck, Holdings, count, has_any, has_none
+from durak_agents.networks.modules.card_sets import CardSets, Holdings, count, has_any, has_none
 from durak_env import Rules
 
 FEW_UNSEEN = 10  # If more cards are unseen, they are only counted, and get no vectors.
 
 
-class Items(NamedTuple):
+class PaddedItems(NamedTuple):
     """The items of each decision: the cards in the order of `rules.cards`, and then the seats."""
 
     features: Tensor  # (decisions, items, 100)
@@ -31,8 +31,8 @@ class Items(NamedTuple):
 class CardEncoder(nn.Module):
     """It has no weights. Given `other_hands` among the fields, it encodes for the critic."""
 
-    def forward(self, fields: Mapping[str, Tensor], rules: Rules) -> Items:
-        deck = Deck(rules, fields["trump"])
+    def forward(self, fields: Mapping[str, Tensor], rules: Rules) -> PaddedItems:
+        deck = CardSets(rules, fields["trump"])
         held = Holdings(rules, fields)
         holders = _describe_holders(rules, held)
         cards = _describe_cards(deck, held, holders)
@@ -47,7 +47,7 @@ class CardEncoder(nn.Module):
         )
         shown = held.live - held.unseen * (count(held.unseen) > FEW_UNSEEN)
         present = torch.cat([shown.mT, held.still_in], 1)
-        return Items(features * present, present, _relations(rules, held, present))
+        return PaddedItems(features * present, present, _relations(rules, held, present))
 
 
 def _relations(rules: Rules, held: Holdings, present: Tensor) -> list[tuple[int, Tensor]]:
@@ -84,7 +84,7 @@ def _columns(like: Tensor, numbers: Sequence[Any]) -> Tensor:
 
 
 def _describe_position(
-    rules: Rules, fields: Mapping[str, Tensor], deck: Deck, held: Holdings
+    rules: Rules, fields: Mapping[str, Tensor], deck: CardSets, held: Holdings
 ) -> Tensor:
     talon, still_in, room = held.talon, count(held.still_in.mT), fields["room"][:, None, None]
     unanswered, trumps_spent = deck.answer(held.defender.mT @ held.hands, held.unbeaten)
@@ -146,7 +146,7 @@ def _describe_holders(rules: Rules, held: Holdings) -> Tensor:
     return _columns(held.sizes, numbers)
 
 
-def _describe_cards(deck: Deck, held: Holdings, holders: Tensor) -> Tensor:
+def _describe_cards(deck: CardSets, held: Holdings, holders: Tensor) -> Tensor:
     """With each card's holder first. A set here has a row for each card that is described."""
     holder, unseen, live, trumps = held.hands.mT, held.unseen, held.live, deck.trumps
     hidden, is_trump = count(unseen), trumps.mT
@@ -209,7 +209,7 @@ def _chance_of_any(wanted: Tensor, among: Tensor, drawn: Tensor) -> Tensor:
 
 
 def _describe_seats(
-    rules: Rules, fields: Mapping[str, Tensor], deck: Deck, held: Holdings
+    rules: Rules, fields: Mapping[str, Tensor], deck: CardSets, held: Holdings
 ) -> Tensor:
     hands, sizes, winners = held.hands, held.sizes, deck.unbeatable(held.hands, held.foes)
     numbers = [

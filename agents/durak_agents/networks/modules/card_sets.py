@@ -24,7 +24,7 @@ def has_none(cards: Tensor) -> Tensor:
     return 1 - has_any(cards)
 
 
-class Deck:
+class CardSets:
     """How cards relate, given the one-hot `trump`. Row `i` of a relation is a set, for card `i`."""
 
     def __init__(self, rules: Rules, trump: Tensor) -> None:

@@ -11,7 +11,7 @@ from durak_agents.networks.cards.backend import BELIEF, card_traits, rewards_by_
 from durak_agents.networks.cards.features import FEATURES
 from durak_agents.networks.cards.simd import LANES
 from durak_agents.networks.cards.tower import MIXED
-from durak_agents.networks.modules.card_encoder import CardEncoder, Items
+from durak_agents.networks.modules.card_encoder import CardEncoder, PaddedItems
 from durak_agents.networks.modules.contract import Inputs, fields_of
 from durak_agents.networks.modules.heads import ILLEGAL
 from durak_agents.networks.observed import state_layout
@@ -21,7 +21,7 @@ from durak_env.core import PASS, SHOW
 NO_CHANCE = -30.0  # the log-odds of a card lying in an empty hand
 
 
-class Layer(nn.Module):
+class CardLayer(nn.Module):
     """Each item hears from those that the rules relate it to, and adds that to its vector."""
 
     def __init__(self, width: int) -> None:
@@ -29,7 +29,7 @@ class Layer(nn.Module):
         self.widen = nn.Linear(width, MIXED + width)
         self.narrow = nn.Linear(MIXED + width, width, bias=False)
 
-    def forward(self, vectors: Tensor, items: Items) -> Tensor:
+    def forward(self, vectors: Tensor, items: PaddedItems) -> Tensor:
         widths = [width for width, _ in items.relations]
         *said, own = self.widen(vectors).relu().split([*widths, vectors.shape[2]], 2)
         heard = [relation @ part for (_, relation), part in zip(items.relations, said, strict=True)]
@@ -42,10 +42,10 @@ class Tower(nn.Module):
     def __init__(self, width: int, depth: int) -> None:
         super().__init__()
         self.embed = nn.Linear(FEATURES, width, bias=False)
-        self.layers = nn.ModuleList(Layer(width) for _ in range(depth))
+        self.layers = nn.ModuleList(CardLayer(width) for _ in range(depth))
         self.read = nn.Linear(width, LANES, bias=False)
 
-    def forward(self, items: Items) -> Tensor:
+    def forward(self, items: PaddedItems) -> Tensor:
         vectors = self.embed(items.features)
         for layer in self.layers:
             vectors = layer(vectors, items)

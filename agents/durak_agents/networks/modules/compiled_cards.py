@@ -20,7 +20,7 @@ from durak_agents.networks.observed import Observed, state_layout
 from durak_env import Layout, SettingError, checks
 
 
-class Tower(nn.Module):
+class StackedTower(nn.Module):
     """The weights of one tower. Called with items, it gives (items, 16)."""
 
     def __init__(self, width: int, depth: int) -> None:
@@ -50,7 +50,7 @@ class CompiledCardNetwork(nn.Module):
         if checks.integer("width", width, LANES, 1024) % LANES:
             raise SettingError(f"width must be a multiple of {LANES}, not {width}")
         checks.integer("depth", depth, 1, 64)
-        self.policy, self.judge = Tower(width, depth), Tower(width, depth)
+        self.policy, self.judge = StackedTower(width, depth), StackedTower(width, depth)
 
     def heads(self, observed: Observed) -> Heads:
         return (_CompiledHeads if contract.device_of(self).type == "cpu" else PlainHeads)(
