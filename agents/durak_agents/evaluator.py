@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from durak_agents.user_code.code import reported_as
 from durak_env import AgentError, Positions, Rules, View, ViewBatch
+from durak_env.compiler import kernel
 
 
 @runtime_checkable
@@ -61,7 +62,9 @@ class CheckedEvaluator:
     def favourites(self, positions: Positions, where: NDArray[np.bool_]) -> NDArray[np.int64]:
         """The likeliest legal action of each of the positions in `where`."""
         views = positions.views(0, where=where, history=self._history)
-        return self._priors(views, illegal=-1.0).argmax(axis=1)
+        said, best = self._ask("priors", views, views.rules.num_actions), np.empty(len(views), int)
+        self._require(_best_legal(said, views.action_mask(), best), "priors")
+        return best
 
     def values(self, positions: Positions) -> NDArray[np.float32]:
         """Each seat's reward in each game: the real one, or else the estimate, or else 0."""
@@ -81,14 +84,10 @@ class CheckedEvaluator:
         self._require(odds.min() >= 0 and odds.max() < np.inf, "belief")
         return odds
 
-    def _priors(self, views: ViewBatch, illegal: float = 0.0) -> NDArray[np.float64]:
-        said, is_legal = (
-            self._ask("priors", views, views.rules.num_actions),
-            views.action_mask() > 0,
-        )
-        legal = said[is_legal]
-        self._require(legal.min() >= 0 and legal.max() < np.inf, "priors")
-        return np.where(is_legal, said, illegal)
+    def _priors(self, views: ViewBatch) -> NDArray[np.float64]:
+        said = np.where(views.action_mask(), self._ask("priors", views, views.rules.num_actions), 0)
+        self._require(said.min() >= 0 and said.max() < np.inf, "priors")
+        return said
 
     def _ask(self, method: str, batch: Any, *row: int) -> NDArray[np.float64]:
         name, shape = f"{self._name}.{method}", (len(batch), *row)
@@ -106,3 +105,17 @@ class CheckedEvaluator:
         if not is_sound:
             wanted = "finite numbers" + (method != "values") * ", none below 0"
             raise AgentError(f"{self._name}.{method} must return {wanted}")
+
+
+@kernel
+def _best_legal(priors: Any, masks: Any, best: Any) -> bool:
+    """Write each row's first likeliest legal action. Return whether those priors are sound."""
+    is_sound = True
+    for i in range(len(best)):
+        most = -1.0
+        for action in range(masks.shape[1]):
+            if masks[i, action]:
+                is_sound &= 0 <= priors[i, action] < np.inf
+                if priors[i, action] > most:
+                    best[i], most = action, priors[i, action]
+    return is_sound

@@ -103,11 +103,15 @@ class NetworkEvaluator:
         seen = self._seen(views)
         if seen.tokens is None:
             asked, number = distinct_rows(seen.observation)
+            seen = Observed(
+                seen.layout, seen.observation.take(asked, 0), seen.action_mask.take(asked, 0)
+            )
         else:
             tokens = seen.tokens.reshape(len(views), 4 * seen.tokens.shape[1])
             asked, number = distinct_rows(np.hstack([seen.observation, tokens]))
+            seen = seen.take(asked)
         priors = np.zeros((len(asked), views.rules.num_actions))
-        choice.spread(*self._logits(seen.take(asked)), priors)
+        choice.spread(*self._logits(seen), priors)
         return priors.take(number, 0)
 
     def values(self, positions: Positions) -> Floats:

@@ -97,7 +97,7 @@ def test_an_unreadable_config_gets_a_message(tmp_path, data, words):
 
 def test_the_demo_config_is_valid():
     path = Path(__file__).parents[3] / "experiments" / "configs" / "demo.toml"
-    assert TrainSettings.from_dict(read_config(path)).steps
+    assert TrainSettings.from_dict(read_config(path)).minutes
 
 
 def test_saved_settings_keep_their_agents_when_newer_versions_come(monkeypatch):
