@@ -56,9 +56,11 @@ class _Whole(_Library):
     """A function that Python calls, with its own copy of each part."""
 
     def _optimize_final_module(self) -> None:
+        # LLVM may change the arguments of a copy, so it must leave no symbol. The JIT would bind a
+        # user's function to an internal one of the same name; a private one has none.
         for function in self._final_module.functions:
             if function.linkage == llvm.Linkage.linkonce_odr:
-                function.linkage = llvm.Linkage.internal
+                function.linkage = llvm.Linkage.private
         self._optimize_fully(self._final_module)
 
 
