@@ -2,7 +2,7 @@
 
 import copy
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -93,7 +93,11 @@ class BotAgent(SeededAgent):
 
 @pickled
 class PolicyAgent(SeededAgent):
-    """An OpenSpiel policy, such as the average policy of CFR, as one of our agents."""
+    """An OpenSpiel policy, such as the average policy of CFR, as one of our agents.
+
+    It also takes the solvers of Deep CFR and ESCHER: `action_probabilities(state)` may give a dict
+    or an array over all actions, and the legal actions' shares are scaled up to a sum of 1.
+    """
 
     _runs_users_code = True
 
@@ -113,9 +117,19 @@ class PolicyAgent(SeededAgent):
         return moves[random.choice(len(moves), p=probabilities(Player(self, view.rules), view))]
 
     def policy(self, view: View) -> dict[Move, float]:
-        moves_to_choose(view)
-        chances = self._policy.action_probabilities(state_of(view.sample_game(0)))
-        return {view.rules.move(action): chance for action, chance in chances.items()}
+        moves, rules = moves_to_choose(view), view.rules
+        given = self._policy.action_probabilities(state_of(view.sample_game(0)))
+        if not isinstance(given, Mapping):
+            if np.shape(given) != (rules.num_actions,):
+                raise AgentError(
+                    f"action_probabilities must give a dict, or an array of {rules.num_actions} "
+                    f"numbers, one for each action; not {checks.quoted(given)}"
+                )
+            given = {action: given[action] for action in map(rules.action, moves)}
+        chances = {rules.move(action): float(chance) for action, chance in given.items()}
+        # The softmax of Deep CFR in torch also covers illegal actions, which leaves less than 1.
+        total = sum(chances.values())
+        return {move: c / total for move, c in chances.items()} if 0 < total < 1 else chances
 
     def __deepcopy__(self, memo: object) -> "PolicyAgent":
         """Each seat's copy shares the policy, which can be large."""

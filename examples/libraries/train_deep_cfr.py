@@ -2,7 +2,6 @@
 
 import argparse
 
-import pyspiel
 from open_spiel.python.pytorch import deep_cfr
 
 from durak_agents.openspiel import PolicyAgent
@@ -32,18 +31,8 @@ solver = deep_cfr.DeepCFRSolver(
     seed=flags.seed,
 )
 
-
-class AveragePolicy:
-    """The solver's softmax covers illegal actions too, so its legal share is scaled up to 1."""
-
-    def action_probabilities(self, state: pyspiel.State) -> dict[int, float]:
-        legal = solver.action_probabilities(state)
-        total = sum(map(float, legal.values()))
-        return {action: float(chance) / total for action, chance in legal.items()}
-
-
 print(f"uniform play: exploitability {exploitability('random', game.rules).exploitability:.4f}")
 solver.solve()
 # OpenSpiel's own measure is slower, as it walks the whole tree through Python.
-result = exploitability(PolicyAgent(AveragePolicy()), game.rules)
+result = exploitability(PolicyAgent(solver), game.rules)
 print(f"{flags.iterations} iterations: exploitability {result.exploitability:.4f}")
