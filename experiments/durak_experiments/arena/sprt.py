@@ -21,6 +21,7 @@ from durak_experiments.arena.statistics.sequential import Evidence, expected_sco
 from durak_experiments.reports.files import save_json
 
 MAX_ELO = 1000
+_VERDICTS = "better", "not better"
 
 
 @pickled
@@ -45,14 +46,20 @@ class SprtResult:
 
     def __str__(self) -> str:
         meaning = {
-            "better": f"ahead by more than {self.elo0:g} Elo (false alarms: {self.alpha:.3g})",
-            "not better": f"not ahead by {self.elo1:g} Elo or more (misses: {self.beta:.3g})",
+            "better": f"ahead by more than {self.elo0:g} Elo, "
+            f"at an error rate of at most {100 * self.alpha:.3g}%",
+            "not better": f"not ahead by {self.elo1:g} Elo or more, "
+            f"at an error rate of at most {100 * self.beta:.3g}%",
             "undecided": "the games ran out; allow more, or widen the gap from elo0 to elo1",
         }
+        evidence = "".join(
+            f'  the evidence for "{verdict}" (a log likelihood ratio) reached {ratio:.2f}; '
+            f"that verdict needs {bound:.2f}\n"
+            for verdict, ratio, bound in zip(_VERDICTS, self.llr, self.bounds, strict=True)
+            if self.verdict in (verdict, "undecided")
+        )
         return (
-            f"{self.verdict}: {meaning[self.verdict]}\n"
-            f"  log likelihood ratio for better {self.llr[0]:.2f} of {self.bounds[0]:.2f}, "
-            f"for not better {self.llr[1]:.2f} of {self.bounds[1]:.2f}\n"
+            f"{self.verdict}: {meaning[self.verdict]}\n{evidence}"
             f"  stopping early biases this score, so report one from a run of fixed length:\n"
             f"{self.evaluation}"
         )

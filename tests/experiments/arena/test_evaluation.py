@@ -172,6 +172,14 @@ def test_the_sequential_test_stops_early_with_the_right_answer(players):
     assert sprt("greedy", "greedy", rules).verdict == "not better"
 
 
+def test_the_sequential_test_prints_the_evidence_for_its_verdict_or_for_both():
+    better, undecided = sprt("greedy", "random"), sprt("greedy", "random", games=2)
+    reached = f"reached {better.llr[0]:.2f}; that verdict needs 3.00"
+    assert f'the evidence for "better" (a log likelihood ratio) {reached}' in str(better)
+    assert "not better" not in str(better)
+    assert str(undecided).count("that verdict needs 3.00") == 2
+
+
 def test_the_sequential_test_reports_and_records_only_the_games_that_it_used(tmp_path):
     options = {"records": tmp_path / "games.jsonl", "out": tmp_path / "run"}
     result = sprt("greedy", "random", **options)
