@@ -36,5 +36,5 @@ def run(args: argparse.Namespace) -> int:
         print("durak: to go on, repeat the command with --resume and its folder", file=sys.stderr)
         raise
     print(result.render(args.format))
-    print(f"durak: the reports and pictures are in {result.folder}", file=sys.stderr)
+    print(f"durak: the reports are in {result.folder}", file=sys.stderr)
     return int(bool(result.failed))

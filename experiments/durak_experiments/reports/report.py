@@ -24,6 +24,8 @@ class Section:
     rows: Sequence[Sequence[str | Cell]]
     words: Sequence[int] = (0,)  # the columns that hold text, and so are set to the left
     detail: bool = False  # left out of the terminal
+    # A table for print that stands by itself, with the caption as its note; by default, this one.
+    in_print: "Section | None" = None
 
     def texts(self) -> list[list[str]]:
         """The header and the rows, as plain text."""

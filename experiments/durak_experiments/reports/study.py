@@ -1,34 +1,27 @@
-"""A study's tables, and the pictures of its curves."""
+"""A study's tables."""
 
-import io
+import math
+from collections import defaultdict
 from typing import Any
 
-import numpy as np
-from matplotlib.figure import Figure
-from matplotlib.ticker import (
-    EngFormatter,
-    FormatStrFormatter,
-    LogLocator,
-    NullFormatter,
-    PercentFormatter,
-)
+from durak_env import Rules
+from durak_experiments.reports.report import Report, Section, percent, rules_text
 
-from durak_experiments.reports.report import Report, Section, percent
-from durak_experiments.reports.text import printable
+SCORE = "score/"  # before an opponent's name, in that of a measure
+_SPENT = {"steps": "Decisions", "seconds": "Seconds"}
+_DECIMALS = range(2, 6)  # of exploitability
+ZERO = 1e-9  # Less exploitability than this is an error of rounding.
 
-# Okabe and Ito's colours, which colour-blind readers can tell apart.
-_COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#000000")
-_STYLES = ("-", "--", ":", "-.")
-_AXES = {"steps": "decisions trained on", "seconds": "seconds of training"}
-_SCORE = "score/"
-_FLOOR = 1e-4  # of the picture's exploitability, unless every curve that trains goes below
-_ZERO = 1e-9  # where a logarithmic axis shows 0
+Rows = list[dict[str, Any]]
 
 
 def study_report(result: dict[str, Any]) -> Report:
     table, runs = result["table"], result["runs"]
-    tasks = dict.fromkeys(row["task"] for row in table)
-    sections = [_task(task, [row for row in table if row["task"] == task]) for task in tasks]
+    sections = []
+    for task in dict.fromkeys(row["task"] for row in table):
+        means, each = ([row for row in part if row["task"] == task] for part in (table, runs))
+        sections.append(_task(task, means, each, result["purpose"]))
+    sections += _edge_sections(table, runs)
     if failed := [run for run in runs if "error" in run]:
         rows = [
             [r["task"], r["method"], str(r["seed"]), r["error"].splitlines()[-1]] for r in failed
@@ -42,12 +35,13 @@ def study_report(result: dict[str, Any]) -> Report:
         f"with 95% intervals; scores in per cent, on {result['purpose']} deals"
     )
     if secret := result["secret_seed"]:
-        summary += f"; against your bots, on those of seed {secret} plus the run's"
+        summary += f"; where your bots play, on those of seed {secret} plus the run's"
     each = [
         {key: run[key] for key in ("task", "method", "seed")}
-        | {key: run.get("final", {}).get(key) for key in _AXES}
+        | {key: run.get("final", {}).get(key) for key in _SPENT}
         | run.get("final", {}).get("figures", {})
         | {key: run.get(key) for key in ("error", "played_as")}
+        | {key: name for key, name in run["settings"].items() if key == "agent"}
         for run in runs
     ]
     return Report(
@@ -55,81 +49,117 @@ def study_report(result: dict[str, Any]) -> Report:
     )
 
 
-def _task(task: str, rows: list[dict[str, Any]]) -> Section:
-    measures, lines = list(dict.fromkeys(row["measure"] for row in rows)), []
-    for method in dict.fromkeys(row["method"] for row in rows):
-        own = {row["measure"]: row for row in rows if row["method"] == method}
-        first = next(iter(own.values()))
-        runs = f"{first['runs']}" + (f" ({first['failed']} failed)" if first["failed"] else "")
-        spent = ["-" if first[axis] is None else f"{first[axis]:,.0f}" for axis in _AXES]
-        figures = [_figure(own.get(name)) for name in measures]
-        lines.append([method, runs, *spent, *figures, first["played_as"] or "-"])
-    titles = [_title(name) for name in measures]
-    header = ["Method", "Runs", "Decisions", "Seconds", *(t[0].upper() + t[1:] for t in titles)]
-    return Section("Task", task, [*header, "Played"], lines, words=(0, len(header)))
+def _task(task: str, rows: Rows, runs: Rows, purpose: str) -> Section:
+    methods = {row["method"]: row for row in rows}
+    columns = {
+        "Method": list(methods),
+        "Runs": [f"{row['runs']}{failures(row)}" for row in methods.values()],
+    }
+    for axis, title in _SPENT.items():
+        if any(row[axis] is not None for row in rows):
+            columns[title] = [
+                "-" if r[axis] is None else f"{r[axis]:,.0f}" for r in methods.values()
+            ]
+    for measure in dict.fromkeys(row["measure"] for row in rows):
+        own = {row["method"]: row for row in rows if row["measure"] == measure}
+        figures = dict(zip(own, _figures(list(own.values())), strict=True))
+        columns[title_of(measure)] = _lined_up([figures.get(method, "-") for method in methods])
+
+    # A page has no room for the last column, so there the caption says it.
+    caption = _caption(task, rows, runs, purpose)
+    in_print = Section("", caption, [*columns], [*zip(*columns.values(), strict=True)])
+    words = [0, len(columns)]
+    if any(row["played_as"] for row in rows):
+        columns["Played"] = [row["played_as"] or "-" for row in methods.values()]
+    lines = [*zip(*columns.values(), strict=True)]
+    return Section(f"Task {task}", _rules(runs), [*columns], lines, words, in_print=in_print)
 
 
-def _title(measure: str) -> str:
-    return measure.replace(_SCORE, "against ", 1)
+def failures(row: dict[str, Any]) -> str:
+    return f" ({row['failed']} failed)" if row["failed"] else ""
 
 
-def _figure(row: dict[str, Any] | None) -> str:
-    if row is None or row["mean"] is None:
-        return "-"
-    if row["measure"].startswith(_SCORE):
-        return percent(row["mean"], row["interval"])
-    mean, *ends = (
-        np.format_float_positional(number, 2, fractional=False, trim="-")
-        for number in (row["mean"], *(row["interval"] or ()))
-    )
-    return mean + (f" [{ends[0]}, {ends[1]}]" if ends else "")
+def title_of(measure: str) -> str:
+    return measure.replace(SCORE, "Against ", 1) if measure.startswith(SCORE) else measure.title()
 
 
-def curves_png(points: list[dict[str, Any]]) -> bytes:
-    """One task's mean curves: a row for each measure, against decisions and against time."""
-    measures = list(dict.fromkeys(point["measure"] for point in points))
-    methods = list(dict.fromkeys(point["method"] for point in points))
-    figure = Figure(figsize=(11, 0.8 + 3.2 * len(measures)), dpi=100, layout="constrained")
-    panels, legend = figure.subplots(len(measures), 2, sharey="row", squeeze=False), {}
-    for measure, row in zip(measures, panels, strict=True):
-        is_score = measure.startswith(_SCORE)
-        for (axis, label), axes in zip(_AXES.items(), row, strict=True):
-            shown = [p for p in points if (p["measure"], p["axis"]) == (measure, axis)]
-            for k, method in enumerate(methods):
-                if own := [p for p in shown if p["method"] == method and (is_score or p["at"])]:
-                    failed = f" ({own[0]['failed']} failed)" if own[0]["failed"] else ""
-                    legend[_text(method) + failed] = _line(axes, own, k, 0 if is_score else _ZERO)
-            axes.set_xlabel(label)
-            axes.grid(alpha=0.25)
-            if is_score:
-                axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
-            else:
-                axes.set(xscale="log", yscale="log")
-                axes.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
-                axes.xaxis.set_minor_formatter(NullFormatter())
-            axes.xaxis.set_major_formatter(
-                EngFormatter() if axis == "steps" else FormatStrFormatter("%g")
-            )
-        row[0].set_ylabel(_text("score " * is_score + _title(measure)))
-        if not is_score:
-            trained = [p["mean"] for p in points if (p["measure"], p["axis"]) == (measure, "steps")]
-            row[0].set_ylim(max(_ZERO, min([_FLOOR, *trained])), 2)
-    figure.legend(legend.values(), legend.keys(), loc="outside right upper")
-    figure.suptitle(f"{_text(points[0]['task'])}: means over seeds, with 95% intervals")
-    figure.savefig(picture := io.BytesIO(), format="png")
-    return picture.getvalue()
+def _figures(rows: Rows) -> list[str]:
+    """Of one measure, all with the decimals that give two digits of the least mean."""
+    if rows[0]["measure"].startswith(SCORE):
+        return [percent(row["mean"], row["interval"]) for row in rows]
+    least = min((row["mean"] for row in rows if (row["mean"] or 0) > ZERO), default=1)
+    decimals = min(max(1 - math.floor(math.log10(least)), _DECIMALS[0]), _DECIMALS[-1])
+
+    def text(row: dict[str, Any]) -> str:
+        if row["mean"] is None:
+            return "-"
+        mean, *ends = (
+            f"{max(0.0, x):.{decimals}f}" for x in (row["mean"], *(row["interval"] or ()))
+        )
+        if row["mean"] > ZERO and not float(mean):
+            mean = f"<{10**-decimals:.{decimals}f}"
+        return mean + (f" [{ends[0]}, {ends[1]}]" if ends else "")
+
+    return list(map(text, rows))
 
 
-def _line(axes: Any, points: list[dict[str, Any]], k: int, least: float) -> Any:
-    colour, style = _COLOURS[k % len(_COLOURS)], _STYLES[k // len(_COLOURS) % len(_STYLES)]
-    places = [point["at"] for point in points]
-    if points[0]["interval"]:
-        lows, highs = zip(*(point["interval"] for point in points), strict=True)
-        axes.fill_between(places, lows, highs, color=colour, alpha=0.12, linewidth=0)
-    return axes.plot(
-        places, [max(least, p["mean"]) for p in points], style, color=colour, marker="."
-    )[0]
+def _lined_up(figures: list[str]) -> list[str]:
+    """With spaces after the shorter intervals, so that the means stand in a line."""
+    parts = [figure.partition(" ") for figure in figures]
+    width = max(len(space + interval) for _, space, interval in parts)
+    return [mean + (space + interval).ljust(width) for mean, space, interval in parts]
 
 
-def _text(name: str) -> str:
-    return printable(name).replace("$", r"\$")
+def _rules(runs: Rows) -> str:
+    """A result of release 0.2 does not have them."""
+    return rules_text(Rules.from_dict(runs[0]["rules"]).to_dict()) if "rules" in runs[0] else ""
+
+
+def _caption(task: str, rows: Rows, runs: Rows, purpose: str) -> str:
+    rules, measures = _rules(runs), {row["measure"] for row in rows}
+    sentences = [
+        f"Methods compared on the Durak task {task}{rules and f' ({rules})'}",
+        "Figures are means over runs, one for each seed"
+        + ", with Student's 95% intervals in brackets" * any(row["interval"] for row in rows),
+    ]
+    if any(not measure.startswith(SCORE) for measure in measures):
+        sentences.append("Exploitability is exact, and is 0 at a Nash equilibrium")
+    if any(measure.startswith(SCORE) for measure in measures):
+        scored = {row["method"] for row in rows if row["measure"].startswith(SCORE)}
+        counts = {run["settings"]["eval_games"] for run in runs if run["method"] in scored}
+        games = " or ".join(f"{count:,}" for count in sorted(counts))
+        sentences.append(
+            f"Scores are in per cent, with a draw as half a win, over {games} games for each run "
+            f"and opponent, on {purpose} deals"
+        )
+    ways = defaultdict(list)
+    for method, way in {row["method"]: row["played_as"] for row in rows}.items():
+        ways[way].append(method)
+    if len(ways) == 1 and None not in ways:
+        sentences.append(f"Each player was measured {next(iter(ways))}")
+    else:
+        for way in filter(None, ways):
+            sentences.append(f"Measured {way}: {', '.join(ways[way])}")
+    return ". ".join(sentences) + "."
+
+
+def _edge_sections(table: Rows, runs: Rows) -> list[Section]:
+    """Each number of a `vary` whose best mean comes only at its lowest or highest value."""
+    varied, grids = {run["method"]: run.get("varied") for run in runs}, defaultdict(list)
+    for row in table:
+        if (point := varied[row["method"]]) and row["mean"] is not None:
+            merit = row["mean"] if row["measure"].startswith(SCORE) else -row["mean"]
+            for key, value in point["values"].items():
+                grid = row["task"], point["method"], title_of(row["measure"]), key
+                grids[grid].append((merit, value))
+    rows = []
+    for grid, tried in grids.items():
+        values, top = [value for _, value in tried], max(merit for merit, _ in tried)
+        best = [value for merit, value in tried if merit == top]
+        if all(type(value) in (int, float) for value in values) and len(set(values)) > 1:
+            for edge, word in (min(values), "lowest"), (max(values), "highest"):
+                if set(best) == {edge}:
+                    rows.append([*grid, f"{edge}, the {word} tried"])
+    header = ["Task", "Method", "Measure", "Setting", "Best value"]
+    note = "A value beyond it may do better."
+    return [Section("Best at the edge of a grid", note, header, rows, range(5))] if rows else []

@@ -44,16 +44,36 @@ def markdown(report: Report) -> str:
 
 
 def latex(report: Report) -> str:
-    blocks = [f"% {printable(report.summary)}\n% Needs \\usepackage{{booktabs}}."]
+    needs = r"Needs \usepackage{booktabs}. With graphicx too, a wide table shrinks to the page."
+    blocks = [f"% {printable(report.summary)}\n% {needs}"]
     for section in report.sections:
-        # An empty group keeps a name that starts with [ or * from being read as an argument.
-        header, *rows = (f"{{}}{' & '.join(row)} \\\\" for row in _aligned(section, _latex_text))
-        columns = "".join("rl"[k in section.words] for k in range(len(section.header)))
-        caption = _latex_text(f"{report.title}. {section.title}. {section.note}".rstrip())
-        opening = rf"\begin{{table}}\centering\small\caption{{{caption}}}"
-        lines = [opening, rf"\begin{{tabular}}{{{columns}}}\toprule", header, r"\midrule", *rows]
-        blocks.append("\n".join([*lines, r"\bottomrule\end{tabular}\end{table}"]))
+        own = section.in_print
+        caption = own.note if own else f"{report.title}. {section.title}. {section.note}".rstrip()
+        lines = [
+            rf"\begin{{table}}\centering\small\caption{{{_latex_text(caption)}}}\smallskip",
+            r"\providecommand{\resizebox}[3]{\makebox[\linewidth]{#3}}%",
+            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+            *_tabular(own or section),
+        ]
+        blocks.append("\n".join(lines) + r"}\end{table}")
     return "\n\n".join(blocks)
+
+
+def _tabular(section: Section) -> list[str]:
+    """Intervals get a column of their own, so that the figures before them line up."""
+    (header, *rows), columns = _aligned(section, _latex_text), ""
+    for k in range(len(header)):
+        if k in section.words or not any(" [" in row[k] for row in rows):
+            columns += "rl"[k in section.words]
+            continue
+        columns += "r@{ }l"
+        header[k] = rf"\multicolumn{{2}}{{c}}{{{header[k].strip()}}}"
+        for row in rows:
+            row[k] = row[k].replace(" [", " & [", 1) if " [" in row[k] else f"{row[k]} &"
+    # An empty group keeps a name that starts with [ or * from being read as an argument.
+    top, *lines = (f"{{}}{' & '.join(row)} \\\\" for row in [header, *rows])
+    opening = rf"\begin{{tabular}}{{{columns}}}\toprule"
+    return [opening, top, r"\midrule", *lines, r"\bottomrule\end{tabular}"]
 
 
 def _markdown_text(text: str) -> str:

@@ -17,10 +17,10 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from durak_agents import load
-from durak_agents.internal.models import Q_VALUES, Model
-from durak_agents.internal.names import Checksums, checksums, files_named
-from durak_agents.internal.play import as_trained, played_as
-from durak_env import DurakError, Rules, TrainingError, preset
+from durak_agents.internal.models import Q_VALUES, NetworkAgent
+from durak_agents.internal.names import Checksums, Origin, checksums, files_named, split_settings
+from durak_agents.internal.play import as_trained, outside_rules, played_as
+from durak_env import AgentLike, DurakError, Rules, TrainingError, preset
 from durak_experiments.arena.evaluation import evaluate
 from durak_experiments.arena.playing.entrants import Entrant
 from durak_experiments.exploit.cfr import CfrPlus
@@ -37,7 +37,8 @@ SOLVERS = {"cfr+": 2**12, "mccfr": 2**21}  # with their iterations by default
 EXACT = "exploitability"
 
 # A point has `steps`, `seconds` and the `figures` by measure. A run's outcome has a `curve` of
-# them, a `final` one and how its model was `played_as`; or else an `error`.
+# them, a `final` one and how its model was `played_as`; or else an `error`. A finished agent's
+# curve is empty.
 Outcome = dict[str, Any]
 
 
@@ -61,7 +62,13 @@ class Job:
     # Of the code and data that it trains with, and of the agents that it is scored against.
     files: Checksums = dataclasses.field(default_factory=dict)
     opponent_files: Checksums = dataclasses.field(default_factory=dict)
-    secret_seed: int | None = None  # the study's, if an opponent is a user's
+    secret_seed: int | None = None  # the study's, if one of its `players` is a user's
+    # A checksum of some moves of a finished agent, whose code may read files that no name shows.
+    trial: str | None = None
+    # The `method` whose `vary` it comes from, and its `values` there.
+    varied: dict[str, Any] | None = dataclasses.field(default=None, compare=False)
+    # A finished agent that has no name to load it by. It alone is no plain data, and is not stored.
+    agent_object: Any = dataclasses.field(default=None, compare=False)
 
     @staticmethod
     def folder_name(name: str) -> str:
@@ -74,12 +81,27 @@ class Job:
         return Path("runs", *map(self.folder_name, (self.task, self.method)), f"seed-{self.seed}")
 
     @property
+    def algo(self) -> str | None:
+        return self.settings.get("algo")
+
+    @property
+    def agent(self) -> Any:
+        """The finished agent that it measures, in place of training one; or None."""
+        return self.settings.get("agent") if self.agent_object is None else self.agent_object
+
+    @property
+    def players(self) -> list[AgentLike]:
+        """Those in its scored games that it does not train."""
+        return [*self.opponents, *([self.agent] if self.opponents and self.algo is None else [])]
+
+    @property
     def measures(self) -> list[str]:
         return [EXACT] * self.exact + [f"score/{name}" for name in self.opponents]
 
     def seed_against(self, opponent: str) -> int:
         """Of the deals that it is scored on. A user's bot could look up those of a small seed."""
-        if self.secret_seed is None or Entrant.of(opponent).is_ours:
+        players = [opponent] if self.algo else [opponent, self.agent]
+        if self.secret_seed is None or all(Entrant.of(player).is_ours for player in players):
             return self.seed
         return self.secret_seed + self.seed
 
@@ -108,9 +130,11 @@ class Runner:
         sys.path[:] = dict.fromkeys([*self._paths, *sys.path])
         try:
             with threadpool_limits(1):
-                if job.settings["algo"] in SOLVERS:
+                if job.algo in SOLVERS:
                     return _solved(job)
                 with _unchanged(job):
+                    if job.algo is None:
+                        return _finished(job)
                     return _trained(job, self._out / job.place, self._trusted)
         except (DurakError, OSError) as error:
             return {"error": " ".join(str(error).split())}
@@ -150,35 +174,59 @@ def _trained(job: Job, path: Path, trusted: bool) -> Outcome:
     results = json.loads(folder.results.read_bytes())
     code: dict[str, Any] = {"features": settings.features, "network": settings.network}
     code = {key: name for key, name in code.items() if name not in (None, *BUILT_IN_NETWORKS)}
-    holds_values = Model.read(folder.model).output == Q_VALUES
-    temperature = job.q_temperature if holds_values else job.temperature
 
-    def player(model: Path) -> Any:
-        return as_trained(load(model, temperature=temperature, trust_agents=trusted, **code))
+    def player(model: Path) -> AgentLike:
+        return _player(job, model, trust_agents=trusted, **code)
 
-    def measured(point: dict[str, Any], model: Path, games: int, purpose: str) -> dict[str, Any]:
-        agent, rules = player(model), Rules.from_dict(job.rules)
-        figures = [exploitability(agent, rules).exploitability] if job.exact else []
-        for name in job.opponents:
-            seed = job.seed_against(name)
-            played = evaluate(agent, name, rules, games=games, seed=seed, purpose=purpose)
-            figures.append(played.score)
-        by_measure = dict(zip(job.measures, figures, strict=True))
-        return {"steps": point["steps"], "seconds": point["seconds"], "figures": by_measure}
+    def measured(point: dict[str, Any], agent: Any, games: int, purpose: str) -> dict[str, Any]:
+        figures = _figures(job, agent, games, purpose)
+        return {"steps": point["steps"], "seconds": point["seconds"], "figures": figures}
 
     curve = [
-        measured(point, folder.snapshot(point["steps"]), job.curve_games, "validation")
+        measured(point, player(folder.snapshot(point["steps"])), job.curve_games, "validation")
         for point in results["curve"]
     ]
-    final = measured(results, folder.model, job.eval_games, job.purpose)
-    return {"curve": curve, "final": final, "played_as": played_as(player(folder.model))}
+    final = measured(results, last := player(folder.model), job.eval_games, job.purpose)
+    return {"curve": curve, "final": final, "played_as": played_as(last)}
+
+
+def _finished(job: Job) -> Outcome:
+    agent = as_trained(job.agent)
+    # A user's code or program stays a name, so that each measure starts and ends one of its own.
+    if isinstance(agent, str) and Origin.of(agent).kind in ("model", "built-in"):
+        agent = _player(job, agent)
+    figures = _figures(job, agent, job.eval_games, job.purpose)
+    is_outside = outside_rules(agent, Rules.from_dict(job.rules))
+    how = ", ".join(filter(None, [played_as(agent), is_outside and "outside its rules"]))
+    final = {"steps": None, "seconds": None, "figures": figures}
+    return {"curve": [], "final": final, "played_as": how or None}
+
+
+def _player(job: Job, name: str | Path, **settings: Any) -> AgentLike:
+    """A model plays as it was trained, unless its name or else the study has a temperature."""
+    agent = load(name, **settings)
+    has_own = isinstance(name, str) and "temperature" in split_settings(name)[1]
+    if isinstance(agent, NetworkAgent) and not has_own:
+        holds_values = agent.evaluator.model.output == Q_VALUES
+        if (temperature := job.q_temperature if holds_values else job.temperature) is not None:
+            return load(name, temperature=temperature, **settings)
+    return as_trained(agent)
+
+
+def _figures(job: Job, agent: AgentLike, games: int, purpose: str) -> dict[str, float]:
+    rules = Rules.from_dict(job.rules)
+    figures = [exploitability(agent, rules).exploitability] if job.exact else []
+    for name in job.opponents:
+        seed = job.seed_against(name)
+        figures.append(evaluate(agent, name, rules, games=games, seed=seed, purpose=purpose).score)
+    return dict(zip(job.measures, figures, strict=True))
 
 
 def _solved(job: Job) -> Outcome:
     """A tabular solver's curve, with two points to a doubling. It pays for growing its tree."""
 
     def solver_of(tree: Tree) -> Any:
-        return CfrPlus(tree) if job.settings["algo"] == "cfr+" else Mccfr(tree, seed=job.seed)
+        return CfrPlus(tree) if job.algo == "cfr+" else Mccfr(tree, seed=job.seed)
 
     solver_of(Tree.of(preset("tiny"))).iterate(1)  # Compiling is not timed.
     started, last = time.monotonic(), job.settings["iterations"]

@@ -45,20 +45,26 @@ class Ledger:
         self._out, self._trusted = out, trusted
 
     def with_secret_seed(self, jobs: list[Job]) -> list[Job]:
-        """Those against a user's bot share one. A resumed study keeps what it had, even none."""
-        names = {name for job in jobs for name in job.opponents}
+        """Those with a user's bot share one. A resumed study keeps what it had, even none."""
+        names = {name for job in jobs for name in job.players if isinstance(name, str)}
         users = {name for name in names if not Entrant.of(name).is_ours}
+
+        def has_users(job: Job) -> bool:
+            return any(
+                player in users if isinstance(player, str) else not Entrant.of(player).is_ours
+                for player in job.players
+            )
+
         earlier = [
             entry.job.secret_seed
             for job in jobs
-            if users.intersection(job.opponents)
+            if has_users(job)
             if (entry := self._read(job))
-            if entry.job.secret_seed or entry.job.opponents == job.opponents
+            if entry.job.secret_seed or entry.job.players == job.players
         ]
         seed = next(filter(None, earlier), None) if earlier else secret_seed()
         return [
-            dataclasses.replace(job, secret_seed=seed) if users.intersection(job.opponents) else job
-            for job in jobs
+            dataclasses.replace(job, secret_seed=seed) if has_users(job) else job for job in jobs
         ]
 
     def as_begun(self, jobs: list[Job]) -> list[Job]:
@@ -85,14 +91,15 @@ class Ledger:
         """Its outcome, if it has one. A run that was begun as another job is refused.
 
         One that was scored against an opponent that has been `mended` since is to be scored again.
+        So is a finished agent that now moves otherwise, or that is an object, which has no files.
         """
         entry, run = self._read(job), self._out / job.place
         if entry is None or entry.has_failed or not (entry.outcome or run.exists()):
             return None
         was = entry.job
+        require_same_settings(run, _training(was, job), _training(job, job))
         changes = file_changes(was.files, job.files)
         require_same_code(run, "the method", changes, self._trusted)
-        require_same_settings(run, _training(was, job), _training(job, job))
         if entry.outcome is None:
             return None
         require_same_settings(run, _scoring(was), _scoring(job))
@@ -100,6 +107,8 @@ class Ledger:
         changes = file_changes(others, job.opponent_files)
         require_same_code(run, "an opponent", changes, self._trusted)
         if others != was.opponent_files or was.secret_seed != job.secret_seed:
+            return None
+        if was.trial != job.trial or job.agent_object is not None:
             return None
         if was != job and not self._trusted:  # An earlier release did not note all of its files.
             self.write(job, entry.outcome)
@@ -114,7 +123,8 @@ class Ledger:
         self.write(job, None)
 
     def write(self, job: Job, outcome: Outcome | None) -> None:
-        stored = {"version": FORMAT_VERSION, "job": dataclasses.asdict(job), "outcome": outcome}
+        plain = {name: value for name, value in vars(job).items() if name != "agent_object"}
+        stored = {"version": FORMAT_VERSION, "job": plain, "outcome": outcome}
         self._file(job).parent.mkdir(parents=True, exist_ok=True)
         write_atomically(self._file(job), json.dumps(stored, indent=1) + "\n")
 
@@ -140,7 +150,7 @@ class Ledger:
 def _training(job: Job, now: Job) -> dict[str, Any]:
     """What decides the player of `job`, with the settings that its algorithm has by `now`."""
     settings = job.settings
-    if settings != now.settings and settings["algo"] == now.settings["algo"]:
+    if settings != now.settings and job.algo == now.algo:
         with contextlib.suppress(DurakError):
             settings = completed(TrainSettings.from_dict(as_begun(settings, settings))).to_dict()
     return {name: value for name, value in settings.items() if name != "eval_games"}
@@ -152,7 +162,7 @@ def _scoring(job: Job) -> dict[str, Any]:
 
 def _check_shape(job: Job) -> None:
     if not (
-        isinstance(job.settings["algo"], str)
+        isinstance(job.algo or job.agent, str)
         and isinstance(job.settings.get("algo_settings", {}), dict)
     ):
         raise TypeError
@@ -164,7 +174,7 @@ def _check_shape(job: Job) -> None:
 
 def _from_version_1(entry: _StoredRun, now: Job) -> _StoredRun:
     """It kept a bare checksum for each name, and measured most models as they play in `eval`."""
-    was, outcome, algo = entry.job, entry.outcome, entry.job.settings["algo"]
+    was, outcome, algo = entry.job, entry.outcome, entry.job.algo
     changed = {
         name: {"size": 0, "sha256": checksum}
         for name, checksum in was.files.items()
@@ -194,18 +204,19 @@ def _checked(outcome: Any, job: Job) -> Outcome | None:
         return outcome
 
     def point(stored: dict[str, Any]) -> dict[str, Any]:
-        is_solver, figures = job.settings["algo"] in SOLVERS, stored["figures"]
+        has_steps, figures = job.algo not in (None, *SOLVERS), stored["figures"]
         return {
-            "steps": None if is_solver else checks.integer("steps", stored["steps"], 0, 2**63),
-            "seconds": checks.number("seconds", stored["seconds"], 0, 2**63),
+            "steps": checks.integer("steps", stored["steps"], 0, 2**63) if has_steps else None,
+            "seconds": checks.number("seconds", stored["seconds"], 0, 2**63) if job.algo else None,
             # Rounding can leave an equilibrium's exploitability just below 0.
             "figures": {name: checks.number(name, figures[name], -1, 2) for name in job.measures},
         }
 
-    first, *later = map(point, outcome["curve"])
-    how = outcome.get("played_as")
+    curve, how = list(map(point, outcome["curve"])), outcome.get("played_as")
+    if job.algo and not curve:
+        raise ValueError
     return {
-        "curve": [first, *later],
+        "curve": curve,
         "final": point(outcome["final"]),
         "played_as": str(how) if how else None,
     }

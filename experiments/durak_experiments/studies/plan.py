@@ -1,12 +1,17 @@
 """From a study's file to its runs. All of it is checked here, before any run starts."""
 
 import dataclasses
+import hashlib
 import itertools
 import json
 import math
+import os
+import tempfile
 from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
+from durak_agents.internal.models import CARD_NETWORK
 from durak_agents.internal.names import (
     Checksums,
     Origin,
@@ -15,34 +20,31 @@ from durak_agents.internal.names import (
     is_reference,
     pinned,
 )
-from durak_env import DurakError, Rules, SettingError, checks, preset
+from durak_env import AgentLike, DurakError, Player, Rules, SettingError, checks, preset
 from durak_experiments.arena.evaluation import evaluate
 from durak_experiments.config_file import rule_fields
 from durak_experiments.exploit import growth
+from durak_experiments.records import read_records
 from durak_experiments.studies.job import SOLVERS, Job
 from durak_experiments.training.settings import TrainSettings, completed, games_by_rules, overlay
 from durak_experiments.training.train import rehearse
 
 FORMAT_VERSION = 1
 MAX_RUNS = 10_000
-_TRIAL_GAMES = 20  # against each opponent of a user's, before any training
+_TRIAL_GAMES = 20  # of each agent of a user's, before any training
+_OF_FINISHED = ("agents", "exact", "eval_against", "eval_games", "temperature")
 
 
 def jobs_of(study: Mapping[str, Any]) -> list[Job]:
     """Every run, with all methods' first seeds before any second one."""
-    try:
-        shared = json.loads(json.dumps(dict(study), allow_nan=False))
-    except (TypeError, ValueError, RecursionError) as error:
-        raise SettingError(
-            f"a study holds only what TOML can ({error}); name code as in 'my_file.py:learn'"
-        ) from None
+    shared = _copied({key: value for key, value in study.items() if key != "methods"})
     if (version := shared.pop("version", FORMAT_VERSION)) != FORMAT_VERSION:
         raise SettingError(checks.unreadable_version("the study", version, FORMAT_VERSION))
     seeds = _seeds(shared.pop("seeds", 3))
     purpose = shared.pop("purpose", "evaluation")
     purpose = checks.choice("purpose", purpose, ("evaluation", "validation"))
     tasks = _by_name("tasks", _listed("tasks", shared.pop("tasks", [{}])), "preset", "durak")
-    listed = _listed("methods", shared.pop("methods", None))
+    listed = list(map(_copied, _listed("methods", study.get("methods"))))
     lists = [dict(_leaves(method.pop("vary", {}), ())) for method in listed]
     count = sum(math.prod(map(len, own.values())) for own in lists)
     if len(seeds) * len(tasks) * count > MAX_RUNS:
@@ -50,25 +52,29 @@ def jobs_of(study: Mapping[str, Any]) -> list[Job]:
     varied = list(itertools.chain(*map(_varied, listed, lists)))
     methods = _by_name("methods", varied, "algo", "")
 
-    firsts, settings = [], []
+    rows: list[list[Job]] = []  # of the table, each with a job for every seed
+    settings = []
     for method, own in methods.items():
-        only = own.pop("tasks", [*tasks])
+        only, point = own.pop("tasks", [*tasks]), own.pop("vary")
         if not (isinstance(only, list) and only):
             raise SettingError(f"the tasks of method {method} must be a list of their names")
         for task in dict.fromkeys(_task_named(name, [*tasks]) for name in only):
             try:
                 job, trained = _job(task, method, purpose, [shared, tasks[task], own])
+                rows.append(_by_seed(dataclasses.replace(job, varied=point), seeds, own))
             except DurakError as error:
                 raise type(error)(f"method {method} in task {task}: {error}") from None
-            firsts.append(job)
             settings.append(trained)
     for task in tasks:
-        _require_one_yardstick([job for job in firsts if job.task == task])
+        _require_one_yardstick([row[0] for row in rows if row[0].task == task])
     tried: set[tuple[str, str]] = set()
-    for job, trained in zip(firsts, settings, strict=True):
+    for row, trained in zip(rows, settings, strict=True):
+        job = row[0]
         try:
             if trained is not None:
                 rehearse(trained)
+            elif job.agent is not None:
+                row[:] = (dataclasses.replace(own, trial=_trial(own)) for own in row)
             for name in job.opponents:
                 if (job.task, name) not in tried and Origin.of(name).files:
                     tried.add((job.task, name))
@@ -76,13 +82,51 @@ def jobs_of(study: Mapping[str, Any]) -> list[Job]:
                     evaluate("random", name, rules, games=games, seed=0, purpose="validation")
         except DurakError as error:
             raise type(error)(f"method {job.method} in task {job.task}: {error}") from None
-    firsts.sort(key=lambda job: [*tasks].index(job.task))
-    return [
-        dataclasses.replace(job, seed=seed)
-        for seed in seeds
-        for job in firsts
-        if seed == seeds[0] or job.settings["algo"] != "cfr+"  # It has no randomness.
-    ]
+    rows.sort(key=lambda row: [*tasks].index(row[0].task))
+    return [job for of_one_seed in itertools.zip_longest(*rows) for job in of_one_seed if job]
+
+
+def _copied(table: Mapping[str, Any]) -> dict[str, Any]:
+    """A copy as plain data. Only `agents` may hold objects, which are not copied."""
+    agents = {key: value for key, value in table.items() if key == "agents"}
+    try:
+        plain = json.dumps({**table, **dict.fromkeys(agents)}, allow_nan=False)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise SettingError(
+            f"a study holds only what TOML can ({error}); name code as in 'my_file.py:learn'"
+        ) from None
+    return dict(json.loads(plain)) | agents
+
+
+def _by_seed(job: Job, seeds: list[int], method: dict[str, Any]) -> list[Job]:
+    if "agents" not in method:
+        seeds = seeds[:1] if job.algo == "cfr+" else seeds  # It has no randomness.
+        return [dataclasses.replace(job, seed=seed) for seed in seeds]
+    agents = method["agents"]
+    if not (isinstance(agents, list | tuple) and len(agents) == len(seeds)):
+        raise SettingError(f"agents must be a list of {len(seeds)}, one for each of the seeds")
+    return [_with_agent(job, seed, agent) for seed, agent in zip(seeds, agents, strict=True)]
+
+
+def _with_agent(job: Job, seed: int, agent: AgentLike) -> Job:
+    if isinstance(agent, os.PathLike):  # As bare text, a folder could pass for a built-in agent.
+        agent = os.fspath(agent) if Path(agent).is_absolute() else f"./{os.fspath(agent)}"
+    if not isinstance(agent, str):
+        settings = job.settings | {"agent": Player(agent, Rules.from_dict(job.rules)).name}
+        return dataclasses.replace(job, seed=seed, settings=settings, agent_object=agent)
+    settings = job.settings | {"agent": pinned(agent)}
+    return dataclasses.replace(job, seed=seed, settings=settings, files=_files_of([agent]))
+
+
+def _trial(job: Job) -> str | None:
+    """Try a finished agent. If it is a user's code, give a checksum of the moves that it made."""
+    is_code = job.agent_object is None and Origin.of(job.agent).kind in ("python", "program")
+    with tempfile.TemporaryDirectory() as folder:
+        rules, path = Rules.from_dict(job.rules), Path(folder, "games.jsonl")
+        games = _TRIAL_GAMES if is_code else 1
+        evaluate(job.agent, "random", rules, games=games, seed=0, purpose="training", records=path)
+        moves = [record.game.to_dict()["moves"] for record in read_records(path)]
+    return hashlib.sha256(json.dumps(moves).encode()).hexdigest() if is_code else None
 
 
 def _seeds(given: Any) -> list[int]:
@@ -94,8 +138,9 @@ def _seeds(given: Any) -> list[int]:
     return seeds
 
 
-def _listed(kind: str, tables: Any) -> list[dict[str, Any]]:
-    if not (isinstance(tables, list) and tables and all(isinstance(t, dict) for t in tables)):
+def _listed(kind: str, given: Any) -> list[dict[str, Any]]:
+    tables = list(given) if isinstance(given, list | tuple) else []
+    if not (tables and all(isinstance(table, dict) for table in tables)):
         raise SettingError(f"a study needs one or more {kind}, each headed [[{kind}]]")
     return tables
 
@@ -125,9 +170,9 @@ def _task_named(name: Any, tasks: list[str]) -> str:
 def _varied(
     method: dict[str, Any], lists: dict[tuple[str, ...], list[Any]]
 ) -> Iterator[dict[str, Any]]:
-    """A method for each combination of the `lists` of values that were under its `vary`."""
+    """A method for each combination of the `lists` of values, which its `vary` then records."""
     for values in itertools.product(*lists.values()):
-        own = json.loads(json.dumps(method))
+        own = _copied(method)
         for (*parents, key), value in zip(lists, values, strict=True):
             table = own
             for parent in parents:
@@ -135,9 +180,13 @@ def _varied(
             if not isinstance(table, dict) or key in table:
                 raise SettingError(f"{key} is both set and varied; leave one out")
             table[key] = value
+        own["vary"] = None
         if lists:
+            name = method.get("name", method.get("algo", ""))
             changes = (f"{path[-1]}={value}" for path, value in zip(lists, values, strict=True))
-            own["name"] = f"{method.get('name', method.get('algo', ''))} {' '.join(changes)}"
+            own["name"] = f"{name} {' '.join(changes)}"
+            point = dict(zip(map(".".join, lists), values, strict=True))
+            own["vary"] = {"method": str(name), "values": point}
         yield own
 
 
@@ -167,48 +216,64 @@ def _job(
     if (temperature := given.pop("temperature", None)) is not None:
         temperature = checks.number("temperature", temperature, 0, 1000)
     algo = str(given.get("algo", "")).strip().lower()
-    if algo in SOLVERS:
+    is_finished = "agents" in layers[-1]
+    if any("agents" in layer for layer in layers[:-1]):
+        raise SettingError("agents belong to one method; move them under its [[methods]]")
+    if algo in SOLVERS and not is_finished:
         for key in sorted(layers[-1].keys() - {"algo", "iterations"}):
             raise SettingError(f"{algo} has no use for {key}; its one setting is iterations")
         if is_exact is False:
             raise SettingError(f"{algo} is measured only exactly; leave out exact = false")
-        known = [setting.name for setting in dataclasses.fields(TrainSettings)]
-        for key in sorted(given.keys() - {"iterations", *known}):  # The rest is for other methods.
-            raise SettingError(checks.unknown("setting", key, known))
+        _require_known(given)
         rules = Rules.from_dict(given["rules"])
         growth.require_small(rules)
         iterations = checks.integer("iterations", given.get("iterations", SOLVERS[algo]), 1, 2**40)
         settings = {"algo": algo, "iterations": iterations, "rules": rules.to_dict()}
         return Job(task, method, 0, settings, rules.to_dict(), purpose), None
 
-    if "algo" not in given:
-        raise SettingError('it needs an algo, as in algo = "mmd"')
+    if is_finished:
+        for key in sorted(layers[-1].keys() - _OF_FINISHED):
+            raise SettingError(f"its agents are not trained, so it has no use for {key}")
+        _require_known(given.keys() - {"agents"})
+        used = given.keys() & {"rules", "tables", "eval_against", "eval_games"}
+        # Only the rules and the scoring are read from these. This network allows any tables.
+        given = {key: given[key] for key in used} | {"network": CARD_NETWORK}
+    elif "algo" not in given:
+        raise SettingError('it needs an algo, as in algo = "mmd", or a list of finished agents')
     trained = completed(TrainSettings.from_dict(given))
     rules = games_by_rules(trained)[0][0]
     is_exact = is_exact is not False and _is_small(rules, must=bool(is_exact))
     opponents = [] if is_exact and "eval_against" not in given else trained.eval_against
     if not (is_exact or opponents):
         raise SettingError("nothing would be measured; name some agents as eval_against")
-    # Its snapshots are measured afterwards, so that measuring takes none of its time.
-    stored = dataclasses.replace(trained, eval_against=(), curve_games=1).to_dict()
     job = Job(
         task,
         method,
         seed=0,
-        settings=stored,
+        settings={"rules": rules.to_dict(), "eval_games": trained.eval_games},
         rules=rules.to_dict(),
         purpose=purpose,
         exact=is_exact,
         opponents=[*dict.fromkeys(map(pinned, opponents))],
-        curve_games=trained.curve_games,
         eval_games=trained.eval_games,
         temperature=temperature,
         # Q-values have no scale in common with logits, so they take only their own method's.
         q_temperature=temperature if "temperature" in layers[-1] else None,
-        files=_training_files(stored),
         opponent_files=_files_of(opponents),
     )
-    return job, trained
+    if is_finished:
+        return job, None
+    # Its snapshots are measured afterwards, so that measuring takes none of its time.
+    stored = dataclasses.replace(trained, eval_against=(), curve_games=1).to_dict()
+    files, games = _training_files(stored), trained.curve_games
+    return dataclasses.replace(job, settings=stored, files=files, curve_games=games), trained
+
+
+def _require_known(keys: Iterable[str]) -> None:
+    """A method that trains nothing leaves the shared settings to others, but not a misspelt one."""
+    known = [setting.name for setting in dataclasses.fields(TrainSettings)]
+    for key in sorted(set(keys) - {"iterations", *known}):
+        raise SettingError(checks.unknown("setting", key, known))
 
 
 def _training_files(settings: dict[str, Any]) -> Checksums:

@@ -27,7 +27,8 @@ from durak_experiments.studies.ledger import Ledger
 from durak_experiments.studies.plan import jobs_of
 
 try:
-    from durak_experiments.reports.study import curves_png, study_report
+    from durak_experiments.reports.curves import pictures
+    from durak_experiments.reports.study import study_report
     from durak_experiments.studies.summary import summed_up
 except ImportError as error:
     raise MissingExtraError.naming("train", "a study") from error
@@ -46,7 +47,7 @@ class Study(Reportable):
     table: list[dict[str, Any]]  # the final means over seeds, by task, method and measure
     curves: list[dict[str, Any]]  # the points of the mean curves
     runs: list[dict[str, Any]]  # each run's own figures, or its error
-    secret_seed: int | None = None  # plus a run's seed, it deals the games against a user's bot
+    secret_seed: int | None = None  # plus a run's seed, it deals the games of a user's bot
 
     @property
     def failed(self) -> list[dict[str, Any]]:
@@ -61,11 +62,13 @@ class Study(Reportable):
         return {"version": FORMAT_VERSION, "software": software, **parts}
 
     def _files(self) -> dict[str, bytes]:
-        """The reports, and a picture of each task's curves."""
+        """The reports, and the pictures of each task's curves."""
         files = super()._files()
         for task in dict.fromkeys(point["task"] for point in self.curves):
             points = [point for point in self.curves if point["task"] == task]
-            files[f"curves-{Job.folder_name(task)}.png"] = curves_png(points)
+            rows = [row for row in self.table if row["task"] == task]
+            for suffix, picture in pictures(points, rows).items():
+                files[f"curves-{Job.folder_name(task)}.{suffix}"] = picture
         return files
 
     def _report(self) -> Report:
@@ -84,6 +87,7 @@ def study(
 ) -> Study:
     """Train and measure every run of `plan`, a TOML file or its dict, in the folder `out`.
 
+    A method that has `agents`, a name or an object for each seed, is measured and not trained.
     Runs go side by side on `workers` processes, or on the Ray cluster at `ray`. With `resume`,
     finished runs are kept and the others go on from their checkpoints; `trust_agents` allows that
     though their files have changed. A run that fails does not stop the others; see `Study.failed`.
@@ -130,6 +134,7 @@ def study(
         runs = [
             {"task": job.task, "method": job.method, "seed": job.seed}
             | {"folder": job.place.as_posix(), "settings": job.settings | {"seed": job.seed}}
+            | {"rules": job.rules, "varied": job.varied}
             | outcome
             for job, outcome in pairs
         ]
@@ -165,5 +170,8 @@ def _run(
     def lost(job: Job, ending: str) -> Outcome:
         return {"error": f"its process was lost again and again (the last {ending})"}
 
+    # An object may not survive a journey, so it is measured here, before any run is timed.
+    yield from ((k, runner.play(job)) for k, job in jobs.items() if job.agent_object is not None)
+    named = {k: job for k, job in jobs.items() if job.agent_object is None}
     with contextlib.closing(Pool(lambda: start(runner), size, lost)) as pool:
-        yield from pool.as_they_end(jobs)
+        yield from pool.as_they_end(named)

@@ -47,7 +47,7 @@ def in_this_process(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     module = importlib.import_module(study.__module__)
     monkeypatch.setattr(module, "_run", run)
-    monkeypatch.setattr(module, "curves_png", lambda points: b"")
+    monkeypatch.setattr(module, "pictures", lambda points, rows: {})
 
 
 def test_an_edit_while_it_runs_reaches_no_row_and_deletes_no_run():

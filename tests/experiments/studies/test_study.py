@@ -64,6 +64,7 @@ def test_it_gives_means_over_seeds_of_what_the_run_folders_score(done):
     even = exploitability("random", "tiny").exploitability
     assert rows["=Q_1 & $2"]["mean"] == pytest.approx(even, abs=0.02)  # at its temperature
     assert rows["cfr+"]["mean"] < 1e-3
+    assert re.search(r"mmd +Exploitability +algo_settings.kl +\S+, the \w+ tried", str(done))
     axes = {(point["method"], point["axis"]) for point in done.curves}
     assert {("mmd kl=2", "steps"), ("mmd kl=2", "seconds"), ("cfr+", "seconds")} <= axes
 
@@ -72,6 +73,7 @@ def test_its_files_keep_a_name_as_text(done):
     with (done.folder / "table.csv").open() as file:
         assert next(csv.DictReader(file))["method"] == "'=Q_1 & $2"
     assert r"=Q\_1 \& \$2" in (done.folder / "report.tex").read_text()
+    assert (done.folder / "curves-tiny.pdf").read_bytes().startswith(b"%PDF")
     with Image.open(done.folder / "curves-tiny.png") as image:
         assert (0xE6, 0x9F, 0x00, 0xFF) in [colour for _, colour in image.getcolors(2**24)]
 
