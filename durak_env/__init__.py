@@ -38,6 +38,7 @@ from durak_env.game.notation import Card, Move, Suit
 from durak_env.game.players import Agent, AgentLike, Player
 from durak_env.game.positions import Positions
 from durak_env.game.presets import PRESETS, preset
+from durak_env.game.recall import PerfectRecall
 from durak_env.game.rules import Rules
 from durak_env.game.view import View
 from durak_env.game.views import ViewBatch
@@ -69,6 +70,7 @@ __all__ = [
     "Move",
     "NotationError",
     "Observer",
+    "PerfectRecall",
     "Player",
     "PositionError",
     "Positions",

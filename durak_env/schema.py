@@ -69,8 +69,10 @@ class Setting:
         is_none = value is None or (type(value) is str and value == "none")  # as TOML holds it
         if is_none and (NoneType in self.kinds or self.default is None):
             return None
-        if self.choices:
+        if self.choices and (kinds == {str} or isinstance(value, str)):
             return checks.choice(name, value, self.choices)
+        if self.choices:  # They are words that may stand in place of a number.
+            kinds -= {str}
         if kinds == {bool}:
             return checks.flag(name, value)
         if kinds == {int}:
@@ -123,7 +125,7 @@ def _declared(parameter: inspect.Parameter, names: dict[str, Any]) -> Setting:
     limits = [note for note in notes if isinstance(note, int | float)]
     limits = [min(max(limit, -_WIDEST), _WIDEST) for limit in limits]
     low, high = limits if len(limits) == 2 else (-_WIDEST, _WIDEST)
-    words = typing.get_args(kind) if typing.get_origin(kind) is Literal else ()
+    words = _words(kind)
     return Setting(
         parameter.name,
         parameter.default,
@@ -133,6 +135,14 @@ def _declared(parameter: inspect.Parameter, names: dict[str, Any]) -> Setting:
         high,
         " ".join(note for note in notes if isinstance(note, str)),
     )
+
+
+def _words(kind: Any) -> tuple[Any, ...]:
+    """Those of a `Literal`, alone or as in `int | Literal["all"]`."""
+    parts = typing.get_args(kind)
+    if typing.get_origin(kind) is typing.Union and len(parts) == 2 and int in parts:
+        return _words(parts[parts[0] is int])
+    return parts if typing.get_origin(kind) is Literal else ()
 
 
 def _kinds(kind: Any) -> set[Any]:

@@ -13,6 +13,7 @@ from durak_env.envs import conventions
 from durak_env.envs.vector import DurakVectorEnv
 from durak_env.errors import MissingExtraError, ResetNeededError, SettingError
 from durak_env.game.game import Game
+from durak_env.game.token_cache import Tokens
 from durak_env.pickling import pickled
 
 try:
@@ -91,6 +92,10 @@ class DurakVecEnv(VecEnv):
     def action_masks(self) -> NDArray[np.int8]:
         """(games, actions): 1 for each legal action."""
         return self._games.action_masks()
+
+    def tokens(self, last: int | None = None) -> Tokens:
+        """The learner's whole history in each game, as `GameBatch.tokens` gives it."""
+        return self._games.tokens(last)
 
     def game(self, i: int) -> Game:
         """A copy of game i, with all cards open."""

@@ -49,7 +49,8 @@ class TokenCache:
                 raise SettingError(
                     f"the histories would take over {_MAX_TOKENS:,} tokens; use fewer games at once"
                 )
-            self._tokens = np.pad(self._tokens, ((0, 0), (0, width - self._tokens.shape[1])))
+            room = np.zeros((len(self._tokens), width - self._tokens.shape[1]), np.int32)
+            self._tokens = np.hstack([self._tokens, room])  # For one game, `pad` is much slower.
         rows = np.empty((len(which), width_of(longest, last), 4), np.int8)
         lengths = np.empty(len(which), np.int64)
         many.tokens_each(self._arrays(), which, seats, _packed(rows), lengths)
@@ -87,11 +88,11 @@ def newest(history: Tokens, last: int | None) -> Tokens:
 def actions_in(rules: Rules, tokens: NDArray[np.int8]) -> NDArray[np.uint8]:
     """The moves among one game's tokens."""
     kinds, _, ranks, suits = tokens[(tokens[:, 0] >= 1) & (tokens[:, 0] <= MOVE_KINDS)].T
-    return _actions_by_token(rules)[kinds - 1, ranks, suits]
+    return actions_by_token(rules)[kinds - 1, ranks, suits]
 
 
 @functools.lru_cache(maxsize=32)
-def _actions_by_token(rules: Rules) -> NDArray[np.uint8]:
+def actions_by_token(rules: Rules) -> NDArray[np.uint8]:
     actions = np.zeros((MOVE_KINDS, ACE + 1, len(SUITS) + 1), np.uint8)
     for action, move in enumerate(numbering(rules).moves):
         card = (move.card.rank, SUITS.index(move.card.suit) + 1) if move.card else (0, 0)

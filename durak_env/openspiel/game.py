@@ -6,15 +6,17 @@ from typing import Any
 import pyspiel
 
 from durak_env.engine.state import MAX_PLAYERS
-from durak_env.errors import PositionError
+from durak_env.errors import PositionError, RulesError
 from durak_env.game.game import Game
+from durak_env.game.length import most_moves, most_moves_in_bout
+from durak_env.game.recall import PerfectRecall
 from durak_env.game.rules import Rules, resolve_rules
-from durak_env.openspiel import recall
-from durak_env.openspiel.length import most_moves
 from durak_env.openspiel.observer import SpielObserver
 from durak_env.openspiel.parameters import DEFAULTS, from_parameters, to_parameters
 from durak_env.openspiel.state import DurakState
 from durak_env.pickling import pickled
+
+_LONGEST = 2**30  # OpenSpiel adds to the length in 32 bits.
 
 
 def _game_type(has_tensor: bool) -> Any:
@@ -45,6 +47,9 @@ class DurakGame(pyspiel.Game):
 
     def __init__(self, params: Mapping[str, Any] | None = None) -> None:
         rules = self.rules = from_parameters(params or {})
+        if most_moves(rules) > _LONGEST:
+            bouts = _LONGEST // most_moves_in_bout(rules)
+            raise RulesError(f"OpenSpiel cannot count so far; keep max_bouts to {bouts:,}")
         info = pyspiel.GameInfo(
             num_distinct_actions=rules.num_actions,
             max_chance_outcomes=rules.deck + rules.players,
@@ -54,7 +59,7 @@ class DurakGame(pyspiel.Game):
             utility_sum=0.0,
             max_game_length=most_moves(rules),
         )
-        super().__init__(_game_type(recall.fits(rules)), info, to_parameters(rules))
+        super().__init__(_game_type(PerfectRecall.fits(rules)), info, to_parameters(rules))
 
     def new_initial_state(self) -> DurakState:
         return DurakState(self)

@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 
 from durak_env import checks
 from durak_env.errors import RulesError, SettingError
+from durak_env.game.array import GameArray
 from durak_env.game.layout import Layout
+from durak_env.game.recall import PerfectRecall
 from durak_env.game.rules import Rules
-from durak_env.openspiel import recall
 from durak_env.openspiel.state import DurakState
 
 
@@ -27,10 +28,12 @@ class SpielObserver:
         self._perfect_recall = kind.perfect_recall
         self.tensor: NDArray[np.float32] | None = None
         self.dict: dict[str, NDArray[np.float32]] = {}
+        present = {"observation": (Layout(rules).size,)}
         if not kind.perfect_recall:
-            self._allocate({"observation": (Layout(rules).size,)})
-        elif recall.fits(rules):
-            self._allocate(recall.shapes(rules))
+            self._allocate(present)
+        elif PerfectRecall.fits(rules):
+            self._recall = PerfectRecall(rules)
+            self._allocate(present | self._recall.shapes)
 
     def _allocate(self, shapes: Mapping[str, tuple[int, ...]]) -> None:
         ends = np.cumsum([math.prod(shape) for shape in shapes.values()])
@@ -45,17 +48,18 @@ class SpielObserver:
         if self.tensor is None:
             # Deep CFR and others ask without checking, and would train on an empty one.
             raise RulesError(
-                f"games by {course.rules} are too long for an information_state_tensor: it would "
-                f"have {recall.size(course.rules):,} values, and may have {recall.MAX_SIZE:,}. "
+                f"games by {course.rules} are too long for an information_state_tensor, which "
+                f"may recall {PerfectRecall.max_size:,} values. "
                 "Use a preset, a smaller deck or max_bouts, or else observation_tensor"
             )
         self.tensor[:] = 0
         if course.game is not None:
-            self.dict["observation"][:] = course.observation(
-                checks.integer("seat", player, 0, course.rules.players - 1)
-            )
+            seat = checks.integer("seat", player, 0, course.rules.players - 1)
+            self.dict["observation"][:] = course.observation(seat)
             if self._perfect_recall:
-                recall.write(self.dict, course.rules, course.dealt[0], course.recall(player))
+                games = GameArray.of([course.game])
+                tokens, _ = games.tokens(games.all, np.array([seat]))
+                self.tensor[-self._recall.size :] = self._recall.encode(tokens, seat)[0]
 
     def string_from(self, state: DurakState, player: int) -> str:
         course = state._course

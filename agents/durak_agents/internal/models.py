@@ -6,7 +6,7 @@ from durak_agents.networks.evaluator import built_in_backend
 from durak_agents.networks.exporting import onnx_writer
 from durak_agents.networks.feature_probe import changed_features, feature_probe
 from durak_agents.networks.flat import FlatBackend
-from durak_agents.networks.inputs.encoder import RAW, Encoder, Floats
+from durak_agents.networks.inputs.encoder import RAW, RECALL, STANDARD, Encoder, Floats
 from durak_agents.networks.model import (
     CARD_NETWORK,
     CARDS,
@@ -18,6 +18,7 @@ from durak_agents.networks.model import (
     Q_VALUES,
     Model,
     checked_tokens,
+    recalls_alike,
 )
 from durak_agents.networks.observed import Observed, sample, state_layout, tokens_of
 
@@ -31,6 +32,8 @@ __all__ = [
     "POLICY",
     "Q_VALUES",
     "RAW",
+    "RECALL",
+    "STANDARD",
     "Encoder",
     "FlatBackend",
     "Floats",
@@ -43,6 +46,7 @@ __all__ = [
     "feature_probe",
     "onnx_file",
     "onnx_writer",
+    "recalls_alike",
     "sample",
     "state_layout",
     "tensor_file",

@@ -201,7 +201,7 @@ def _backend(model: Model, network: Any, features: Any) -> Backend:
 
 def built_in_backend(model: Model) -> Backend:
     """Raises a `ModelError` unless the weights fit the inputs, and each other."""
-    trial = sample(Layout(model.rules[0], model.history), None, False, games=2, steps=1)
+    trial = sample(Layout(model.rules[0], model.history), None, model.reads_tokens, 2, steps=1)
     if model.feature_width:
         features = np.zeros((2, model.feature_width), np.float32)
         trial = trial._replace(observation=np.hstack([trial.observation, features]))

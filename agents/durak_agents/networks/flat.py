@@ -45,7 +45,7 @@ class FlatBackend:
     def values(self, observed: Observed) -> Floats:
         assert observed.state is not None
         encoder = self._encoder(observed.layout.rules)
-        encoded = encoder.encode(observed.observation, np.zeros_like(observed.action_mask))
+        encoded = self._encoded(observed._replace(action_mask=0 * observed.action_mask))
         inputs = np.concatenate([encoded.positions, encoder.secrets(encoded, observed.state)], 1)
         each = self._run("critic", inputs)[:, : observed.layout.rules.players]
         return each - each.mean(axis=1, keepdims=True)  # Rewards sum to zero.
@@ -68,7 +68,7 @@ class FlatBackend:
 
     def _encoded(self, observed: Observed) -> Encoded:
         encoder = self._encoder(observed.layout.rules)
-        return encoder.encode(observed.observation, observed.action_mask)
+        return encoder.encode(observed.observation, observed.action_mask, observed.tokens)
 
     def _on_trunk(self, stack: str, positions: Floats) -> Floats:
         return self._run(stack, self._run("trunk", positions), activate=bool(self._stacks["trunk"]))

@@ -2,7 +2,7 @@
 
 import dataclasses
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from durak_agents.networks import onnx_file, tensor_file
-from durak_agents.networks.inputs.encoder import RAW, STANDARD, Encoder
-from durak_env import Layout, Rules, checks
+from durak_agents.networks.inputs.encoder import RAW, RECALL, STANDARD, Encoder
+from durak_env import Layout, PerfectRecall, Rules, checks
 from durak_env.errors import DurakError, ModelError
 from durak_env.files import write_atomically
 from durak_env.pickling import pickled
@@ -49,8 +49,8 @@ class Model:
     features: str | None = None  # what the user's feature function was called
     feature_width: int = 0
     training: Mapping[str, Any] = field(default_factory=dict)  # settings and steps, for the record
-    # Of a user's network alone. Its `weights` are its `state_dict`, unless it came as a `graph`.
     reads_tokens: int = False  # True for all, or how many
+    # Of a user's network alone. Its `weights` are its `state_dict`, unless it came as a `graph`.
     probe: tuple[float, ...] = ()  # its logits in some fixed positions, to know its code by
     graph: bytes | None = field(default=None, repr=False)  # an ONNX file
     # These say where it came from, and do not change how it plays.
@@ -167,10 +167,16 @@ class Model:
         if not isinstance(about["training"], dict):
             raise ModelError("its training settings are not a table")
         checks.choice("output", about["training"].get("output") or POLICY, (POLICY, Q_VALUES))
+        encodings = RAW, STANDARD, RECALL, FIELDS, CARDS
+        encoding = checks.choice("encoding", about["encoding"], encodings)
+        rules = tuple(map(Rules.from_dict, about["rules"]))
+        if encoding == RECALL and not recalls_alike(rules):
+            raise ModelError("no network has perfect recall under its rules")
         return cls(
             weights={name: tensor.astype(np.float32) for name, tensor in weights.items()},
-            rules=tuple(map(Rules.from_dict, about["rules"])),
-            encoding=checks.choice("encoding", about["encoding"], (RAW, STANDARD, FIELDS, CARDS)),
+            rules=rules,
+            encoding=encoding,
+            reads_tokens=encoding == RECALL,
             activation=checks.choice("activation", about["activation"], ("relu", "tanh")),
             history=checks.integer("history", about["history"], 0, Layout.max_history),
             features=None if about["features"] is None else str(about["features"]),
@@ -210,6 +216,8 @@ class Model:
     def _reads_alike(self, own: Rules, rules: Rules) -> bool:
         if self.encoding == CARDS:
             return True
+        if self.encoding == RECALL and not recalls_alike([own, rules]):
+            return False
         same_table = self.encoding == STANDARD or own.players == rules.players
         return same_table and (own.deck, own.suits) == (rules.deck, rules.suits)
 
@@ -217,8 +225,17 @@ class Model:
         # Our encodings put the trump suit first. A user's features see the suits as they are.
         reorders_suits = self.encoding in (STANDARD, CARDS) and self.features is None
         ignored = _HARMLESS + ("trump",) * (reorders_suits or own.trump is None)
+        if self.encoding == RECALL and not recalls_alike([own, rules]):
+            ignored = tuple(name for name in ignored if name != "max_bouts")  # It sizes the inputs.
         names = (each.name for each in dataclasses.fields(Rules) if each.name not in ignored)
         return [name for name in names if getattr(own, name) != getattr(rules, name)]
+
+
+def recalls_alike(tables: Sequence[Rules]) -> bool:
+    """Whether one network can have perfect recall under all these rules."""
+    if not all(map(PerfectRecall.fits, tables)):
+        return False
+    return len({tuple(PerfectRecall(rules, compact=True).shapes.values()) for rules in tables}) == 1
 
 
 def _checked_probe(logits: Any) -> tuple[float, ...]:

@@ -69,6 +69,7 @@ class Job:
     varied: dict[str, Any] | None = dataclasses.field(default=None, compare=False)
     # A finished agent that has no name to load it by. It alone is no plain data, and is not stored.
     agent_object: Any = dataclasses.field(default=None, compare=False)
+    has_default_history: bool = True  # False if the study's file sets `history`
 
     @staticmethod
     def folder_name(name: str) -> str:

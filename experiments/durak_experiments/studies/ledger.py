@@ -14,7 +14,7 @@ from durak_env.secrecy import secret_seed
 from durak_experiments.arena.playing.entrants import Entrant
 from durak_experiments.folders import require_same_code, require_same_settings
 from durak_experiments.studies.job import SOLVERS, Job, Outcome, file_changes, set_aside
-from durak_experiments.training.settings import TrainSettings, as_begun, completed
+from durak_experiments.training.settings import ALL_HISTORY, TrainSettings, as_begun, completed
 
 FORMAT_VERSION = 2
 _SCORING = (
@@ -71,7 +71,7 @@ class Ledger:
         """Every seed of a method has the defaults of the release that began its first."""
         begun = {(job.task, job.method): entry.job for job in jobs if (entry := self._read(job))}
         return [
-            dataclasses.replace(job, settings=as_begun(job.settings, was.settings))
+            dataclasses.replace(job, settings=_settings_as_begun(job, was))
             if (was := begun.get((job.task, job.method)))
             else job
             for job in jobs
@@ -145,6 +145,15 @@ class Ledger:
         except _MALFORMED:
             raise SettingError(f"{path} is damaged; remove it, and resume again") from None
         raise SettingError(checks.unreadable_version(path, version, FORMAT_VERSION))
+
+
+def _settings_as_begun(job: Job, was: Job) -> dict[str, Any]:
+    """The studies of release 0.2 had no perfect recall."""
+    settings = as_begun(job.settings, was.settings)
+    is_default = job.has_default_history and was.has_default_history
+    if is_default and (was.settings.get("history"), settings.get("history")) == (0, ALL_HISTORY):
+        settings["history"] = 0
+    return settings
 
 
 def _training(job: Job, now: Job) -> dict[str, Any]:

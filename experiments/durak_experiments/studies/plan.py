@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from durak_agents.internal.models import CARD_NETWORK
+from durak_agents.internal.models import CARD_NETWORK, recalls_alike
 from durak_agents.internal.names import (
     Checksums,
     Origin,
@@ -26,7 +26,14 @@ from durak_experiments.config_file import rule_fields
 from durak_experiments.exploit import growth
 from durak_experiments.records import read_records
 from durak_experiments.studies.job import SOLVERS, Job
-from durak_experiments.training.settings import TrainSettings, completed, games_by_rules, overlay
+from durak_experiments.training.settings import (
+    ALL_HISTORY,
+    FLAT_NETWORK,
+    TrainSettings,
+    completed,
+    games_by_rules,
+    overlay,
+)
 from durak_experiments.training.train import rehearse
 
 FORMAT_VERSION = 1
@@ -241,6 +248,8 @@ def _job(
     elif "algo" not in given:
         raise SettingError('it needs an algo, as in algo = "mmd", or a list of finished agents')
     trained = completed(TrainSettings.from_dict(given))
+    if "history" not in given and _should_recall(trained):
+        trained = completed(TrainSettings.from_dict(given | {"history": ALL_HISTORY}))
     rules = games_by_rules(trained)[0][0]
     is_exact = is_exact is not False and _is_small(rules, must=bool(is_exact))
     opponents = [] if is_exact and "eval_against" not in given else trained.eval_against
@@ -260,6 +269,7 @@ def _job(
         # Q-values have no scale in common with logits, so they take only their own method's.
         q_temperature=temperature if "temperature" in layers[-1] else None,
         opponent_files=_files_of(opponents),
+        has_default_history="history" not in given,
     )
     if is_finished:
         return job, None
@@ -276,6 +286,15 @@ def _require_known(keys: Iterable[str]) -> None:
         raise SettingError(checks.unknown("setting", key, known))
 
 
+def _should_recall(settings: TrainSettings) -> bool:
+    """The methods' theory assumes perfect recall. The flat network gets it wherever it can then be
+    measured exactly, which takes a walk over every history.
+    """
+    tables = [rules for rules, _ in games_by_rules(settings)]
+    is_new_and_flat = settings.init is None and settings.network in (None, FLAT_NETWORK)
+    return is_new_and_flat and recalls_alike(tables) and _is_small(tables[0], merged=False)
+
+
 def _training_files(settings: dict[str, Any]) -> Checksums:
     code = (settings.get(key, "") for key in ("algo", "network", "features", "reward"))
     data = [settings[key] for key in ("records", "starts") if key in settings]
@@ -290,9 +309,9 @@ def _files_of(agents: Iterable[str]) -> Checksums:
     return {text: own for name in agents for text, own in Origin.of(name).files.items()}
 
 
-def _is_small(rules: Rules, must: bool) -> bool:
+def _is_small(rules: Rules, must: bool = False, merged: bool = True) -> bool:
     try:
-        growth.require_small(rules, merged=True)
+        growth.require_small(rules, merged)
     except SettingError:
         if must:
             raise

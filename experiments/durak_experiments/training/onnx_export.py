@@ -22,6 +22,7 @@ from durak_env import Layout, Rules, checks
 from durak_env.errors import ModelError, SettingError
 from durak_env.files import creating, user_path, write_atomically
 from durak_experiments.training.opening import module_of, named_by_run, stored_model
+from durak_experiments.training.settings import shape_of
 
 
 def export_onnx(
@@ -117,8 +118,8 @@ def _stored(source: Any, history: int | None) -> Model:
             f"give a torch.nn.Module, a run folder or a model, not {checks.quoted(source)}"
         )
     model = stored_model(source)
-    if history not in (None, model.history):
-        raise SettingError(f"{source} was trained with history={model.history}; leave it out")
+    if history not in (None, trained := shape_of(model)["history"]):
+        raise SettingError(f"{source} was trained with history={trained}; leave it out")
     return model
 
 

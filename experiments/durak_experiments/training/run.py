@@ -85,8 +85,8 @@ class Run:
 
         # A few steps try the reward and the starts, and compile the engine before it is timed.
         self._rules = self.trainee.blank.rules[0]
-        own: Any = {"history": settings.history, "reward": self.reward, "starts": self.starts}
-        trial = GameBatch(self._rules, 8, 0, **own)
+        own: Any = {"reward": self.reward, "starts": self.starts}
+        trial = GameBatch(self._rules, 8, 0, history=self.trainee.blank.history, **own)
         step = trial.reset()
         for _ in range(4):
             step = trial.step(step.action_mask.argmax(axis=1))

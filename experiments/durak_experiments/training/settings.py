@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 
-from durak_agents.internal.models import CARD_NETWORK, CARDS, FIELDS, Model
+from durak_agents.internal.models import CARD_NETWORK, CARDS, FIELDS, RECALL, Model, recalls_alike
 from durak_agents.internal.names import (
     function_name,
     import_object,
@@ -19,7 +19,7 @@ from durak_agents.internal.names import (
     pinned,
     versioned_network,
 )
-from durak_env import Layout, Positions, Rules, SettingError, checks
+from durak_env import Layout, PerfectRecall, Positions, Rules, RulesError, SettingError, checks
 from durak_env.files import user_path
 from durak_env.pickling import pickled
 from durak_env.schema import Names, Setting, settings_of
@@ -30,6 +30,7 @@ STARTS_NAME = "starts.jsonl.gz"  # a run's copy of its starts
 ALGOS = ("selfplay", "lookahead", "sb3", "mmd", "rnad", "nfsp", "psro", "dmc", "imitate")
 FLAT_NETWORK = "flat"
 BUILT_IN_NETWORKS = FLAT_NETWORK, CARD_NETWORK
+ALL_HISTORY = "all"  # as the setting `history`: perfect recall
 MAX_ROLLOUT_DECISIONS = 2**21
 
 # An algorithm uses one of these only if it has a keyword of that name, which gives the default.
@@ -74,7 +75,12 @@ class TrainSettings:
     steps: Annotated[int | None, 1, 10**15, "stop at this many decisions in all"] = None
     minutes: Annotated[float | None, 1e-4, 1e6, "stop at this much time in all"] = None
 
-    history: Annotated[int, 0, Layout.max_history, "public moves in the observation"] = _UNSET
+    history: Annotated[
+        int | Literal["all"],
+        0,
+        Layout.max_history,
+        "public moves in the observation; or all, for perfect recall in a short game",
+    ] = _UNSET
     features: Annotated[Code | None, "your own features"] = None
     reward: Annotated[Code | None, "your own shaped reward"] = None
     network: Annotated[Code | None, "flat, cards, or your own; not for sb3"] = None
@@ -248,6 +254,8 @@ def _check_together(settings: TrainSettings) -> None:
 def _check_network(settings: TrainSettings) -> None:
     network, rules = settings.network, settings.rules
     decks = {(own.deck, own.suits) for own, _ in games_by_rules(settings)}
+    if settings.history == ALL_HISTORY and network != CARD_NETWORK:
+        _check_recall(settings)
     if network in (None, FLAT_NETWORK):
         if settings.network_settings:
             raise SettingError("network_settings need a network; give --network FILE.py:CLASS")
@@ -267,6 +275,23 @@ def _check_network(settings: TrainSettings) -> None:
         )
     elif settings.network_settings and hasattr(network, "training"):
         raise SettingError("a network that is built already takes no network_settings")
+
+
+def _check_recall(settings: TrainSettings) -> None:
+    if settings.network not in (None, FLAT_NETWORK):
+        raise SettingError(
+            'history="all" is for the flat network; one of your own gets the whole history if it '
+            "sets reads_tokens = True"
+        )
+    try:
+        tables = [PerfectRecall(rules).rules for rules, _ in games_by_rules(settings)]
+    except RulesError as error:
+        raise SettingError(f'history="all": {error}, or give history a number') from None
+    if not recalls_alike(tables):
+        raise SettingError(
+            'history="all" needs tables with the same variant, players, cards and longest game; '
+            "train on each alone, or give history a number"
+        )
 
 
 def shares_of(settings: TrainSettings) -> list[float]:
@@ -291,7 +316,8 @@ def shape_of(model: Model) -> dict[str, Any]:
     training, is_sb3 = model.training, "actions.0.weight" in model.weights
     # A clone is made to go on by self-play.
     algo = training.get("algo") if training.get("algo") in ALGOS[:-1] else ALGOS[0]
-    found = {"algo": "sb3" if is_sb3 else algo, "history": model.history}
+    history = ALL_HISTORY if model.encoding == RECALL else model.history
+    found = {"algo": "sb3" if is_sb3 else algo, "history": history}
     if model.encoding != FIELDS and not is_sb3:
         found["network"] = CARD_NETWORK if model.encoding == CARDS else FLAT_NETWORK
     names = ["network_settings"] if model.encoding in (FIELDS, CARDS) else ["width", "depth"]

@@ -11,6 +11,7 @@ from durak_agents.internal.models import (
     CARD_NETWORK,
     CARDS,
     FIELDS,
+    RECALL,
     Model,
     NetworkAgent,
     Observed,
@@ -34,6 +35,7 @@ from durak_experiments.training.network import Network, deck_of
 from durak_experiments.training.processes import Processes
 from durak_experiments.training.sb3.export import named_weights
 from durak_experiments.training.settings import (
+    ALL_HISTORY,
     BUILT_IN_NETWORKS,
     TrainSettings,
     games_by_rules,
@@ -56,10 +58,14 @@ class Trainee:
         self._settings, self._processes = settings, processes
         self.features = users_function("features", settings.features)
         rules = tuple(rules for rules, _ in games_by_rules(settings))
-        self._layouts = [Layout(table, settings.history) for table in rules]
+        recalls = settings.history == ALL_HISTORY
+        history = 0 if recalls else int(settings.history)
+        self._layouts = [Layout(table, history) for table in rules]
         # The model without its weights. One that is continued keeps its way of reading the game.
         self.blank = blank_model(self._layouts, self.features, settings.to_dict().get("features"))
-        self._has_value, self._tables = False, Tables(rules, settings.history, self.features, False)
+        if recalls:
+            self.blank = dataclasses.replace(self.blank, encoding=RECALL, reads_tokens=True)
+        self._has_value, self._tables = False, Tables(rules, history, self.features, recalls)
         self.notes: dict[str, Any] = {}  # for the model, on how it is to be played
         # A user's network as it was built. Agents play copies of it, with the weights of a model.
         self._spare: Any = None
@@ -78,7 +84,7 @@ class Trainee:
             self.blank = dataclasses.replace(
                 self.blank, encoding=self._init.encoding, activation=self._init.activation
             )
-            if self._init.encoding in (FIELDS, CARDS):
+            if self._init.encoding in (FIELDS, CARDS) or recalls != self._init.reads_tokens:
                 raise self._unfit(self._init)
         self._network: Network | None = None
 
@@ -147,7 +153,7 @@ class Trainee:
         self._spare = contract.build(module.to(device), layout, None)
         reads_tokens = contract.reads_tokens(module)
         self.blank = dataclasses.replace(self.blank, reads_tokens=reads_tokens)
-        self._tables = Tables(self.blank.rules, settings.history, self.features, reads_tokens)
+        self._tables = Tables(self.blank.rules, layout.history, self.features, reads_tokens)
         self._probe = probe_decisions(layout, self.features, reads_tokens)
         if self._saved is not None:
             TorchNetwork.of(self._saved, self._spare, self.features)
@@ -172,9 +178,9 @@ class Trainee:
 
     def _typical(self) -> list[Observed]:
         """Decisions from all stages of some random games, the same in every process."""
-        settings = self._settings
+        settings, recalls = self._settings, self.blank.encoding == RECALL
         return [
-            sample(layout, self.features, False, games, 120, settings.seed)
+            sample(layout, self.features, recalls, games, 120, settings.seed)
             for layout, (_, games) in zip(self._layouts, games_by_rules(settings, 64), strict=True)
         ]
 

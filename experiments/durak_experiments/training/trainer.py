@@ -196,7 +196,7 @@ class Trainer:
     def _of_games(self, starts: Any, reward: Any) -> dict[str, Any]:
         self._unused = []
         return {
-            "history": self.settings.history,
+            "history": self._run.trainee.blank.history,
             "features": self._run.trainee.features,
             "starts": self._run.starts if starts is None else starts,
             "reward": reward or self._run.reward,

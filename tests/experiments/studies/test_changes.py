@@ -12,6 +12,7 @@ from safetensors.numpy import load_file
 from durak_env import AgentError, SettingError, preset
 from durak_experiments import TrainSettings, evaluate, exploitability, study, train
 from durak_experiments.studies.job import Runner
+from durak_experiments.studies.plan import jobs_of
 
 SIZES = {"steps": 300, "width": 8, "games": 16, "rollout": 8, "curve_points": 1}
 SIZES |= {"eval_games": 4, "curve_games": 2}
@@ -159,3 +160,32 @@ def test_a_study_that_was_begun_without_a_secret_seed_keeps_its_deals(scored):
     scored.clear()
     assert study(plan, "out", resume=True).secret_seed is None
     assert scored == {("bot.py:Bot", 1)}
+
+
+@pytest.mark.parametrize(
+    ("changes", "history"),
+    [
+        ({"preset": "small"}, "all"),
+        ({"preset": "large"}, "all"),
+        ({"preset": "small", "history": 0}, 0),
+        ({"preset": "huge"}, 0),
+        ({"network": "cards", "width": 128}, 0),
+    ],
+)
+def test_the_flat_network_has_perfect_recall_in_a_small_game(changes, history):
+    assert jobs_of(PLAN | changes)[0].settings["history"] == history
+
+
+def test_a_study_that_was_begun_before_perfect_recall_goes_on_without_it():
+    study(PLAN | {"seeds": 1, "history": 0}, "out")
+    stored = json.loads(FIRST.with_suffix(".json").read_text())
+    with pytest.raises(SettingError, match="history"):
+        study(PLAN, "out", resume=True)
+
+    del stored["job"]["has_default_history"]
+    FIRST.with_suffix(".json").write_text(json.dumps(stored))
+    with pytest.raises(SettingError, match="history"):
+        study(PLAN | {"history": "all"}, "out", resume=True)
+    result = study(PLAN, "out", resume=True)
+    assert [run["settings"]["history"] for run in result.runs] == [0, 0]
+    assert not result.failed

@@ -60,7 +60,8 @@ def of_model(model: Model, features: Features) -> bytes:
     """One of the project's own networks."""
     data = _sealed(layers.graph_of(model), model)
     for table in _decisions(model, features):
-        decisions = model.encoder(table.layout.rules).encode(table.observation, table.action_mask)
+        encoder = model.encoder(table.layout.rules)
+        decisions = encoder.encode(table.observation, table.action_mask, table.tokens)
         found = layers.logits_of(session_of(data), decisions)
         _require_same("logits", found, FlatBackend(model).scores(decisions))
     return data

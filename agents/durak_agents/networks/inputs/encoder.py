@@ -20,12 +20,14 @@ from durak_agents.networks.inputs.position import (
     write_position,
     write_secrets,
 )
-from durak_env import Layout, Rules
+from durak_env import Layout, PerfectRecall, Rules
 from durak_env.compiler import kernel
 from durak_env.core import SHOW, lowest
 
 # How a model reads observations: as the environment gives them, or through this package.
 RAW, STANDARD = "raw", "standard-1"
+# The standard inputs, and all that the seat remembers, which is read from its tokens.
+RECALL = "recall-1"
 
 Floats = NDArray[np.float32]
 Indices = NDArray[np.int64]
@@ -53,12 +55,16 @@ class Encoder:
         self._form = form_of(self.layout)
         self._state_form = form_of(Layout(rules, state=True))
         own = self.layout.size if self._raw else position_size(rules.deck, rules.ranks, history)
-        self._features_at = own
-        self.position_size = own + features
-        self.move_size = move_size(rules.ranks)
+        self.reads_tokens = encoding == RECALL
+        self._recall = PerfectRecall(rules, compact=True) if self.reads_tokens else None
+        self._features_at = own + (self._recall.size if self._recall else 0)
+        self.position_size = self._features_at + features
+        self.move_size = move_size(rules.ranks) + (rules.suits if self._recall else 0)
         self.secrets_size = secrets_size(rules.deck)
 
-    def encode(self, observations: NDArray[Any], masks: NDArray[np.int8]) -> Encoded:
+    def encode(
+        self, observations: NDArray[Any], masks: NDArray[np.int8], tokens: Any = None
+    ) -> Encoded:
         """The arrays must be the engine's own: they are not checked."""
         if self._raw:
             rows, actions = np.nonzero(masks)
@@ -77,6 +83,12 @@ class Encoder:
             bytearray(len(masks) * CANONICAL.itemsize), CANONICAL
         )  # quicker than empty
         _encode(self._form, observations, masks, canonical, positions, moves, listed)
+        if self._recall:
+            end, rules = self._features_at, self.layout.rules
+            positions[:, end - self._recall.size : end] = self._recall.encode(tokens)
+            # Two suits that look alike now may have different pasts, so a move names its own.
+            laid = np.flatnonzero(listed[2] < SHOW * rules.deck)
+            moves[laid, listed[2, laid] % rules.deck // rules.ranks - rules.suits] = 1
         return Encoded(positions, moves, listed[0], listed[1], listed[2], canonical)
 
     def secrets(self, decisions: Encoded, states: NDArray[np.int8]) -> Floats:

@@ -13,7 +13,7 @@ from llvmlite.binding import get_host_cpu_features
 from torch import Tensor, nn
 from torch.nn.functional import pad
 
-from durak_agents.networks.inputs.encoder import Encoded, Encoder, Floats
+from durak_agents.networks.inputs.encoder import RECALL, STANDARD, Encoded, Encoder, Floats
 from durak_agents.networks.modules.contract import Inputs
 from durak_agents.networks.modules.heads import Heads, observed_in, scattered, state_of
 from durak_agents.networks.modules.sparse_linear import BLOCK, SparseLinear
@@ -72,16 +72,23 @@ _AS_IT_IS = contextlib.nullcontext()
 class Critic(Stack):
     """Reads the position and the hidden cards. Its inputs are centred on `typical` decisions."""
 
+    encoding = STANDARD
+
     def __init__(self, typical: Sequence[Observed], width: int, depth: int) -> None:
-        centre = _mean([np.hstack(_everything(part, _encoded(part))) for part in typical])
+        encoding = _encoding_of(typical)
+        inputs = (_everything(part, _encoded(part, encoding)) for part in typical)
+        centre = _mean(list(map(np.hstack, inputs)))
         super().__init__([len(centre), *[width] * depth, MAX_PLAYERS], 0.1, centre)
+        self.encoding = encoding
 
     def forward(self, inputs: Inputs, hidden: Mapping[str, Tensor]) -> Tensor:
         return self.values(observed_in(inputs, hidden))
 
     def values(self, observed: Observed, encoded: Encoded | None = None) -> Tensor:
         """It takes the policy's `encoded` decisions, or else encodes them without their moves."""
-        encoded = encoded or _encoded(observed._replace(action_mask=0 * observed.action_mask))
+        if encoded is None:
+            no_moves = observed._replace(action_mask=0 * observed.action_mask)
+            encoded = _encoded(no_moves, self.encoding)
         everything = _everything(observed, encoded)
         return super().forward(*everything)[:, : observed.layout.rules.players].float()
 
@@ -89,15 +96,19 @@ class Critic(Stack):
 class FlatNetwork(nn.Module):
     """Judges each legal move with the same weights, from the position and facts about its card.
 
-    It plays one deck at any table. Its inputs are centred on `typical` decisions.
+    It plays one deck at any table. Its inputs are centred on `typical` decisions. If those have
+    tokens, it has perfect recall.
     """
+
+    encoding = STANDARD
 
     def __init__(
         self, layout: Layout, width: int = 128, depth: int = 2, typical: Sequence[Observed] = ()
     ) -> None:
         super().__init__()
         typical = typical or [sample(layout, None, False, games=64, steps=120)]
-        encoded = list(map(_encoded, typical))
+        self.encoding = _encoding_of(typical)
+        encoded = [_encoded(part, self.encoding) for part in typical]
         position = _mean([part.positions for part in encoded])
         move = _mean([part.moves for part in encoded])
         self.trunk = Stack([len(position), *[width] * depth], centre=position)
@@ -135,7 +146,7 @@ class _FlatHeads(Heads):
 
     @cached_property
     def _encoded(self) -> Encoded:
-        return _encoded(self.observed)
+        return _encoded(self.observed, self._network.encoding)
 
     @cached_property
     def _trunk(self) -> Tensor:
@@ -177,8 +188,13 @@ class _FlatHeads(Heads):
         return pad(seats, (0, 0, 1, 1)).transpose(1, 2)
 
 
-def _encoded(observed: Observed) -> Encoded:
-    return _encoder_for(observed).encode(observed.observation, observed.action_mask)
+def _encoding_of(typical: Sequence[Observed]) -> str:
+    return STANDARD if typical[0].tokens is None else RECALL
+
+
+def _encoded(observed: Observed, encoding: str) -> Encoded:
+    encoder = _encoder_for(observed, encoding)
+    return encoder.encode(observed.observation, observed.action_mask, observed.tokens)
 
 
 def _everything(observed: Observed, encoded: Encoded) -> tuple[Floats, Floats]:
@@ -186,9 +202,10 @@ def _everything(observed: Observed, encoded: Encoded) -> tuple[Floats, Floats]:
     return encoded.positions, secrets
 
 
-def _encoder_for(observed: Observed) -> Encoder:
+def _encoder_for(observed: Observed, encoding: str = STANDARD) -> Encoder:
     layout = observed.layout
-    return _encoder(layout.rules, layout.history, observed.observation.shape[1] - layout.size)
+    features = observed.observation.shape[1] - layout.size
+    return _encoder(layout.rules, layout.history, features, encoding)
 
 
 _encoder = functools.lru_cache(maxsize=256)(Encoder)

@@ -60,7 +60,8 @@ def observed_in(inputs: Inputs, hidden: Any = None) -> Observed:
 
     seen = array(inputs["observation"], torch.float32 if "features" in inputs else torch.int8)
     state = None if hidden is None else array(hidden["state"])
-    return Observed(inputs.layout, seen, array(inputs["action_mask"]), state=state)
+    tokens = array(inputs["tokens"]) if "tokens" in inputs else None
+    return Observed(inputs.layout, seen, array(inputs["action_mask"]), tokens, state=state)
 
 
 def scattered(logits: Tensor, rows: Any, actions: Any, shape: tuple[int, ...]) -> Tensor:

@@ -73,8 +73,10 @@ class StoredFlatNetwork(nn.Module):
                 f"{model} reads history={model.history} and features={model.features}; "
                 "make its inputs with those"
             )
-        observed = observed_in(inputs)
-        return model.encoder(layout.rules).encode(observed.observation, observed.action_mask)
+        if model.reads_tokens and "tokens" not in inputs:
+            raise ModelError(f"{model} has perfect recall; make its inputs with tokens=True")
+        seen = observed_in(inputs)
+        return model.encoder(layout.rules).encode(seen.observation, seen.action_mask, seen.tokens)
 
     def _run(self, stack: str, values: Tensor) -> Tensor:
         for number, layer in enumerate(self.stacks[stack].children()):

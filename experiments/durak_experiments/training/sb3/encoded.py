@@ -40,7 +40,8 @@ class EncodedGames(VecEnvWrapper):
         return self._encode(observations), rewards, dones, infos
 
     def _encode(self, observations: Any) -> Floats:
-        decisions = self._encoder.encode(observations, self._games.action_masks())
+        tokens = self._games.tokens()[0] if self._encoder.reads_tokens else None
+        decisions = self._encoder.encode(observations, self._games.action_masks(), tokens)
         self._actions[:] = -1
         self._actions[decisions.rows, decisions.slots] = decisions.actions
         return decisions.positions
