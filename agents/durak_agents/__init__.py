@@ -9,6 +9,7 @@ Move('attack 9D')
 from durak_agents.baselines.expert import expert_action
 from durak_agents.baselines.greedy import greedy_action
 from durak_agents.evaluator import Evaluator
+from durak_agents.inference.worlds import infer_worlds
 from durak_agents.language.agent import TextAgent
 from durak_agents.loading.load import load
 from durak_agents.search.solver.bounded import BoundedSolver
@@ -23,6 +24,7 @@ __all__ = [
     "TextAgent",
     "expert_action",
     "greedy_action",
+    "infer_worlds",
     "load",
     "solve",
 ]

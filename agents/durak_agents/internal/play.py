@@ -5,8 +5,10 @@ from durak_agents.evaluator import CheckedEvaluator
 from durak_agents.external.bot import MAX_TIME_LIMIT, TIME_LIMIT, command_in, seconds
 from durak_agents.external.child_process import ChildProcess
 from durak_agents.external.conversation import CAUSES, BotError, Conversation, checked_counts
+from durak_agents.inference.belief import Belief
+from durak_agents.inference.worlds import own_copy
 from durak_agents.model_use import as_trained, outside_rules, played_as
-from durak_agents.probabilities import TOLERANCE, probabilities
+from durak_agents.probabilities import Policies
 from durak_agents.search.champion.endgame import is_open
 from durak_agents.search.racing import race
 from durak_agents.search.searcher import Searcher
@@ -16,12 +18,13 @@ __all__ = [
     "CAUSES",
     "MAX_TIME_LIMIT",
     "TIME_LIMIT",
-    "TOLERANCE",
+    "Belief",
     "BotError",
     "CheckedEvaluator",
     "ChildProcess",
     "Conversation",
     "DecisiveAgent",
+    "Policies",
     "RuleAgent",
     "Searcher",
     "SeededAgent",
@@ -31,8 +34,8 @@ __all__ = [
     "is_open",
     "moves_to_choose",
     "outside_rules",
+    "own_copy",
     "played_as",
-    "probabilities",
     "race",
     "seconds",
 ]
