@@ -43,6 +43,11 @@ def test_a_released_pickle_goes_on_as_it_did(release, name):
     assert_holds(conduct_of(name, copied(pickle.loads(data))), expected)
 
 
+@pytest.mark.parametrize("name", ["study", "tournament", "crossplay", "benchmark", "sprt"])
+def test_a_released_result_still_prints(name):
+    assert "random-v1" in str(pickle.loads(STORED["0.2"][name][0]))
+
+
 def test_every_name_that_a_release_pickled_is_found():
     assert all(map(callable, map(pkgutil.resolve_name, NAMES.read_text().split())))
 

@@ -206,6 +206,14 @@ def test_a_stopped_study_runs_only_what_it_lacks(name, tmp_path, monkeypatch, am
     assert_holds(again.runs[0]["final"]["figures"], first["final"]["figures"])
 
 
+def test_a_study_of_finished_agents_keeps_its_figures(tmp_path, monkeypatch):
+    folder = shutil.copytree(SAMPLES / "agents-study", tmp_path / "study")
+    stored = json.loads((folder / "results.json").read_text())
+    del stored["software"]
+    monkeypatch.setattr(importlib.import_module(study.__module__), "LocalWorker", None)
+    assert_holds(study(SAMPLES / "agents-study.toml", folder, resume=True).to_dict(), stored)
+
+
 @pytest.mark.parametrize(
     "name", ["", "/model.onnx", f":network={SAMPLES}/network.py:Network"], ids=len
 )

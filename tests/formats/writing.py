@@ -196,6 +196,11 @@ def study_run(path):
         shutil.rmtree(folder)
 
 
+def agents_study(path):
+    study(SAMPLES / "agents-study.toml", path)
+    keep(path, ".study", "runs", "results.json")
+
+
 def crossplay_run(path):
     """Its records are of games in teams."""
     flags = ["--games", 4, "--deck", 12, "--hand-size", 2, "--reference", "greedy-v1"]
@@ -254,6 +259,7 @@ WRITERS = {
     "cards.safetensors": card_model,
     "study-run": study_run,
     "study-run-2": study_run,
+    "agents-study": agents_study,
     "crossplay-run": crossplay_run,
     "team-starts.jsonl": team_starts,
     "partner-run": partner_run,

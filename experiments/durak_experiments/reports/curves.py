@@ -20,8 +20,9 @@ _STYLES = ("-", "-.", ":")
 _AXES = {"steps": "Decisions trained on", "seconds": "Seconds of training"}
 _LINEAR_RANGE = 20  # Where means differ by a greater factor, exploitability gets log axes.
 _SOLVERS_RANGE = 100  # A tabular solver is followed to this factor below the other methods.
+_MARGIN = 1.5  # the factor by which a log axis goes beyond the means
 _WIDTH, _PANEL, _LEGEND_LINE = 6.5, 2.2, 0.17  # inches
-_LEGEND_WIDTH = 90  # characters
+_LEGEND_WIDTH, _NAME_WIDTH, _LABEL_WIDTH = 90, 70, 28  # characters
 _PRINT: Any = {"font.size": 8, "pdf.fonttype": 42}  # Publishers refuse the default, Type 3 fonts.
 
 
@@ -52,14 +53,21 @@ def curves_figure(points: Rows, rows: Rows) -> Figure:
         levels = [row for row in rows if row["measure"] == measure and row["seconds"] is None]
         unit = 100 if measure.startswith(SCORE) else 1
         limits = None if measure.startswith(SCORE) else _log_limits(curves, levels)
+        title = _text(title_of(measure), _LABEL_WIDTH) + "\n(score, %)" * measure.startswith(SCORE)
+        if limits and any(point["mean"] <= ZERO for point in curves + levels):
+            title += "\n(0 is drawn at the foot)"
+            curves, levels = (
+                [p | {"mean": limits[0]} if p["mean"] <= ZERO else p for p in part]
+                for part in (curves, levels)
+            )
+            limits = limits[0] / _MARGIN, limits[1]
         for axis, axes in zip(spent, row_of_panels, strict=True):
             shown = [p for p in curves if p["axis"] == axis and (p["at"] or not limits)]
             for k, method in enumerate(labels):
                 if own := [point for point in shown + levels if point["method"] == method]:
                     legend[method] = _line(axes, own, k, unit)
             _scale(axes, axis, limits)
-        title = title_of(measure) + ", score in %" * measure.startswith(SCORE)
-        row_of_panels[0].set_ylabel(_text(title, 34))
+        row_of_panels[0].set_ylabel(title)
     drawn = [method for method in labels if method in legend]
     handles, names = [legend[method] for method in drawn], [labels[method] for method in drawn]
     figure.legend(handles, names, loc="outside lower center", ncols=across, frameon=False)
@@ -74,7 +82,7 @@ def _log_limits(curves: Rows, levels: Rows) -> tuple[float, float] | None:
         return None
     others = [point for point in curves if point["method"] in stepped] + levels
     floor = min((point["mean"] for point in others if point["mean"] > ZERO), default=0)
-    return max(min(means), floor / _SOLVERS_RANGE) / 1.5, max(means) * 1.5
+    return max(min(means), floor / _SOLVERS_RANGE) / _MARGIN, max(means) * _MARGIN
 
 
 def _scale(axes: Axes, axis: str, limits: tuple[float, float] | None) -> None:
@@ -86,6 +94,8 @@ def _scale(axes: Axes, axis: str, limits: tuple[float, float] | None) -> None:
         marks = (1,) if high > 1000 * low else (1, 3) if high > 30 * low else (1, 2, 3, 5)
         axes.xaxis.set_major_locator(LogLocator(subs=marks))
         axes.xaxis.set_minor_formatter(NullFormatter())
+    else:
+        axes.locator_params("x", nbins=5)
     axes.xaxis.set_major_formatter(EngFormatter() if axis == "steps" else FormatStrFormatter("%g"))
 
 
@@ -106,5 +116,5 @@ def _line(axes: Axes, points: Rows, k: int, unit: int) -> Any:
     return axes.plot(places, means, style, color=colour, linewidth=1.2, markersize=2.5)[0]
 
 
-def _text(name: str, width: int = _LEGEND_WIDTH - 20) -> str:
+def _text(name: str, width: int = _NAME_WIDTH) -> str:
     return textwrap.fill(printable(name), width).replace("$", r"\$")

@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
 
 from durak_env import Rules
@@ -9,7 +10,7 @@ from durak_experiments.reports.report import Report, Section, percent, rules_tex
 
 SCORE = "score/"  # before an opponent's name, in that of a measure
 _SPENT = {"steps": "Decisions", "seconds": "Seconds"}
-_DECIMALS = range(2, 6)  # of exploitability
+_DECIMALS = range(2, 5)  # of exploitability
 ZERO = 1e-9  # Less exploitability than this is an error of rounding.
 
 Rows = list[dict[str, Any]]
@@ -27,9 +28,8 @@ def study_report(result: dict[str, Any]) -> Report:
             [r["task"], r["method"], str(r["seed"]), r["error"].splitlines()[-1]] for r in failed
         ]
         note = "The means above are of the other runs alone."
-        sections.append(
-            Section("Failed runs", note, ["Task", "Method", "Seed", "Error"], rows, (0, 1, 3))
-        )
+        header = ["Task", "Method", "Seed", "Error"]
+        sections.append(_remark("Failed runs", note, header, rows, (0, 1, 3)))
     summary = (
         f"{len(runs)} runs{f', of which {len(failed)} failed' if failed else ''}; means over seeds "
         f"with 95% intervals; scores in per cent, on {result['purpose']} deals"
@@ -69,8 +69,8 @@ def _task(task: str, rows: Rows, runs: Rows, purpose: str) -> Section:
     caption = _caption(task, rows, runs, purpose)
     in_print = Section("", caption, [*columns], [*zip(*columns.values(), strict=True)])
     words = [0, len(columns)]
-    if any(row["played_as"] for row in rows):
-        columns["Played"] = [row["played_as"] or "-" for row in methods.values()]
+    if any(row.get("played_as") for row in rows):
+        columns["Played"] = [row.get("played_as") or "-" for row in methods.values()]
     lines = [*zip(*columns.values(), strict=True)]
     return Section(f"Task {task}", _rules(runs), [*columns], lines, words, in_print=in_print)
 
@@ -133,7 +133,7 @@ def _caption(task: str, rows: Rows, runs: Rows, purpose: str) -> str:
             f"and opponent, on {purpose} deals"
         )
     ways = defaultdict(list)
-    for method, way in {row["method"]: row["played_as"] for row in rows}.items():
+    for method, way in {row["method"]: row.get("played_as") for row in rows}.items():
         ways[way].append(method)
     if len(ways) == 1 and None not in ways:
         sentences.append(f"Each player was measured {next(iter(ways))}")
@@ -161,5 +161,13 @@ def _edge_sections(table: Rows, runs: Rows) -> list[Section]:
                 if set(best) == {edge}:
                     rows.append([*grid, f"{edge}, the {word} tried"])
     header = ["Task", "Method", "Measure", "Setting", "Best value"]
-    note = "A value beyond it may do better."
-    return [Section("Best at the edge of a grid", note, header, rows, range(5))] if rows else []
+    note = "Values beyond them may do better."
+    title = "Best values at the edge of a grid"
+    return [_remark(title, note, header, rows, range(len(header)))] if rows else []
+
+
+def _remark(
+    title: str, note: str, header: list[str], rows: list[list[str]], words: Sequence[int]
+) -> Section:
+    in_print = Section("", f"{title}. {note}", header, rows, words)
+    return Section(title, note, header, rows, words, in_print=in_print)

@@ -50,7 +50,8 @@ def latex(report: Report) -> str:
         own = section.in_print
         caption = own.note if own else f"{report.title}. {section.title}. {section.note}".rstrip()
         lines = [
-            rf"\begin{{table}}\centering\small\caption{{{_latex_text(caption)}}}\smallskip",
+            rf"\begin{{table}}\centering\small\caption{{{_latex_text(caption)}}}",
+            r"\smallskip\setlength{\tabcolsep}{4pt}",
             r"\providecommand{\resizebox}[3]{\makebox[\linewidth]{#3}}%",
             r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             *_tabular(own or section),

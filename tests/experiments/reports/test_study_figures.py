@@ -36,7 +36,7 @@ def curve(method, *means, axes=("steps", "seconds")):
     [
         (row("B", 0.13, (0.069, 0.18)), ["0.30 [0.11, 0.49]", "0.13 [0.07, 0.18]"]),
         (row("B", 0.0048, (0, 0.015)), ["0.3000 [0.1100, 0.4900]", "0.0048 [0.0000, 0.0150]"]),
-        (row("B", 7e-7), ["0.30000 [0.11000, 0.49000]", "<0.00001"]),
+        (row("B", 7e-7), ["0.3000 [0.1100, 0.4900]", "<0.0001"]),
         (row("B", -1e-17), ["0.30 [0.11, 0.49]", "0.00"]),
     ],
 )
@@ -75,9 +75,15 @@ def test_a_best_value_at_the_edge_of_its_grid_is_pointed_out(measure, means, sai
 def test_an_axis_fits_the_means():
     axes = curves_figure(curve("A", 0.5, 0.13), [row("A", 0.13)]).axes[0]
     assert axes.get_yscale() == "linear" and axes.get_ylim()[1] < 1.1
-    axes = curves_figure(curve("A", 0.5, 0.004, 0), [row("A", 0)]).axes[0]
+    axes = curves_figure(curve("A", 0.5, 0.004), [row("A", 0.004)]).axes[0]
     low, high = axes.get_ylim()
     assert axes.get_yscale() == "log" and 0.002 < low < 0.004 and 0.5 < high < 1
+
+
+def test_a_mean_of_0_stays_in_sight_on_a_log_axis():
+    axes = curves_figure(curve("A", 0.5, 0.004, 0), [row("A", 0)]).axes[0]
+    assert 0.001 < axes.get_ylim()[0] < axes.lines[0].get_ydata()[-1] < 0.004
+    assert "0 is drawn at the foot" in axes.get_ylabel()
 
 
 def test_finished_agents_are_a_level_line_and_every_name_is_in_the_legend():
