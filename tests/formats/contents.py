@@ -17,7 +17,8 @@ MODELS = ("selfplay-run", "sb3-run", "exported.safetensors")
 RULES = Rules(variant="perevodnoy", deck=12, hand_size=3)
 TEAMS = Rules(players=4, teams=True, deck=12, hand_size=2)
 ALGORITHMS = [
-    f"{algo}-run" for algo in ("mmd", "rnad", "nfsp", "psro", "dmc", "imitate", "lookahead")
+    f"{algo}-run"
+    for algo in ("mmd", "rnad", "nfsp", "psro", "escher", "dmc", "imitate", "lookahead")
 ]
 
 

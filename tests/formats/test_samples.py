@@ -287,3 +287,9 @@ def test_a_run_of_self_play_keeps_the_defaults_that_it_began_with(tmp_path):
         train(TrainSettings.from_dict(given | {"steps": steps}), folder, resume=True)
         saved = read_config(folder / "settings.toml")
         assert (saved["learning_rate"], saved["algo_settings"]["policy_share"]) == (0.002, 1)
+
+
+def test_an_nfsp_run_of_0_2_goes_on_with_its_one_step_targets(tmp_path, among_samples):
+    folder = shutil.copytree(SAMPLES / "nfsp-run", tmp_path / "run")
+    train(out=folder, resume=True)
+    assert read_config(folder / "settings.toml")["gae_lambda"] == 0

@@ -161,6 +161,7 @@ def algorithm_run(path):
         "rnad": budget | {"algo_settings": {"period": 200}},
         "nfsp": budget | {"replay": 32, "algo_settings": {"reservoir": 16, "anticipation": 0.5}},
         "psro": budget | {"algo_settings": {"period": 64, "match": 8}},
+        "escher": budget | {"algo_settings": {"reservoir": 16}},
         "dmc": budget | {"rules": TEAMS, "network": None, "width": 2, "depth": 1},
         "imitate": {"records": LESSONS, "minibatch": 4, "algo_settings": {"held_out": 0.5}},
         "lookahead": budget | {"replay": 64},

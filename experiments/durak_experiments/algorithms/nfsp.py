@@ -4,18 +4,21 @@ One network learns a best response by Q-learning, and another the average of all
 far, from a reservoir of their moves. In each game a seat plays the response with the chance
 `anticipation`, and otherwise the average. The saved player draws from the average.
 
-Departures: the seats share both networks; the optimiser is Adam, and takes one step for both;
-the target network is refreshed in every round, so about every 8 updates; and exploration falls in a
-straight line.
+Departures: the response learns from lambda-returns (Peng's Q(lambda)). The paper's one-step
+targets, which `gae_lambda=0` gives, add up the overestimate of a maximum at each of a long game's
+decisions. The target network is refreshed in every round, so every 8 updates by default, where
+OpenSpiel waits for 1,000 steps of the response. The seats share both networks; the optimiser is
+Adam, and takes one step for both; and exploration falls in a straight line.
 """
 
 import copy
-from typing import Annotated
+from typing import Annotated, Any
 
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
-from durak_experiments.algorithms import Decisions, Memory, Trainer, epsilon_greedy
+from durak_experiments.algorithms import Decisions, Memory, Trainer, epsilon_greedy, summed_back
 
 
 def learn(
@@ -25,7 +28,8 @@ def learn(
     rollout: int = 8,
     minibatch: int = 512,
     learning_rate: float = 3e-3,
-    replay: int = 100_000,
+    gae_lambda: float = 0.8,
+    replay: int = 20_000,
     reservoir: Annotated[int, 1, 10**8, "moves kept to learn the average from"] = 200_000,
     anticipation: Annotated[float, 1e-3, 1, "the share of games played by the response"] = 0.1,
     epsilon: Annotated[float, 0, 1, "the chance of a random move"] = 0.06,
@@ -52,7 +56,9 @@ def learn(
         played = table.play(lambda seen: policy(seen, epsilon * (1 - spent)), games * rollout)
         seen = played.seen()
         after = {f"then_{name}": rows for name, rows in seen[played.following].columns.items()}
-        results = {"reward": played.reward, "goes_on": played.following >= 0}
+        with torch.no_grad():
+            best = response.logits(seen).amax(1).cpu().numpy()
+        results = lambda_terms(played, best, gae_lambda)
         transitions.add(seen.having(action=played.action, **results, **after), random)
         return played
 
@@ -72,7 +78,7 @@ def learn(
             q_loss = q_learning_loss(
                 response.logits(batch, training=True),
                 later,
-                *map(tensor, (batch.action, batch.reward, batch.goes_on)),
+                *map(tensor, (batch.action, batch.earned, batch.weight)),
             )
             average_loss = torch.zeros_like(q_loss)
             if len(responses):
@@ -86,9 +92,22 @@ def learn(
         trainer.report(len(played))
 
 
+def lambda_terms(played: Decisions, best: NDArray[Any], gae_lambda: float) -> dict[str, Any]:
+    """A lambda-return is what was `earned`, plus a `weight` times the next decision's best Q-value.
+
+    The target network gives that one as the return is replayed. Later ones come from `best`.
+    """
+    goes_on = played.following >= 0
+    weight = (1 - gae_lambda) * goes_on
+    terms = played.reward + weight * best[played.following]
+    returns = summed_back(terms, gae_lambda, played.following)
+    earned = played.reward + gae_lambda * goes_on * returns[played.following]
+    return {"earned": earned, "weight": weight}
+
+
 def q_learning_loss(
-    q_values: Tensor, later: Tensor, actions: Tensor, rewards: Tensor, goes_on: Tensor
+    q_values: Tensor, later: Tensor, actions: Tensor, earned: Tensor, weights: Tensor
 ) -> Tensor:
     """`later` holds the target network's Q-values at the same seat's next decision."""
-    targets = rewards + goes_on * later.amax(1)
+    targets = earned + weights * later.amax(1)
     return (q_values.gather(1, actions[:, None])[:, 0] - targets).square().mean()

@@ -27,7 +27,7 @@ from durak_experiments.config_file import rule_fields
 
 FORMAT_VERSION = 1
 STARTS_NAME = "starts.jsonl.gz"  # a run's copy of its starts
-ALGOS = ("selfplay", "lookahead", "sb3", "mmd", "rnad", "nfsp", "psro", "dmc", "imitate")
+ALGOS = ("selfplay", "lookahead", "sb3", "mmd", "rnad", "nfsp", "psro", "escher", "dmc", "imitate")
 FLAT_NETWORK = "flat"
 BUILT_IN_NETWORKS = FLAT_NETWORK, CARD_NETWORK
 ALL_HISTORY = "all"  # as the setting `history`: perfect recall
@@ -43,7 +43,10 @@ _OF_THE_TRAINER = ("opponents", "starts", "reward", "network")
 _TABLES = ("algo_settings", "network_settings")
 _DEFAULTS = {"algo": ALGOS[0], "history": 0, "width": 128, "depth": 2}  # unless `init` has others
 _DEFAULT_STEPS = 2_000_000
-_SELFPLAY_OF_0_2 = {"policy_share": 1.0, "value_share": 1.0}  # where today's defaults are others
+_DEFAULTS_OF_0_2: dict[str, dict[str, Any]] = {  # by algo, where today's are others
+    "selfplay": {"policy_share": 1.0, "value_share": 1.0},
+    "nfsp": {"gae_lambda": 0.0, "replay": 100_000},
+}
 
 _UNSET: Any = None  # until `init` or the algorithm gives it its value
 Name = str | os.PathLike[str]
@@ -327,9 +330,11 @@ def shape_of(model: Model) -> dict[str, Any]:
 def as_begun(table: Mapping[str, Any], saved: Mapping[str, Any]) -> dict[str, Any]:
     """A `table` of settings in which the defaults are those that a `saved` run began with."""
     found = dict(table)
-    if found.get("algo") == saved.get("algo") == "selfplay":
-        today, own = algorithm("selfplay")[1], dict(found.get("algo_settings") or {})
-        for name, earlier in _SELFPLAY_OF_0_2.items():
+    for algo, defaults in _DEFAULTS_OF_0_2.items():
+        if not found.get("algo") == saved.get("algo") == algo:
+            continue
+        today, own = algorithm(algo)[1], dict(found.get("algo_settings") or {})
+        for name, earlier in defaults.items():
             now, was = (found, saved) if name in FLAGS else (own, saved.get("algo_settings") or {})
             if was.get(name, earlier) == earlier and now.get(name) in (None, today[name].default):
                 now[name] = earlier

@@ -4,6 +4,7 @@ import dataclasses
 import json
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,8 +12,9 @@ import torch
 
 import durak_agents
 from durak_agents.networks import tensor_file
-from durak_env import Game, Rules, SettingError, TrainingError, preset
+from durak_env import Game, Positions, Rules, SettingError, TrainingError, preset
 from durak_experiments import TrainSettings, algorithms, evaluate, exploitability, train
+from durak_experiments.algorithms import escher
 from durak_experiments.cli.main import main
 from tests.experiments.training import networks
 from tests.experiments.training.runs import weights
@@ -22,6 +24,7 @@ OWN = {
     "rnad": {"algo_settings": {"period": 3000}},
     "nfsp": {"algo_settings": {"anticipation": 0.3}},
     "psro": {"algo_settings": {"period": 3000, "match": 300}},
+    "escher": {},
     "dmc": {},
     "imitate": {"teacher": "greedy"},
 }
@@ -53,6 +56,31 @@ def test_it_learns_and_resumes_and_plays_the_policy_of_its_theory(algo, tmp_path
     assert (agent.evaluator.values, agent.evaluator.belief) == (None, None)
 
 
+def test_escher_nears_an_equilibrium(tmp_path):
+    train(short("escher", rules=preset("tiny"), steps=20_000, learning_rate=0.003), tmp_path)
+    assert exploitability(str(tmp_path), "tiny").exploitability < 0.03  # `random` has 0.35.
+
+
+def test_escher_values_a_move_for_the_seat_that_makes_it():
+    """Its critic is one that knows how `greedy` would end the game."""
+    positions = Positions.deal(preset("small"), 60, seed=0)
+
+    def decisions(games):
+        results = games.copy().play_out("greedy", seed=0)[range(len(games)), games.to_play]
+        return algorithms.Decisions(
+            seat=games.to_play, action_mask=games.action_mask(), result=results
+        )
+
+    critic = SimpleNamespace(values=lambda seen: torch.tensor(seen.result))
+    trainer = SimpleNamespace(decisions=decisions, network=critic)
+    while len(positions):
+        seen, actions = decisions(positions), positions.choose("greedy", seed=0)
+        q_values = escher.move_values(trainer, positions, seen)
+        assert np.array_equal(q_values[range(len(seen)), actions], seen.result)
+        positions.step(actions)
+        positions = positions[~positions.is_over]
+
+
 @each
 def test_it_trains_a_network_that_reads_tokens_the_same_from_the_same_seed(
     algo, tmp_path, monkeypatch
@@ -67,7 +95,12 @@ def test_it_trains_a_network_that_reads_tokens_the_same_from_the_same_seed(
 
 
 @pytest.mark.parametrize(
-    ("algo", "name"), [("nfsp", "kept/responses/added"), ("psro", "kept/league/payoffs")]
+    ("algo", "name"),
+    [
+        ("nfsp", "kept/responses/added"),
+        ("escher", "kept/regrets/added"),
+        ("psro", "kept/league/payoffs"),
+    ],
 )
 def test_the_reservoir_and_the_population_outlast_a_restart(algo, name, tmp_path):
     settings = short(algo, steps=12_000)
@@ -76,7 +109,7 @@ def test_the_reservoir_and_the_population_outlast_a_restart(algo, name, tmp_path
     assert before.any()
     train(settings, tmp_path, resume=True, callback=lambda figures: False)
     after = kept(tmp_path)[name]
-    if algo == "nfsp":
+    if algo != "psro":
         assert before < after < 1.5 * before
     else:
         assert np.array_equal(after[: len(before), : len(before)], before)
@@ -110,6 +143,8 @@ def test_a_setting_that_it_would_not_use_is_refused(algo, changes, words):
     [
         ("rnad", {"rules": Rules(players=3)}, "two players"),
         ("psro", {"rules": Rules(players=3)}, "two players"),
+        ("escher", {"rules": Rules(players=3)}, "two players"),
+        ("escher", {"opponents": ["greedy"]}, "no use for opponents"),
         ("imitate", {"teacher": None}, "--teacher"),
         ("rnad", {"opponents": ["greedy"]}, "no use for opponents"),
         ("psro", {"tables": [{}, {"draws": False}]}, "no use for tables"),

@@ -8,6 +8,7 @@ from durak_experiments.algorithms import (
     Decisions,
     dmc,
     epsilon_greedy,
+    escher,
     mmd,
     nfsp,
     psro,
@@ -103,6 +104,46 @@ def test_q_learning_ends_at_the_values_of_best_play():
             table.tolist(),
         )
     assert table.ravel().tolist() == pytest.approx([0.2, 0.5, -1, 0.5], abs=1e-4)
+
+
+@pytest.mark.parametrize(("lam", "target"), [(0, 0.3), (1, 1), (0.5, 0.15 + 0.25 * 0.6 + 0.25)])
+def test_a_lambda_return_runs_from_one_step_to_the_whole_game(lam, target):
+    played = Decisions(reward=[0, -1, 0, 1], following=[2, -1, 3, -1])
+    best = np.array([9, 9, 0.3, 0.6])
+    terms = nfsp.lambda_terms(played, best, lam)
+    targets = terms["earned"] + terms["weight"] * best[played.following]
+    assert targets[[0, 1, 3]] == pytest.approx([target, -1, 1])
+
+
+def test_regret_matching_takes_the_best_action_if_none_is_regretted():
+    regrets = torch.tensor([[3.0, -5, 1, -1e9], [-2, -1, -1e9, -3]])
+    assert escher.regret_matching(regrets).tolist() == [[0.75, 0, 0.25, 0], [0, 1, 0, 0]]
+
+
+def test_the_average_of_regret_matching_ends_at_the_nash_equilibrium():
+    regrets, total = torch.tensor([[1.0, 0, 0]]), torch.zeros(3)
+    for time in range(1, 2001):
+        policy = escher.regret_matching(regrets)[0]
+        q_values = torch.tensor(BIASED).float() @ policy
+        regrets += time * (q_values - policy @ q_values)
+        total += time * policy
+    assert (total / total.sum()).tolist() == pytest.approx(EQUILIBRIUM, abs=0.02)
+
+
+@pytest.mark.parametrize(("seat", "sign"), [(0, 1), (1, -1)])
+def test_retrace_corrects_the_critic_as_far_as_the_policy_would_have_moved_so(seat, sign):
+    """The critic expects 0.2 of the first move, and the decision after it is worth 0.6."""
+    played = Decisions(
+        game=[0, 1, 0, 1],
+        seat=[0, 0, seat, seat],
+        action=[0, 1, 0, 0],
+        policy=[[0.25, 0.75], [1, 0], [1, 0], [1, 0]],
+        chances=np.full((4, 2), 0.5),
+        q_values=[[0.2, 0.6], [0.5, 0.2], [0.6, 0], [0.6, 0]],
+        value=[0.5, 0.5, 0.6, 0.6],
+    )
+    expected = [0.5 + 0.9 * 0.5 * (sign * 0.6 - 0.2), 0.5, 0.6, 0.6]
+    assert escher.retrace(played, 0.9) == pytest.approx(expected)
 
 
 def test_monte_carlo_ends_at_each_actions_mean_return():
