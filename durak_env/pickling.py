@@ -36,6 +36,7 @@ HOMES = {
     "durak_env.game.notation": "Card Move Suit",
     "durak_env.game.players": "Player as_agent",
     "durak_env.game.positions": "Positions",
+    "durak_env.game.recall": "PerfectRecall",
     "durak_env.game.rules": "Rules",
     "durak_env.game.view": "View",
     "durak_env.game.views": "ViewBatch",

@@ -18,13 +18,15 @@ from durak_env.game.length import most_moves
 from durak_env.game.notation import ACE, SUITS
 from durak_env.game.rules import Rules, resolve_rules
 from durak_env.game.token_cache import actions_by_token
+from durak_env.pickling import pickled
 
 
+@pickled
 class PerfectRecall:
     """What a seat remembers of a short game, as ones and zeros. With its observation, this is
     OpenSpiel's `information_state_tensor`. Rules whose games are too long raise a `RulesError`.
 
-    A `compact` one holds the same in under half the values: an attack and a defence with one card
+    A `compact` one holds the same in fewer values: an attack and a defence with one card
     share a column, as they are never both legal, and podkidnoy has none for transfers.
 
     >>> from durak_env import Positions, preset
@@ -131,7 +133,9 @@ def _write(
 
 @compiled
 def _write_draw(cards: int, deck: int, row: Any, at: int) -> int:
-    """A position that was set up may have a longer talon than a deal, and than `row` holds."""
+    """Write a draw's cards by index, and return where the next goes. Only a position that was set
+    up with a longer talon than any deal's can have more than fit in `row`.
+    """
     while cards and at < len(row):
         row[at + lowest(cards)] = 1
         cards, at = cards & cards - 1, at + deck
