@@ -16,7 +16,7 @@ from durak_agents import infer_worlds, load
 from durak_env import Game, Positions, Rules, View, ViewBatch
 
 OPPONENTS = "greedy", "expert", "net"
-GUESS = "net:temperature=4"  # for an opponent whose policy is not known
+GUESS = "net:temperature=4"  # a wrong opponent, for which no move is impossible
 
 
 def choices(opponent: str, games: int) -> list[Game]:

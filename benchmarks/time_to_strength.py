@@ -3,7 +3,8 @@
 `RELEASE` is a checkout of 0.2. It trains this checkout's default algorithm, that release's
 self-play and Stable-Baselines3's MaskablePPO, in turns, and scores each against `net-v2` on
 validation deals. The learning rate falls over a run, so each point is a run of its own. Its time
-is that of the whole command, in all its processes, once compiled.
+is that of the whole command, once compiled. All run on one core, since virtual cores slow each
+other down.
 """
 
 import argparse
@@ -44,22 +45,24 @@ def run(checkout: Path, algo: str, steps: int, seed: int, games: int) -> tuple[f
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("release", type=Path)
-    parser.add_argument("--steps", type=float, nargs="+", default=[1.5e6, 3e6, 6e6])
+    parser.add_argument("--times", type=float, nargs="+", default=[1, 2], help="each one's budget")
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--games", type=int, default=10_000, help="for each score")
     parser.add_argument("--picture", default="time-to-strength.png")
     args = parser.parse_args()
-    trainers = {
-        "durak train": (HERE, "selfplay"),
-        "selfplay of 0.2": (args.release.resolve(), "selfplay"),
-        "MaskablePPO": (HERE, "sb3"),
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    trainers = {  # with a budget in steps
+        "durak train": (HERE, "selfplay", 500_000),
+        "selfplay of 0.2": (args.release.resolve(), "selfplay", 3_000_000),
+        "MaskablePPO": (HERE, "sb3", 800_000),
     }
-    for trainer in trainers.values():
-        run(*trainer, steps=1, seed=0, games=2)
+    for checkout, algo, _ in trainers.values():
+        run(checkout, algo, steps=1, seed=0, games=2)
     curves: dict[str, list[np.ndarray]] = {name: [] for name in trainers}
-    for steps in map(int, args.steps):
-        for name, trainer in trainers.items():
-            runs = [run(*trainer, steps, seed, args.games) for seed in range(args.seeds)]
+    for times in args.times:
+        for name, (checkout, algo, budget) in trainers.items():
+            steps = int(times * budget)
+            runs = [run(checkout, algo, steps, seed, args.games) for seed in range(args.seeds)]
             curves[name].append(mean := np.mean(runs, axis=0))
             print(f"{name}, {steps:,} steps: {mean[0]:.0f} CPU s, {mean[1]:.1f}%", flush=True)
 

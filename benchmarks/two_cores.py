@@ -25,7 +25,7 @@ def pace(algo: str, steps: int, *runs: list[str]) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--algo", default="selfplay")
-    parser.add_argument("--steps", type=int, default=800_000, help="for each process")
+    parser.add_argument("--steps", type=int, default=300_000, help="for each process")
     args = parser.parse_args()
     alone = ["--processes", "1"]
     pace(args.algo, 1, alone)  # Compiling is not part of the pace.

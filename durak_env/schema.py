@@ -58,7 +58,7 @@ class Setting:
         """What a `Typed` value stands for. Where text is asked for, `007` stays as it is."""
         if type(value) is not Typed:
             return value
-        parsed, kinds = parse_value(value), self.kinds | {type(self.default)} & {NoneType}
+        parsed, kinds = parse_value(value), self.kinds | ({type(self.default)} & {NoneType})
         fits = type(parsed) in kinds or (type(parsed) is int and float in kinds)
         return str(value) if kinds & {*_TEXTS, Names} and not fits else parsed
 

@@ -171,7 +171,7 @@ def test_an_opponent_that_would_never_have_played_so_is_refused_with_the_move():
         AgentError, match=r"no deal in which greedy .* move 5, seat 0's 'attack AC'"
     ):
         infer_worlds(game.view(1), "greedy", 1, seed=0)
-    assert len(infer_worlds(game.view(1), "net:temperature=4", 3, seed=0)) == 3
+    assert len(infer_worlds(game.view(1), "random", 3, seed=0)) == 3
 
 
 @pytest.mark.parametrize("rules", TABLES[:3], ids=str)

@@ -21,7 +21,7 @@ _STRICT = np.array([1, -100.0])
 _SWAPS = 4  # offered to each deck at each stage
 _SURVIVORS = 1 / 3  # A stage leaves an effective sample of at least this share of the decks.
 _FEWEST_SURVIVORS = 1 / 8  # the same, when decks from earlier in the game are brought up to date
-_PATIENCE = 64  # further stages in which to look for a deck without a miss
+_PATIENCE = 8  # further stages in which to look for a deck without a miss
 
 
 class Belief:

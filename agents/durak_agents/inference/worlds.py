@@ -14,6 +14,7 @@ from durak_env import AgentError, AgentLike, Player, PositionError, Positions, R
 
 _MAX_COUNT = 2**20
 _FEWEST_DECKS, _MOST_DECKS = 128, 4096  # Fewer would bias the worlds, and more take too long.
+_ATTEMPTS = 4  # Decks can settle on a deal that explains all moves but one; a new start helps.
 
 
 def infer_worlds(view: View, opponent: AgentLike, count: int, seed: int | None = None) -> Positions:
@@ -40,18 +41,18 @@ def infer_worlds(view: View, opponent: AgentLike, count: int, seed: int | None =
     random = np.random.default_rng(seed)
     with contextlib.closing(own_copy(opponent, view.rules)) as player:
         player.reset(int(random.integers(2**31)))
-        size = min(max(count, _FEWEST_DECKS), _MOST_DECKS)
-        belief = Belief(player, Policies(player).chances, size, random)
-        belief.observe(view)
-        if (missed := belief.rule_out_misses()) is not None:
-            seat, move = view.history[missed]
-            raise AgentError(
-                f"found no deal in which {player.name} would have made every move of the other "
-                f"seats; the hardest to explain is move {missed + 1}, seat {seat}'s '{move}'. If "
-                "someone else played, give an opponent for which no move is impossible, such as "
-                "'net:temperature=4'"
-            )
-    return belief.worlds(count)
+        for attempt in range(_ATTEMPTS):
+            size = min(max(count, _FEWEST_DECKS) * 2**attempt, _MOST_DECKS)
+            belief = Belief(player, Policies(player).chances, size, random)
+            belief.observe(view)
+            if (missed := belief.rule_out_misses()) is None:
+                return belief.worlds(count)
+    seat, move = view.history[missed]
+    raise AgentError(
+        f"found no deal in which {player.name} would have made every move of the other seats; the "
+        f"hardest to explain is move {missed + 1}, seat {seat}'s '{move}'. Give the agent that "
+        "played, with the same settings; if you do not know it, use view.sample_positions"
+    )
 
 
 def own_copy(agent: AgentLike, rules: Rules) -> Player:

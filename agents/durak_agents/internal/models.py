@@ -6,7 +6,7 @@ from durak_agents.networks.evaluator import built_in_backend
 from durak_agents.networks.exporting import onnx_writer
 from durak_agents.networks.feature_probe import changed_features, feature_probe
 from durak_agents.networks.flat import FlatBackend
-from durak_agents.networks.inputs.encoder import RAW, RECALL, STANDARD, Encoder, Floats
+from durak_agents.networks.inputs.encoder import RAW, RECALL, Encoder, Floats
 from durak_agents.networks.model import (
     CARD_NETWORK,
     CARDS,
@@ -33,7 +33,6 @@ __all__ = [
     "Q_VALUES",
     "RAW",
     "RECALL",
-    "STANDARD",
     "Encoder",
     "FlatBackend",
     "Floats",

@@ -5,6 +5,9 @@ the solver does. So the policy learns about every move that it considers, withou
 rest of the game. The critic learns the same values, corrected by what came of the move that was
 played (Retrace; Munos and others, 2016). Both learn from a prioritised replay buffer.
 
+An untrained critic is a poor judge, so a run from random weights begins with PPO, at the defaults
+of `selfplay`.
+
 A decision is *open* if the mover can name every card. A card is *live* until it is discarded.
 """
 
@@ -26,6 +29,7 @@ from durak_experiments.algorithms import (
     Trainer,
     draw,
     next_rows,
+    selfplay,
     summed_back,
 )
 
@@ -35,7 +39,9 @@ Array = NDArray[Any]
 def learn(
     trainer: Trainer,
     *,
-    network: Annotated[Any, "the network, unless the run names another"] = "cards",
+    network: Annotated[Any, "unless the run names or shapes another"] = "cards",
+    warm_up: Annotated[float, 0, 1, "the share of PPO, if there is no init or teacher"] = 0.2,
+    warm_up_rate: Annotated[float, 0, 100, "its rate over cards, in learning_rates"] = 5.0,
     # Playing.
     games: Annotated[int, "games played at once, at each table"] = 512,
     rollout: Annotated[int, "moves in each game of a table, in one rollout"] = 16,
@@ -53,7 +59,7 @@ def learn(
         float, 0, 50, "inverse temperature of open moves, if all are proved"
     ] = 6,
     guessed_beta: Annotated[float, 0, 50, "and if they are not"] = 2.5,
-    gae_lambda: Annotated[float, "trust in later results over the critic"] = 0.8,
+    gae_lambda: float = 0.8,
     gain_size: Annotated[float, 0, 100, "the deviation that other gains are scaled to"] = 0.25,
     stage_cards: Annotated[int, 1, 52, "in stages of so many live cards, each by itself"] = 4,
     spread_memory: Annotated[float, 0, 1, "what a move keeps of a stage's variance"] = 0.995,
@@ -66,7 +72,7 @@ def learn(
     taught_cards: Annotated[int, 1, 99, "with so many, it is followed to the end of the run"] = 32,
     least_teaching: Annotated[float, 1e-6, 1, "the share of the run before it is dropped"] = 0.05,
     # Replaying.
-    replay: Annotated[int, "decisions kept to learn from again"] = 1_000_000,
+    replay: int = 1_000_000,
     window: Annotated[float, 1e-6, 1, "only this newest share of the run is replayed"] = 1 / 3,
     least_window: Annotated[int, 1, 10**9, "or so many decisions, if that is more"] = 8192,
     uniform: Annotated[float, 1e-3, 1, "the share of samples that ignore priorities"] = 0.15,
@@ -75,7 +81,7 @@ def learn(
     least_priority: Annotated[float, 0, 100, "what is added to the latter"] = 0.02,
     new_priority: Annotated[float, 0, 100, "the critic's, where its error is not known"] = 0.1,
     # Learning.
-    minibatch: Annotated[int, "decisions in one gradient step"] = 1024,
+    minibatch: int = 1024,
     parts: Annotated[int, 1, 64, "of a minibatch, each from a table drawn by its share"] = 2,
     epochs: Annotated[int, "how often a decision is replayed, on average"] = 1,
     learning_rate: Annotated[float, "of SOAP"] = 3e-3,
@@ -84,8 +90,8 @@ def learn(
     beta1: Annotated[float, 0, 0.9999, "its memory of the gradient"] = 0.9,
     beta2: Annotated[float, 0, 0.9999, "and of its square"] = 0.99,
     period: Annotated[int, 1, 10**6, "its steps of warm-up, and between turns of its bases"] = 20,
-    entropy: Annotated[float, "the weight of exploring, at the start"] = 0.05,
-    final_entropy: Annotated[float, 0, 1, "the share of that weight that is left at the end"] = 0.2,
+    entropy: float = 0.05,
+    final_entropy: Annotated[float, 0, 1, "the share of `entropy` that is left at the end"] = 0.2,
     open_entropy: Annotated[float, 0, 1, "the share of it that open decisions get"] = 0.2,
     value_weight: Annotated[float, 0, 100, "of the critic's loss"] = 3.0,
     belief_weight: Annotated[float, 0, 100, "of the belief's loss"] = 0.1,
@@ -100,10 +106,15 @@ def learn(
     optimiser = Soap(
         trainer.network.parameters(), learning_rate, weight_decay, (beta1, beta2), period
     )
-    trainer.begin(optimiser, heads=["critic", "belief"], parallel=True)
+    phase = {"looks_ahead": np.array(False)}  # A longer budget must not bring PPO back.
+    trainer.begin(optimiser, heads=["critic", "belief"], parallel=True, phase=phase)
     actors = [TablePlayer(trainer, table, args) for table in range(len(trainer.tables))]
     if teacher and not any(actor.teacher for actor in actors):
         raise SettingError(f"the teacher {teacher} was trained on none of this run's tables")
+
+    warm_up *= not (teacher or trainer.settings.init or phase["looks_ahead"])
+    ppo = SimpleNamespace(**selfplay.learn.__kwdefaults__ or {})
+    first_rate = learning_rate * (warm_up_rate if trainer.settings.network == "cards" else 1)
 
     def play(spent: float, lots: np.random.Generator) -> int:
         actor, later_half = actors[lots.choice(len(actors), p=trainer.shares)], trainer.snapshots()
@@ -113,10 +124,20 @@ def learn(
         return actor.play(spent, past)
 
     remembered = min(replay, max(int(window * trainer.steps), least_window))
-    trainer.refill(remembered, lambda spent: play(spent, trainer.random))
+    trainer.refill(
+        remembered, lambda spent: remembered if spent < warm_up else play(spent, trainer.random)
+    )
 
     for spent in trainer.rounds(decay=decay):
         lots = trainer.shared_random  # so that no process waits long for a slower table
+        if spent < warm_up:
+            optimiser.param_groups[0]["lr"] = np.interp(
+                spent, [warm_up / 2, warm_up], [first_rate, learning_rate]
+            )
+            actor = actors[lots.choice(len(actors), p=trainer.shares)]
+            trainer.report(selfplay.ppo_round(trainer, actor.games, spent / warm_up, ppo))
+            continue
+        phase["looks_ahead"] = np.array(True)
         added = sum(play(spent, lots) for _ in range(rollouts))
         exploring = entropy * (1 - (1 - final_entropy) * spent)
         ready = trainer.shares * [len(actor.memory) > 0 for actor in actors]

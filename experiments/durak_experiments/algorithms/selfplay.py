@@ -4,83 +4,121 @@ One network plays every seat that no fixed opponent holds. Its critic sees all t
 every seat, and its belief learns where the unseen cards are; a search can use both. The saved
 player takes its likeliest move.
 
-Departure: learning costs more than playing, and a decision with a small advantage teaches little.
-So the networks learn from samples of a rollout, the policy's drawn by the size of the advantage and
-weighted to make up for that. With both shares at 1, this is the usual PPO.
+Departures: the network over cards learns by SOAP. And since learning costs more than playing, it
+uses samples of a rollout. The policy's are drawn by the size of their gradients, and weighted to
+make up for that. With `optimiser="adam"` and both shares at 1, this is the usual PPO.
 """
 
 import math
-from typing import Annotated, Any
+from types import MappingProxyType, SimpleNamespace
+from typing import Annotated, Any, Literal
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from durak_experiments.algorithms import Decisions, Games, Trainer, draw, next_rows, summed_back
+from durak_experiments.algorithms import (
+    Decisions,
+    Games,
+    Soap,
+    Trainer,
+    draw,
+    next_rows,
+    summed_back,
+)
 
 
 def learn(
     trainer: Trainer,
     *,
-    games: Annotated[int, "games played at once"] = 512,
-    rollout: Annotated[int, "decisions in each game between updates"] = 16,
+    network: Annotated[Any, "unless the run names or shapes another"] = "cards",
+    network_settings: Annotated[Any, "of that default network"] = MappingProxyType({"depth": 3}),
+    games: int = 256,
+    rollout: int = 16,
     minibatch: Annotated[int, "decisions for one gradient step, before sampling"] = 1024,
-    epochs: Annotated[int, "passes over each rollout"] = 1,
-    learning_rate: Annotated[float, "at the start; it falls to 0"] = 2e-3,
-    gamma: Annotated[float, "the discount for each of a seat's decisions"] = 1.0,
-    gae_lambda: Annotated[float, "trust in later results over the critic"] = 0.7,
-    clip: Annotated[float, "how far a move's probability may change, as a share"] = 0.2,
-    entropy: Annotated[float, "the weight of exploring, at the start"] = 0.12,
-    final_entropy: Annotated[float, 0, 1, "the share of that weight that is left at the end"] = 0.2,
-    policy_share: Annotated[float, 1e-3, 1, "of the decisions that the policy learns from"] = 0.25,
-    least_odds: Annotated[float, 1e-3, 1e3, "added to an advantage's size, to draw them"] = 0.1,
-    value_share: Annotated[float, 1e-3, 1, "of the decisions that the critic learns from"] = 0.5,
+    epochs: int = 1,
+    learning_rate: Annotated[float | None, "0.01 for the default network, else 0.002"] = None,
+    gamma: float = 1.0,
+    gae_lambda: float = 0.6,
+    clip: float = 0.2,
+    entropy: float = 0.2,
+    final_entropy: Annotated[float, 0, 1, "the share of `entropy` that is left at the end"] = 0.2,
+    policy_share: Annotated[float, 1e-3, 1, "of the decisions that the policy learns from"] = 0.2,
+    least_odds: Annotated[float, 1e-3, 1e3, "added to each factor of their priority"] = 0.1,
+    value_share: Annotated[float, 1e-3, 1, "of the decisions that the critic learns from"] = 0.25,
     value_weight: Annotated[float, 0, 100, "of the critic's loss"] = 1.0,
-    belief_weight: Annotated[float, 0, 100, "of the belief's loss"] = 1.0,
+    belief_weight: Annotated[float, 0, 100, "of the belief's loss"] = 0.2,
     logit_weight: Annotated[float, 0, 1, "holds logits near 0, where bfloat16 is exact"] = 1e-3,
     max_norm: Annotated[float, 0, 1e6, "the gradient is clipped to this length"] = 1.0,
-    beta1: Annotated[float, 0, 0.9999, "Adam's memory of the gradient"] = 0.9,
+    optimiser: Annotated[Literal["auto", "soap", "adam"], "auto is SOAP over cards"] = "auto",
+    decay: Annotated[float, 1e-6, 1, "the last share of the run, in which its rate falls"] = 0.7,
+    weight_decay: Annotated[float, 0, 100, "of the optimiser"] = 0.03,
+    beta1: Annotated[float, 0, 0.9999, "its memory of the gradient"] = 0.9,
     beta2: Annotated[float, 0, 0.9999, "and of its square"] = 0.99,
-    eps: Annotated[float, 0, 1, "and what it adds to the root of that"] = 1e-6,
+    eps: Annotated[float, 0, 1, "what Adam adds to the root of that"] = 1e-6,
 ) -> None:
-    network = trainer.network
-    adam = torch.optim.Adam(network.parameters(), learning_rate, (beta1, beta2), eps, fused=True)
-    trainer.begin(adam, heads=["critic", "belief"], parallel=True)
-    table, random = trainer.games(games), trainer.random
+    args = SimpleNamespace(**locals())
+    is_over_cards = trainer.settings.network == "cards"
+    if optimiser == "auto":  # On other networks' larger matrices, SOAP costs what it gains.
+        optimiser = "soap" if is_over_cards else "adam"
+    is_new = is_over_cards and optimiser == "soap" and not trainer.settings.init
+    rate = learning_rate or (1e-2 if is_new else 2e-3)
+    weights, betas = trainer.network.parameters(), (beta1, beta2)
+    trainer.begin(
+        Soap(weights, rate, weight_decay, betas)
+        if optimiser == "soap"
+        else torch.optim.AdamW(weights, rate, betas, eps, weight_decay, fused=True),
+        heads=["critic", "belief"],
+        parallel=True,
+    )
+    table = trainer.games(games)
+    for spent in trainer.rounds(decay=decay):
+        trainer.report(ppo_round(trainer, table, spent, args))
 
-    for spent in trainer.rounds():
-        exploring = entropy * (1 - (1 - final_entropy) * spent)
 
-        # Judge each decision by what followed for the seat that made it.
-        played, last = play(trainer, table, rollout)
-        returns = lambda_returns(played, last, gamma, gae_lambda)
-        gains = (returns - played.values)[np.arange(len(played)), played.seat]
-        advantages = (gains - gains.mean()) / (gains.std() + 1e-8)
-        odds = abs(advantages) + least_odds if policy_share < 1 else np.ones(len(played))
-        chances = np.minimum(1, policy_share * odds / odds.mean())
-        played = played.having(returns=returns, advantage=advantages * policy_share / chances)
+def ppo_round(trainer: Trainer, table: Games, spent: float, args: Any) -> int:
+    """Play a rollout and learn from it, by the `args` of `learn`. Returns its length."""
+    network, random = trainer.network, trainer.random
+    exploring = args.entropy * (1 - (1 - args.final_entropy) * spent)
 
-        updates = max(1, len(played) // minibatch)
-        for _ in range(epochs):
-            for rows in np.array_split(random.permutation(len(played)), updates):
-                is_drawn = random.random(len(rows)) < chances[rows]
-                batch = played[rows[is_drawn] if is_drawn.any() else rows]
-                for_critic = played[rows[: math.ceil(value_share * len(rows))]]
+    # Judge each decision by what followed for the seat that made it.
+    played, last = play(trainer, table, args.rollout)
+    returns = lambda_returns(played, last, args.gamma, args.gae_lambda)
+    gains = (returns - played.values)[np.arange(len(played)), played.seat]
+    advantages = (gains - gains.mean()) / (gains.std() + 1e-8)
 
-                said = network(batch)
-                terms = policy_terms(said.logits, batch, clip, trainer.tensor)
-                value_loss = network(for_critic).value_errors(for_critic.returns).mean()
-                loss = (
-                    terms["policy_loss"]
-                    - exploring * terms["entropy"]
-                    + logit_weight * terms["logit_loss"]
-                    + value_weight * value_loss
-                    + belief_weight * said.belief_loss
-                )
-                terms |= {"value_loss": value_loss, "belief_loss": said.belief_loss}
-                trainer.update(loss, max_norm=max_norm, **terms)
-        trainer.report(len(played))
+    # A gradient grows with the advantage, and with the chance of another move. The entropy bonus
+    # is weighted back only for the latter, so it is in proportion to what is at stake.
+    stake, doubt = abs(advantages), 1 - np.exp(played.log_chance)
+    stake, doubt = (x * (args.policy_share < 1) + args.least_odds for x in (stake, doubt))
+    chances = np.minimum(1, args.policy_share * stake * doubt / (stake * doubt).mean())
+    played = played.having(
+        returns=returns,
+        advantage=advantages * args.policy_share / chances,
+        entropy_weight=chances.sum() / (chances / doubt).sum() / doubt,
+    )
+
+    updates = max(1, len(played) // args.minibatch)
+    for _ in range(args.epochs):
+        for rows in np.array_split(random.permutation(len(played)), updates):
+            is_drawn = random.random(len(rows)) < chances[rows]
+            batch = played[rows[is_drawn] if is_drawn.any() else rows]
+            for_critic = played[rows[: math.ceil(args.value_share * len(rows))]]
+
+            said = network(batch)
+            terms = policy_terms(said.logits, batch, args.clip, trainer.tensor)
+            value_loss = network(for_critic).value_errors(for_critic.returns).mean()
+            loss = (
+                terms["policy_loss"]
+                - exploring * terms["entropy"]
+                + args.logit_weight * terms["logit_loss"]
+                + args.value_weight * value_loss
+                + args.belief_weight * said.belief_loss
+            )
+            terms |= {"value_loss": value_loss, "belief_loss": said.belief_loss}
+            trainer.update(loss, max_norm=args.max_norm, **terms)
+    return len(played)
 
 
 @torch.no_grad()
@@ -133,7 +171,7 @@ def policy_terms(logits: Tensor, batch: Decisions, clip: float, tensor: Any) -> 
     offset, moves = logits.gather(1, actions)[:, 0] - chosen, tensor(batch.action_mask.sum(axis=1))
     return {
         "policy_loss": -torch.min(ratio * advantage, clipped * advantage).mean(),
-        "entropy": -(logits.softmax(1) * logs).sum() / len(batch),
+        "entropy": -((logits.softmax(1) * logs).sum(1) * tensor(batch.entropy_weight)).mean(),
         "logit_loss": (moves * offset.square()).sum() / moves.sum(),
         "approx_kl": (ratio - 1 - change).detach().mean(),
     }

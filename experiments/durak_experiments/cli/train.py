@@ -35,6 +35,7 @@ from durak_experiments.training.settings import (
 )
 from durak_experiments.training.train import train
 
+_OWN_FLAGS = (*FLAGS, "network_settings")
 _METAVARS = {"starts": "RECORDFILE", "records": "RECORDFILE", "network": "FILE.py:CLASS"}
 _METAVARS |= dict.fromkeys(("algo", "features", "reward"), "FILE.py:NAME")
 
@@ -49,7 +50,7 @@ class _Help(argparse.Action):
             keywords = algorithm(algo)[1]
             print(f"\nsettings of {algo} (for another's, give --algo NAME --help):")
             for name, setting in keywords.items():
-                shown = "--" + name.replace("_", "-") if name in FLAGS else f"{name}="
+                shown = "--" + name.replace("_", "-") if name in _OWN_FLAGS else f"{name}="
                 text = dataclasses.replace(
                     setting, meaning=setting.meaning or FLAGS.get(name, setting).meaning
                 )

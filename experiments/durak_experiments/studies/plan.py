@@ -247,6 +247,8 @@ def _job(
         given = {key: given[key] for key in used} | {"network": CARD_NETWORK}
     elif "algo" not in given:
         raise SettingError('it needs an algo, as in algo = "mmd", or a list of finished agents')
+    elif algo == "selfplay" and "init" not in given:
+        given.setdefault("network", FLAT_NETWORK)  # that of the methods beside it
     trained = completed(TrainSettings.from_dict(given))
     if "history" not in given and _should_recall(trained):
         trained = completed(TrainSettings.from_dict(given | {"history": ALL_HISTORY}))

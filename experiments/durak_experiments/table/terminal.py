@@ -194,7 +194,7 @@ def _read_move(typed: str, moves: Sequence[Move], view: View) -> Move:
 
 
 def replay(record: Record, seat: int | None = None) -> None:
-    """AtRevision through a record with all cards open, or as `seat` saw it.
+    """Step through a record with all cards open, or as `seat` saw it.
 
     Once standard input ends, the rest of the game is printed.
     """

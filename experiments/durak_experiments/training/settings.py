@@ -39,13 +39,22 @@ _OF_THE_ALGORITHM = (
     *("learning_rate", "gamma", "gae_lambda", "clip", "entropy"),
 )
 # Every algorithm gets these through its trainer, and may have a keyword for them as well.
-_OF_THE_TRAINER = ("opponents", "starts", "reward", "network")
+_OF_THE_TRAINER = ("opponents", "starts", "reward")
+_OF_THE_NETWORK = ("network", "network_settings")
 _TABLES = ("algo_settings", "network_settings")
-_DEFAULTS = {"algo": ALGOS[0], "history": 0, "width": 128, "depth": 2}  # unless `init` has others
+_DEFAULTS = {"algo": ALGOS[0], "history": 0}  # unless `init` has others
+_FLAT_SHAPE = {"width": 128, "depth": 2}  # likewise
 _DEFAULT_STEPS = 2_000_000
-_DEFAULTS_OF_0_2: dict[str, dict[str, Any]] = {  # by algo, where today's are others
-    "selfplay": {"policy_share": 1.0, "value_share": 1.0},
-    "nfsp": {"gae_lambda": 0.0, "replay": 100_000},
+# By algo, where today's defaults are others: what release 0.2 had no setting for, and its defaults.
+_FIXED_IN_0_2: dict[str, dict[str, Any]] = {
+    "selfplay": {"policy_share": 1.0, "value_share": 1.0, "belief_weight": 1.0}
+    | {"optimiser": "adam", "decay": 1.0, "weight_decay": 0.0},
+    "lookahead": {"warm_up": 0.0},
+    "nfsp": {"gae_lambda": 0.0},
+}
+_DEFAULTS_OF_0_2: dict[str, dict[str, Any]] = {
+    "selfplay": {"games": 512, "learning_rate": 2e-3, "gae_lambda": 0.7, "entropy": 0.12},
+    "nfsp": {"replay": 100_000},
 }
 
 _UNSET: Any = None  # until `init` or the algorithm gives it its value
@@ -98,12 +107,12 @@ class TrainSettings:
     minibatch: Annotated[int, 2, 2**21, "decisions in one gradient step"] = _UNSET
     epochs: Annotated[int, 1, 100, "passes over each rollout"] = _UNSET
     replay: Annotated[int, 1, 10**8, "decisions kept to learn from again"] = _UNSET
-    learning_rate: Annotated[float, 1e-9, 1e3, "at the start; it falls to 0"] = _UNSET
+    learning_rate: Annotated[float, 1e-9, 1e3, "at the start; it falls to 0 by the end"] = _UNSET
     gamma: Annotated[float, 0, 1, "the discount for each of a seat's decisions"] = _UNSET
     gae_lambda: Annotated[float, 0, 1, "trust in later results over the critic"] = _UNSET
     clip: Annotated[float, 1e-3, 10, "PPO's limit on a change of probability"] = _UNSET
     entropy: Annotated[float, 0, 10, "the weight of exploring, at the start"] = _UNSET
-    width: Annotated[int, 1, 4096, "units in a layer of the flat network (default: 128)"] = _UNSET
+    width: Annotated[int, 1, 4096, "asks for a flat network, so wide (default: 128)"] = _UNSET
     depth: Annotated[int, 1, 16, "its hidden layers (default: 2)"] = _UNSET
 
     device: Annotated[Literal["cpu", "cuda"], "where the networks train"] = "cpu"
@@ -191,14 +200,13 @@ def algorithm(algo: Any) -> tuple[Callable[..., Any], dict[str, Setting]]:
 def completed(settings: TrainSettings) -> TrainSettings:
     """The settings with all that `init` and the algorithm give them. A user's file is run."""
     _resolve(twin := copy.copy(settings))
-    _complete(twin)
-    return twin
+    return _complete(twin)
 
 
 def _resolve(settings: TrainSettings) -> None:
-    """Choose the algorithm and the network. A saved run has done so, and needs no `init`."""
+    """Choose the algorithm, and take what `init` brings. A saved run needs no `init`."""
     own = vars(settings)
-    if settings.init and any(own[name] is None for name in _DEFAULTS):
+    if settings.init and any(own[name] is None for name in _DEFAULTS | _FLAT_SHAPE):
         brought = shape_of(model_named(own["init"]))
         keywords = _keywords("network_settings", brought.pop("network_settings", None))
         if keywords and not hasattr(settings.network, "training"):  # as a built module has
@@ -211,19 +219,21 @@ def _resolve(settings: TrainSettings) -> None:
         own["algo"] = checks.choice("algo", settings.algo, ALGOS)
 
 
-def _complete(settings: TrainSettings) -> None:
-    """Fill in the algorithm's defaults. A setting that would have no effect is refused."""
+def _complete(settings: TrainSettings) -> TrainSettings:
+    """Fill in the algorithm's defaults. A setting that would have no effect is refused.
+
+    Only the copy that is returned has its network chosen, so `dataclasses.replace` can still turn
+    `settings` into those of a flat one.
+    """
     own, given, algo = vars(settings), settings.algo_settings or {}, function_name(settings.algo)
     keywords = algorithm(settings.algo)[1]
     for name, keyword in keywords.items():
-        if name in own and name not in (*_OF_THE_ALGORITHM, *_OF_THE_TRAINER):
+        if name in own and name not in (*_OF_THE_ALGORITHM, *_OF_THE_TRAINER, *_OF_THE_NETWORK):
             raise SettingError(f"the run itself uses {name}, so algo {algo} cannot; rename it")
         if keyword.default is inspect.Parameter.empty:
             raise SettingError(f"algo {algo} must give its setting {name} a default")
-        if name in own and own[name] is None:
+        if name in own and own[name] is None and name not in _OF_THE_NETWORK:
             own[name] = FLAGS[name].checked(keyword.default)
-    if settings.network == FLAT_NETWORK and "network" not in keywords:
-        own["network"] = None  # It is the default.
     others = {name: keyword for name, keyword in keywords.items() if name not in own}
     for name in sorted(given.keys() - others.keys()):
         if name in own:
@@ -240,7 +250,25 @@ def _complete(settings: TrainSettings) -> None:
     own["opponents"] = tuple(map(pinned, settings.opponents or ()))
     own["teacher"] = own["teacher"] and pinned(own["teacher"])
     _check_together(settings)
-    _check_network(settings)
+    _choose_network(twin := copy.copy(settings), keywords)
+    _check_network(twin)
+    return twin
+
+
+def _choose_network(settings: TrainSettings, keywords: Mapping[str, Setting]) -> None:
+    """The algorithm's default. That of self-play gives way to settings that only the flat network
+    has, and they then stand for it.
+    """
+    own, default = vars(settings), {name: keyword.default for name, keyword in keywords.items()}
+    gives_way = default.get("network") == CARD_NETWORK and "network_settings" in default
+    is_flat = any(own[name] for name in (*_FLAT_SHAPE, "history", "features", "init"))
+    if settings.network is None and not (is_flat and gives_way):
+        own["network"] = FLAGS["network"].checked(default.get("network"))
+        shape = {**(default.get("network_settings") or {}), **(settings.network_settings or {})}
+        own["network_settings"] = _keywords("network_settings", shape)
+    if settings.network == FLAT_NETWORK and (gives_way or "network" not in default):
+        own["network"] = None
+    own |= {name: own[name] or size for name, size in _FLAT_SHAPE.items()}
 
 
 def _check_together(settings: TrainSettings) -> None:
@@ -271,7 +299,7 @@ def _check_network(settings: TrainSettings) -> None:
         raise SettingError(
             "the network over cards reads no history and no features; use --network flat"
         )
-    elif (settings.width, settings.depth) != (_DEFAULTS["width"], _DEFAULTS["depth"]):
+    elif (settings.width, settings.depth) != tuple(_FLAT_SHAPE.values()):
         raise SettingError(
             f"width and depth shape the flat network, not {function_name(network)}; "
             "give that its own as network_settings"
@@ -329,17 +357,17 @@ def shape_of(model: Model) -> dict[str, Any]:
 
 def as_begun(table: Mapping[str, Any], saved: Mapping[str, Any]) -> dict[str, Any]:
     """A `table` of settings in which the defaults are those that a `saved` run began with."""
-    found = dict(table)
-    for algo, defaults in _DEFAULTS_OF_0_2.items():
-        if not found.get("algo") == saved.get("algo") == algo:
-            continue
-        today, own = algorithm(algo)[1], dict(found.get("algo_settings") or {})
-        for name, earlier in defaults.items():
-            now, was = (found, saved) if name in FLAGS else (own, saved.get("algo_settings") or {})
-            if was.get(name, earlier) == earlier and now.get(name) in (None, today[name].default):
-                now[name] = earlier
-        found["algo_settings"] = own
-    return found
+    found, algo = dict(table), str(saved.get("algo"))
+    was, fixed = {**saved, **(saved.get("algo_settings") or {})}, _FIXED_IN_0_2.get(algo, {})
+    is_of_0_2 = fixed and all(was.get(name, earlier) == earlier for name, earlier in fixed.items())
+    if not (is_of_0_2 and found.get("algo") == algo):
+        return found
+    today, own = algorithm(algo)[1], dict(found.get("algo_settings") or {})
+    for name, earlier in (fixed | _DEFAULTS_OF_0_2.get(algo, {})).items():
+        now = found if name in FLAGS else own
+        if was.get(name, earlier) == earlier and now.get(name) in (None, today[name].default):
+            now[name] = earlier
+    return found | {"algo_settings": own}
 
 
 def overlay(layers: Iterable[Mapping[str, Any]]) -> dict[str, Any]:

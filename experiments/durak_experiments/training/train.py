@@ -20,7 +20,13 @@ from durak_env.pickling import pickled
 from durak_experiments import folders
 from durak_experiments.arena.evaluation import Evaluation
 from durak_experiments.training.folder import RunFolder
-from durak_experiments.training.settings import TrainSettings, as_begun, completed, games_by_rules
+from durak_experiments.training.settings import (
+    FLAT_NETWORK,
+    TrainSettings,
+    as_begun,
+    completed,
+    games_by_rules,
+)
 
 if TYPE_CHECKING:
     from durak_experiments.training.run import Run
@@ -88,6 +94,8 @@ def train(
                 folders.claim(stack, folder.path, TrainingError, again=False)
             saved = folder.saved_settings()
             settings = dataclasses.replace(settings or TrainSettings.from_dict(saved), **changes)
+            if settings.network is None and "network" not in saved:  # Its default may be another.
+                vars(settings)["network"] = FLAT_NETWORK
             settings = completed(settings)
             vars(settings).update(as_begun(vars(settings), saved))
             if settings.processes is None and settings.device == "cpu":

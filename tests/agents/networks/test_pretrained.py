@@ -11,7 +11,7 @@ from durak_agents import load
 from durak_agents.networks.pretrained import WEIGHTS, pretrained
 from durak_env import Game, ModelError, Rules
 from durak_experiments import TrainSettings, evaluate
-from durak_experiments.training.settings import as_begun
+from durak_experiments.training.settings import as_begun, completed
 
 ROOT = Path(__file__).parents[3]
 
@@ -70,5 +70,6 @@ def test_the_weights_are_those_of_the_model_card_and_the_config(name):
     training = dict(pretrained(name).training)
     assert training.pop("steps_done") >= config.get("steps", 1)
     assert config.pop("init", None) == training.pop("init", None)
-    assert TrainSettings.from_dict(as_begun(training, training)) == TrainSettings.from_dict(config)
+    stored, given = map(TrainSettings.from_dict, (as_begun(training, training), config))
+    assert completed(stored) == completed(given)
     assert not training["opponents"]

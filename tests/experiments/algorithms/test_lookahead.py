@@ -1,6 +1,7 @@
 """`algo="lookahead"`, and the network over cards as it learns."""
 
 import dataclasses
+import itertools
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from durak_env import DurakError, Rules, SettingError
 from durak_experiments import TrainSettings, evaluate, train
 from durak_experiments.algorithms import Soap
 from durak_experiments.cli.main import main
+from durak_experiments.training.settings import completed
 from tests.experiments.training.networks import Cards, Everything, Flat
 from tests.experiments.training.runs import settings_of, tiny, weights
 
@@ -27,7 +29,8 @@ class Judged(Flat):
 
 def small(algo="lookahead", **changes):
     shape = {"width": 128, "depth": 2, "network_settings": {"width": 16, "depth": 1}}
-    return tiny(algo, **(shape | {"minibatch": 64} | changes))
+    own = {"algo_settings": {"warm_up": 0}} if algo == "lookahead" else {}
+    return tiny(algo, **(shape | own | {"minibatch": 64} | changes))
 
 
 def test_a_short_run_learns_two_decks_at_once(tmp_path):
@@ -36,6 +39,16 @@ def test_a_short_run_learns_two_decks_at_once(tmp_path):
     for table in tables:
         result = evaluate(tmp_path, "random", Rules(**table), games=300)
         assert result.durak_rate < 0.4 * result.par
+
+
+@pytest.mark.parametrize(("teacher", "methods"), [(None, [True, False]), ("net-v2", [False])])
+def test_a_run_begins_with_ppo_unless_it_has_a_teacher(tmp_path, teacher, methods):
+    rows, settings = [], small(teacher=teacher, algo_settings=None)
+    for steps in (1000, 6000):  # Nor does a longer budget bring it back.
+        settings = dataclasses.replace(settings, steps=steps)
+        train(settings, tmp_path, resume=bool(rows), callback=rows.append)
+    is_ppo = ["approx_kl" in row for row in rows if row["event"] == "update"]
+    assert [method for method, _ in itertools.groupby(is_ppo)] == methods
 
 
 def test_a_run_resumes_with_its_optimiser_and_the_seed_decides_it(tmp_path):
@@ -83,7 +96,7 @@ def test_init_is_the_agent_of_that_name_and_brings_its_network(tmp_path, algo, n
     for key, array in pretrained(start).weights.items():
         np.testing.assert_allclose(model.weights[key], array, atol=1e-4)
     sizes = {"steps": 1, "games": 8, "learning_rate": 1e-9, "eval_games": 2, "curve_games": 2}
-    assert TrainSettings(algo=algo, init=name, **sizes) == settings_of(model)
+    assert completed(TrainSettings(algo=algo, init=name, **sizes)) == completed(settings_of(model))
 
 
 @pytest.mark.parametrize(

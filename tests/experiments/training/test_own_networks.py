@@ -237,7 +237,7 @@ def test_a_network_whose_rows_depend_on_each_other_is_refused(tmp_path):
     ("given", "words"),
     [
         ({"width": 64}, "as network_settings"),
-        ({"network": None, "network_settings": {"units": 1}}, "need a network"),
+        ({"network": "flat", "network_settings": {"units": 1}}, "need a network"),
         ({"network": Cards(None), "network_settings": {"units": 1}}, "built already"),
         ({"network_settings": {"activation": nn.ReLU}}, "saved with the run"),
         ({"network_settings": {"units": None}}, "saved with the run"),

@@ -8,8 +8,9 @@ from durak_agents.loading.builtin import NEWEST
 from durak_env import DurakError, Rules
 from durak_experiments import TrainSettings
 from durak_experiments.config_file import read_config
-from durak_experiments.training.settings import games_by_rules, overlay
+from durak_experiments.training.settings import completed, games_by_rules, overlay
 
+CONFIGS = Path(__file__).parents[3] / "experiments" / "configs"
 CLEAN = 'algo = "selfplay"\nsteps = 5000\n\n[rules]\nmax_attacks = "none"\ndraws = false\n'
 
 
@@ -22,7 +23,7 @@ def test_settings_survive_toml():
         features="mine.py:f",
     )
     assert TrainSettings.from_dict(tomllib.loads(tomli_w.dumps(settings.to_dict()))) == settings
-    assert [games for _, games in games_by_rules(settings)] == [341, 171]
+    assert [games for _, games in games_by_rules(settings)] == [171, 85]
 
 
 def test_later_layers_win_and_a_new_budget_replaces_the_old():
@@ -49,7 +50,7 @@ def test_later_layers_win_and_a_new_budget_replaces_the_old():
         ({"rules": {"players": 3}, "players": 4}, "twice"),
         ({"rules": 3}, "table"),
         ({"opponents": [3]}, "name or a path"),
-        ({"algo": "selfplay", "tables": [{"deck": 24}]}, "one deck"),
+        ({"network": "flat", "tables": [{"deck": 24}]}, "one deck"),
     ],
 )
 def test_a_wrong_setting_is_named(table, words):
@@ -95,9 +96,30 @@ def test_an_unreadable_config_gets_a_message(tmp_path, data, words):
         read_config(tmp_path / "run.toml")
 
 
-def test_the_demo_config_is_valid():
-    path = Path(__file__).parents[3] / "experiments" / "configs" / "demo.toml"
-    assert TrainSettings.from_dict(read_config(path)).minutes
+@pytest.mark.parametrize("path", sorted(CONFIGS.glob("*.toml")), ids=lambda path: path.name)
+def test_a_shipped_config_is_valid_and_has_a_budget(path):
+    settings = TrainSettings.from_dict(read_config(path) | {"init": None})
+    assert settings.minutes or settings.steps > 10**7
+
+
+@pytest.mark.parametrize(
+    ("given", "network", "shape"),
+    [
+        ({}, "cards", {"depth": 3}),
+        ({"network_settings": {"width": 48}}, "cards", {"depth": 3, "width": 48}),
+        ({"network": "cards"}, "cards", {}),
+        ({"algo": "lookahead"}, "cards", {}),
+        ({"algo": "mmd"}, None, {}),
+        ({"network": "flat"}, None, {}),
+        ({"width": 128}, None, {}),
+        ({"history": 2}, None, {}),
+        ({"features": "mine.py:f"}, None, {}),
+        ({"init": "net-v2"}, None, {}),
+    ],
+)
+def test_the_default_network_gives_way_to_settings_of_the_flat_one(given, network, shape):
+    settings = completed(TrainSettings(**given))
+    assert (settings.network, dict(settings.network_settings or {})) == (network, shape)
 
 
 def test_saved_settings_keep_their_agents_when_newer_versions_come(monkeypatch):
