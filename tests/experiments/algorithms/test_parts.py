@@ -25,12 +25,13 @@ def games(rules, size=16, **settings):
 @pytest.mark.parametrize(
     "file", sorted(Path(algorithms.__file__).parent.glob("[a-z]*.py")), ids=lambda f: f.stem
 )
-def test_an_algorithm_imports_only_public_names(file):
+def test_an_algorithm_imports_only_public_names_and_other_algorithms(file):
     imports = [n for n in ast.walk(ast.parse(file.read_text())) if isinstance(n, ast.ImportFrom)]
     ours = [node for node in imports if node.module.startswith("durak")]
     assert ours
     for node in ours:
-        assert {name.name for name in node.names} <= {*importlib.import_module(node.module).__all__}
+        names = {name.name for name in node.names if not file.with_stem(name.name).exists()}
+        assert names <= {*importlib.import_module(node.module).__all__}
 
 
 def test_games_come_whole_and_once_with_each_seats_outcome():
