@@ -193,13 +193,19 @@ def test_names_in_any_script_get_folders_of_their_own():
     assert [job.place.parent.name for job in jobs] == ["первый", "второй", "я" * 100]
 
 
-def test_the_published_studies_are_sound_and_tune_every_method_alike(monkeypatch):
+def test_the_published_studies_are_sound_and_each_choice_is_inside_its_grid(monkeypatch):
     monkeypatch.setattr(plan, "rehearse", lambda settings: None)
     tuning, baselines = (
         plan.jobs_of(read_config(CONFIGS / f"{name}.toml")) for name in ("tuning", "baselines")
     )
     algos = [job.settings["algo"] for job in tuning]
-    assert len({algos.count(algo) for algo in algos}) == 1
+    grids, chosen = (
+        read_config(CONFIGS / f"{name}.toml")["methods"] for name in ("tuning", "baselines")
+    )
+    for grid in grids:
+        (method,) = (method for method in chosen if method["algo"] == grid["algo"])
+        ((name, values),) = grid["vary"].get("algo_settings", grid["vary"]).items()
+        assert (method | method.get("algo_settings", {}))[name] in sorted(values)[1:-1]
     assert {job.purpose for job in tuning} == {"validation"}
     assert {*algos} < {job.settings["algo"] for job in baselines}
     assert {job.seed for job in tuning}.isdisjoint(job.seed for job in baselines)
