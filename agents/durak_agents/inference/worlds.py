@@ -47,6 +47,7 @@ def infer_worlds(view: View, opponent: AgentLike, count: int, seed: int | None =
             belief.observe(view)
             if (missed := belief.rule_out_misses()) is None:
                 return belief.worlds(count)
+    assert missed is not None
     seat, move = view.history[missed]
     raise AgentError(
         f"found no deal in which {player.name} would have made every move of the other seats; the "
