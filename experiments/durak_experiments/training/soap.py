@@ -3,7 +3,9 @@
 Torch has none. On small matrices it costs little, and learns much more from each decision.
 
 Departures: the bases start as the identity, not as the first gradient's eigenvectors, and are not
-sorted by their eigenvalues; instead they are turned at every step of a warm-up.
+sorted by their eigenvalues; instead they are turned at every step of a warm-up. And Adam's ratio is
+clipped to 1: a turn can bring momentum into a direction that has had almost no gradient, and the
+step there would be thousands of times the rate.
 """
 
 from collections.abc import Iterable
@@ -66,7 +68,8 @@ class Soap(torch.optim.Optimizer):
             state["exp_avg"].lerp_(gradient, 1 - beta1)
             state["exp_avg_sq"].lerp_(_turned(gradient, state).square(), 1 - beta2)
             spread = (state["exp_avg_sq"] / (1 - beta2**step)).sqrt_().add_(1e-8)
-            change = _turned(_turned(state["exp_avg"], state) / spread, state, back=True)
+            ratio = (_turned(state["exp_avg"], state) / spread).clamp_(-1, 1)
+            change = _turned(ratio, state, back=True)
             rate = group["lr"] * min(1, step / period)
             weights.mul_(1 - rate * group["weight_decay"])
             weights.sub_(change, alpha=rate / (1 - beta1**step))

@@ -144,3 +144,13 @@ def test_soap_fits_badly_scaled_inputs_sooner_than_adam():
             optimiser.step()
         errors.append(error.item())
     assert errors[0] < errors[1] / 10
+
+
+def test_soap_takes_no_leap_when_a_unit_wakes_up():
+    torch.manual_seed(0)
+    optimiser = Soap([fit := torch.zeros(32, 16, requires_grad=True)], lr=0.01)
+    for step in range(1, 60):
+        is_awake = (torch.rand(32, 1) < 0.1) * (step % 3 == 0)
+        before, fit.grad = fit.detach().clone(), torch.randn(32, 16) * is_awake
+        optimiser.step()
+        assert (fit - before).square().mean().sqrt() < 0.012
