@@ -6,7 +6,8 @@ rest of the game. The critic learns the same values, corrected by what came of t
 played (Retrace; Munos and others, 2016). Both learn from a prioritised replay buffer.
 
 An untrained critic is a poor judge, so a run from random weights begins with PPO, at the defaults
-of `selfplay`.
+of `selfplay`. It plays only the table with the largest share: among many, games would seldom end
+at first, and the critic would learn for good that all are drawn.
 
 A decision is *open* if the mover can name every card. A card is *live* until it is discarded.
 """
@@ -134,8 +135,8 @@ def learn(
             optimiser.param_groups[0]["lr"] = np.interp(
                 spent, [warm_up / 2, warm_up], [first_rate, learning_rate]
             )
-            actor = actors[lots.choice(len(actors), p=trainer.shares)]
-            trainer.report(selfplay.ppo_round(trainer, actor.games, spent / warm_up, ppo))
+            games_of_one = actors[trainer.shares.argmax()].games
+            trainer.report(selfplay.ppo_round(trainer, games_of_one, spent / warm_up, ppo))
             continue
         phase["looks_ahead"] = np.array(True)
         added = sum(play(spent, lots) for _ in range(rollouts))
