@@ -88,7 +88,6 @@ HOMES = {
     "durak_experiments.training.settings": "TrainSettings",
     "durak_experiments.training.train": "TrainResult",
 }
-RENAMED: dict[str, str] = {}  # from a name that a release has pickled to today's
 
 
 def pickled(kind: Kind) -> Kind:
@@ -120,7 +119,6 @@ unpickle.__module__ = "durak_env"
 @functools.cache
 def named(name: str) -> Any:
     """The class or function that pickles know by this name."""
-    name = RENAMED.get(name, name)
     for module, names in HOMES.items():
         if name in names.split():
             return getattr(importlib.import_module(module), name)

@@ -5,7 +5,7 @@ import itertools
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -30,8 +30,6 @@ from durak_env.pickling import pickled
 
 MAX_THREADS = 256
 _NO_PROCESS = -1
-
-Result = TypeVar("Result")
 
 
 @pickled
@@ -191,7 +189,7 @@ class GameBatch:
     def _ended(self) -> Indices:
         return np.flatnonzero(self._ended_after >= 0)
 
-    def _in_threads(self, work: Callable[[int, int], Result]) -> list[Result]:
+    def _in_threads(self, work: Callable[[int, int], int]) -> list[int]:
         """`work(first, stop)` for each thread's share of the games, in their order."""
         if self._threads == 1:
             return [work(0, self.size)]
@@ -315,5 +313,4 @@ class GameBatch:
         kept = {name: value for name, value in vars(self).items() if name != "_offered"}
         return kept | left_behind | ({} if self._slots.starts else {"_finals": None})
 
-    def __copy__(self) -> "GameBatch":
-        return copy.deepcopy(self)
+    __copy__ = copy.deepcopy

@@ -33,7 +33,7 @@ from durak_env.pickling import pickled
 Observation = dict[str, NDArray[Any]]
 
 _BYTE = np.dtype(np.int8)  # NumPy would look this up again for every array.
-_NO_GAME = "no game is in progress; call reset() to start one"
+NO_GAME = "no game is in progress; call reset() to start one"
 
 
 class _AfterReset:
@@ -177,7 +177,7 @@ class DurakAECEnv(AECEnv[str, Observation, Any]):
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         """The observation, reward since its last move, flags and info of `agent_selection`."""
         if not self.agents:
-            raise ResetNeededError(_NO_GAME)
+            raise ResetNeededError(NO_GAME)
         agent = self.agent_selection
         return (
             self.observe(agent) if observe else None,
@@ -221,7 +221,7 @@ class DurakAECEnv(AECEnv[str, Observation, Any]):
 
     def _retire(self, action: Any) -> None:
         if not self.agents:
-            raise ResetNeededError(_NO_GAME)
+            raise ResetNeededError(NO_GAME)
         if action is not None:
             raise ResetNeededError(
                 f"the game is over, so the action must be None, not {action!r}; "
@@ -290,8 +290,7 @@ class DurakAECEnv(AECEnv[str, Observation, Any]):
         if self._start is not None:
             self._now = copy_states(stored["_now"]._now)
 
-    def __copy__(self) -> "DurakAECEnv":
-        return copy.deepcopy(self)
+    __copy__ = copy.deepcopy
 
 
 def env(rules: Rules | None = None, **settings: Any) -> DurakAECEnv:

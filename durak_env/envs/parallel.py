@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pettingzoo import ParallelEnv
 
 from durak_env import checks
-from durak_env.envs.aec import DurakAECEnv, Observation
+from durak_env.envs.aec import NO_GAME, DurakAECEnv, Observation
 from durak_env.errors import IllegalMoveError, ResetNeededError, SettingError
 from durak_env.game.game import Game
 from durak_env.game.rules import Rules
@@ -68,7 +68,7 @@ class DurakParallelEnv(ParallelEnv[str, Observation, Any]):
     ) -> tuple[dict[str, Observation], dict[str, float], dict[str, bool], dict[str, bool], Infos]:
         """Play the action, or the `Move`, of the agent to play. The others' may be left out."""
         if not self.agents:
-            raise ResetNeededError("no game is in progress; call reset() to start one")
+            raise ResetNeededError(NO_GAME)
         aec = self._aec
         mover = aec.agent_selection
         if not isinstance(actions, Mapping) or mover not in actions:
@@ -113,8 +113,7 @@ class DurakParallelEnv(ParallelEnv[str, Observation, Any]):
         """Close the window of the `human` mode."""
         self._aec.close()
 
-    def __copy__(self) -> "DurakParallelEnv":
-        return copy.deepcopy(self)
+    __copy__ = copy.deepcopy
 
 
 def parallel_env(rules: Rules | None = None, **settings: Any) -> DurakParallelEnv:

@@ -127,5 +127,4 @@ class DurakVecEnv(VecEnv):
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
         return [False for _ in self._get_indices(indices)]
 
-    def __copy__(self) -> "DurakVecEnv":
-        return copy.deepcopy(self)
+    __copy__ = copy.deepcopy

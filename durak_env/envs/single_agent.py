@@ -104,5 +104,4 @@ class DurakEnv(gymnasium.Env[NDArray[Any], Any]):
         self._batch.close()
         conventions.close_window(self.render_mode)
 
-    def __copy__(self) -> "DurakEnv":
-        return copy.deepcopy(self)
+    __copy__ = copy.deepcopy

@@ -161,8 +161,7 @@ class DurakVectorEnv(VectorEnv[Any, Any, Any]):
             self._batch.close()
         conventions.close_window(self.render_mode)
 
-    def __copy__(self) -> "DurakVectorEnv":
-        return copy.deepcopy(self)
+    __copy__ = copy.deepcopy
 
 
 def _checked_autoreset_mode(mode: AutoresetMode | str) -> AutoresetMode:

@@ -161,10 +161,8 @@ class Game(PublicState):
         """
         with self._lock:
             # On a copy, so that a failure cannot part the state from the log.
-            now, made = (
-                copy_states(self._now),
-                np.empty((max(moves - len(self._log), 0), 2), np.uint8),
-            )
+            now = copy_states(self._now)
+            made = np.empty((max(moves - len(self._log), 0), 2), np.uint8)
             used = single.spell_out(now, np.ascontiguousarray(choices, np.uint8), skipped, made)
             self._log.recent += made.tobytes()
             self._now, self._fields = now, now[0]
@@ -250,8 +248,7 @@ class Game(PublicState):
             game.forfeit()
         return game
 
-    def __copy__(self) -> "Game":
-        return self.copy()
+    __copy__ = copy
 
     def __deepcopy__(self, memo: object) -> "Game":
         return self.copy()

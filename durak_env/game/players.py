@@ -78,7 +78,7 @@ class Player:
         given, found = (agent._given, agent.agent) if isinstance(agent, Player) else (agent, agent)
         self._hold(given, as_agent(found, rules), rules, batched)
 
-    def _hold(self, given: AgentLike, agent: Any, rules: Rules, batched: bool = True) -> None:
+    def _hold(self, given: AgentLike, agent: Any, rules: Rules, batched: bool) -> None:
         self._given, self.rules = given, rules
         self.agent: Any = agent
         self.name = self.name_of(given)

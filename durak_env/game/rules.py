@@ -258,13 +258,12 @@ def resolve_rules(
     rules = rules or _DEFAULT
     if not fields:
         return rules
-    current = rules.to_dict()
     names = list(_NAMES)
     for name in fields.keys() - names:
         own = inspect.signature(beside).parameters.values() if beside else ()
         names += [argument.name for argument in own if argument.kind is argument.KEYWORD_ONLY]
         raise RulesError(checks.unknown("option", name, names))
-    return Rules(**{**current, **fields})
+    return Rules(**{**rules.to_dict(), **fields})
 
 
 def require_same_rules(each: Iterable[Rules]) -> Rules:

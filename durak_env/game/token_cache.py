@@ -40,7 +40,7 @@ class TokenCache:
         which: Indices,
         seats: Indices,
         last: int | None,
-        trails: bool = False,
+        trails: bool,
     ) -> Tokens:
         """The `games` are states, logs and `given`. `trails` prepares for `clues` too."""
         while (longest := many.cache_tokens_each(games, self._arrays(), which, trails)) < 0:

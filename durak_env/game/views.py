@@ -56,17 +56,16 @@ class ViewBatch:
 
         `waiting` admits other seats too, with empty masks: for a belief or tokens, not for a move.
         """
-        listed = tuple(views) if isinstance(views, Iterable) else (None,)
+        listed: Any = tuple(views) if isinstance(views, Iterable) else (None,)
         if not listed or not all(isinstance(view, View) for view in listed):
             raise PositionError(f"give a list of one or more views, not {checks.quoted(views)}")
-        checked: Any = listed
         batch = cls.__new__(cls)
-        batch.rules = require_same_rules(view.rules for view in checked)
-        for i, view in enumerate(() if waiting else checked):
+        batch.rules = require_same_rules(view.rules for view in listed)
+        for i, view in enumerate(() if waiting else listed):
             if view.to_play != view.seat:
                 raise PositionError(f"view {i} has no decision: seat {view.seat} is not to play")
-        batch._key_source, batch._views = (checks.seed(seed), np.arange(len(listed))), checked
-        batch._states = np.frombuffer(bytearray().join(v._now.tobytes() for v in checked), STATE)
+        batch._key_source, batch._views = (checks.seed(seed), np.arange(len(listed))), listed
+        batch._states = np.frombuffer(bytearray().join(v._now.tobytes() for v in listed), STATE)
         return batch
 
     @functools.cached_property
