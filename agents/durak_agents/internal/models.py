@@ -1,5 +1,6 @@
 """Model files, and the arrays that networks read. None of it needs torch."""
 
+# ruff: noqa: F401 - It only hands these names on.
 from durak_agents.networks import onnx_file, tensor_file
 from durak_agents.networks.agent import NetworkAgent
 from durak_agents.networks.evaluator import built_in_backend
@@ -21,33 +22,3 @@ from durak_agents.networks.model import (
     recalls_alike,
 )
 from durak_agents.networks.observed import Observed, sample, state_layout, tokens_of
-
-__all__ = [
-    "CARDS",
-    "CARD_NETWORK",
-    "FIELDS",
-    "FILE_NAME",
-    "GRAPH_NAME",
-    "HEADS",
-    "POLICY",
-    "Q_VALUES",
-    "RAW",
-    "RECALL",
-    "Encoder",
-    "FlatBackend",
-    "Floats",
-    "Model",
-    "NetworkAgent",
-    "Observed",
-    "built_in_backend",
-    "changed_features",
-    "checked_tokens",
-    "feature_probe",
-    "onnx_file",
-    "onnx_writer",
-    "recalls_alike",
-    "sample",
-    "state_layout",
-    "tensor_file",
-    "tokens_of",
-]

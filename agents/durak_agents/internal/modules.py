@@ -1,5 +1,6 @@
 """Networks in torch, for training. Needs the [train] extra."""
 
+# ruff: noqa: F401 - It only hands these names on.
 from durak_agents.networks.modules import contract
 from durak_agents.networks.modules.checks import check_learning, check_outputs
 from durak_agents.networks.modules.compiled_cards import CompiledCardNetwork
@@ -8,22 +9,3 @@ from durak_agents.networks.modules.flat import Critic, FlatNetwork
 from durak_agents.networks.modules.heads import ILLEGAL, Heads, cross_entropy
 from durak_agents.networks.modules.stored import built_in_module
 from durak_agents.networks.modules.torch_network import TorchNetwork, probe_decisions, users_module
-
-__all__ = [
-    "ILLEGAL",
-    "CompiledCardNetwork",
-    "Critic",
-    "FlatNetwork",
-    "Heads",
-    "TorchNetwork",
-    "built_in_module",
-    "check_learning",
-    "check_outputs",
-    "contract",
-    "cross_entropy",
-    "inputs_of",
-    "named_as",
-    "plainly_named",
-    "probe_decisions",
-    "users_module",
-]

@@ -1,5 +1,6 @@
 """Who an agent is: its name, its files and their checksums; and running a user's code."""
 
+# ruff: noqa: F401 - It only hands these names on.
 from durak_agents.loading import builtin
 from durak_agents.loading.builtin import pinned
 from durak_agents.loading.checksums import Checksums, changed_files, checksums, files_named, sha256
@@ -22,30 +23,3 @@ from durak_agents.user_code.code import (
     reported_as,
     users_function,
 )
-
-__all__ = [
-    "Checksums",
-    "Description",
-    "Origin",
-    "builtin",
-    "changed_files",
-    "checksums",
-    "code_checksum",
-    "code_files",
-    "describe_failure",
-    "files_named",
-    "full_name_of",
-    "function_name",
-    "identity_of",
-    "import_object",
-    "is_reference",
-    "model_named",
-    "origin_of",
-    "pinned",
-    "reported_as",
-    "sha256",
-    "split_settings",
-    "trusted",
-    "users_function",
-    "versioned_network",
-]

@@ -1,6 +1,6 @@
 """Asking agents: bases for the harness's own, bots that are programs, and parts of searches."""
 
-from durak_agents.baselines.rule_agent import RuleAgent
+# ruff: noqa: F401 - It only hands these names on.
 from durak_agents.evaluator import CheckedEvaluator
 from durak_agents.external.bot import MAX_TIME_LIMIT, TIME_LIMIT, command_in, seconds
 from durak_agents.external.child_process import ChildProcess
@@ -13,29 +13,3 @@ from durak_agents.search.champion.endgame import is_open
 from durak_agents.search.racing import race
 from durak_agents.search.searcher import Searcher
 from durak_agents.seeded import DecisiveAgent, SeededAgent, moves_to_choose
-
-__all__ = [
-    "CAUSES",
-    "MAX_TIME_LIMIT",
-    "TIME_LIMIT",
-    "Belief",
-    "BotError",
-    "CheckedEvaluator",
-    "ChildProcess",
-    "Conversation",
-    "DecisiveAgent",
-    "Policies",
-    "RuleAgent",
-    "Searcher",
-    "SeededAgent",
-    "as_trained",
-    "checked_counts",
-    "command_in",
-    "is_open",
-    "moves_to_choose",
-    "outside_rules",
-    "own_copy",
-    "played_as",
-    "race",
-    "seconds",
-]
