@@ -1,7 +1,7 @@
 """`FlatBackend`: the forward pass of the flat network, and of SB3's, without torch."""
 
 import functools
-import itertools
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,7 @@ from durak_agents.networks.inputs.encoder import Encoded, Floats, Indices
 from durak_agents.networks.layer import Layer
 from durak_agents.networks.model import HEADS, Model
 from durak_agents.networks.observed import Observed
+from durak_env import Rules
 
 
 class FlatBackend:
@@ -51,19 +52,10 @@ class FlatBackend:
         return each - each.mean(axis=1, keepdims=True)  # Rewards sum to zero.
 
     def belief(self, observed: Observed) -> NDArray[np.float64]:
-        """The stack gives the log-odds, against the talon, of each card with the rival, and then
-        with anyone else.
-        """
-        rules, rows = observed.layout.rules, np.arange(len(observed.action_mask))
-        encoded = self._encoded(observed)
+        rules, encoded = observed.layout.rules, self._encoded(observed)
         log_odds = self._on_trunk("belief", encoded.positions).astype(np.float64)
-        by_place = np.exp(log_odds.clip(-60, 60)).reshape(-1, 2, rules.suits, rules.ranks)
-        places = encoded.canonical["suit_at"][:, : rules.suits].argsort(axis=1)
-        by_card = by_place.swapaxes(1, 2)[rows[:, None], places].swapaxes(1, 2)
-        rival, others = by_card.reshape(len(rows), 2, rules.deck).swapaxes(0, 1)
-        odds = np.ones((len(rows), rules.deck, rules.players + 1))
-        odds[:, :, :-1] = others[:, :, None]
-        odds[rows, :, encoded.canonical["rival"]] = rival
+        odds = np.ones((len(log_odds), rules.deck, rules.players + 1))
+        odds[:, :, :-1] = by_card_and_seat(np.exp(log_odds.clip(-60, 60)), encoded, rules)
         return odds
 
     def _encoded(self, observed: Observed) -> Encoded:
@@ -84,10 +76,23 @@ class FlatBackend:
         return values
 
 
+def by_card_and_seat(belief: Any, encoded: Encoded, rules: Rules) -> Any:
+    """(decisions, deck, players), from an array or a tensor laid out as the stack `belief` gives.
+
+    That is each card's log-odds, against the talon, of lying with the rival and then with anyone
+    else, with the suits in the standard order.
+    """
+    rows = np.arange(len(belief))[:, None, None]
+    is_other = encoded.canonical["rival"][:, None] != np.arange(rules.players)
+    places = encoded.canonical["suit_at"][:, : rules.suits].argsort(axis=1)
+    by_place = belief.reshape(len(belief), 2, rules.suits, rules.ranks)
+    by_seat = by_place[rows, is_other[..., None].astype(int), places[:, None]]
+    return by_seat.reshape(-1, rules.players, rules.deck).swapaxes(1, 2)
+
+
 def _layers(model: Model, stack: str) -> list[Layer]:
     sparse = model.activation == "relu"
-    names = (f"{stack}.{depth}" for depth in itertools.count())
     return [
         Layer(model.weights[f"{name}.weight"], model.weights[f"{name}.bias"], sparse)
-        for name in itertools.takewhile(lambda name: f"{name}.weight" in model.weights, names)
+        for name in model.layer_names(stack)
     ]

@@ -1,6 +1,7 @@
 """`Model`: weights and their description, in one safetensors file. Reading it runs no code."""
 
 import dataclasses
+import itertools
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -82,6 +83,11 @@ class Model:
         as an ONNX file. The moves of the others are released.
         """
         return self.encoding == CARDS or self.training.get("network") == CARD_NETWORK
+
+    def layer_names(self, stack: str) -> list[str]:
+        """`stack.0`, `stack.1` and so on, as far as it has their weights."""
+        names = (f"{stack}.{depth}" for depth in itertools.count())
+        return list(itertools.takewhile(lambda name: f"{name}.weight" in self.weights, names))
 
     def about(self) -> dict[str, Any]:
         """Its description, as a file holds it."""

@@ -35,7 +35,7 @@ _SEATS_SUIT, _SEATS_RANK = 4, 13
 _ON_TABLE, _UNPLACED = MAX_PLAYERS, MAX_PLAYERS + 1  # as holders
 
 # More unseen cards than this are no items, and are only counted: they would double the work.
-_FEW_UNSEEN = 10
+FEW_UNSEEN = 10
 
 
 class Items(NamedTuple):
@@ -56,10 +56,8 @@ def items_of(rules: Rules, rows: NDArray[np.int8], sees_all: bool = False) -> It
     """From the engine's own observations or, with `sees_all`, its states, of games that go on."""
     most = len(rows) * (rules.deck + rules.players)
     features, links = np.empty((most, FEATURES), np.float32), np.empty((most, 4), np.int8)
-    starts, seats = (
-        np.empty(len(rows) + 1, np.int64),
-        np.empty((len(rows), rules.players), np.int64),
-    )
+    starts = np.empty(len(rows) + 1, np.int64)
+    seats = np.empty((len(rows), rules.players), np.int64)
     seen, held = (np.frombuffer(bytearray(kind.itemsize), kind) for kind in (CANONICAL, HOLDINGS))
     _list_items(_form(rules), rows, sees_all, seen, held, features, links, starts, seats)
     return Items(features[: starts[-1]], links[: starts[-1]], starts, seats)
@@ -117,7 +115,7 @@ def _link(
     form: Form, row: Any, seen: Canonical, held: Holdings, item: int, links: Any, seats: Any
 ) -> int:
     """Write one decision's links from `item` on, and return where they end."""
-    shown = held.live if count(held.unseen) <= _FEW_UNSEEN else held.live & ~held.unseen
+    shown = held.live if count(held.unseen) <= FEW_UNSEEN else held.live & ~held.unseen
     while shown:
         card = lowest(shown)
         suit, rank = card // form.ranks, form.rank_of[card]

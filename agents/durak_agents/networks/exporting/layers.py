@@ -1,6 +1,5 @@
 """One of the project's own networks as an ONNX graph, on the arrays of its encoder."""
 
-import itertools
 from typing import Any
 
 import numpy as np
@@ -25,8 +24,7 @@ def graph_of(model: Model) -> Any:
         return add(model.activation.capitalize(), values)
 
     def run(stack: str, values: str) -> str:
-        layers = (f"{stack}.{depth}" for depth in itertools.count())
-        for layer in itertools.takewhile(lambda name: f"{name}.weight" in model.weights, layers):
+        for layer in model.layer_names(stack):
             values = values if layer.endswith(".0") else activate(values)
             values = add("Gemm", values, f"{layer}.weight", f"{layer}.bias", transB=1)
         return values

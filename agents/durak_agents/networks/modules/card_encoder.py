@@ -12,11 +12,10 @@ from torch import Tensor, nn
 from torch.nn.functional import pad
 
 from durak_agents.networks.cards import tower
+from durak_agents.networks.cards.items import FEW_UNSEEN
 from durak_agents.networks.cards.simd import LANES
 from durak_agents.networks.modules.card_sets import CardSets, Holdings, count, has_any, has_none
 from durak_env import Rules
-
-FEW_UNSEEN = 10  # If more cards are unseen, they are only counted, and get no vectors.
 
 
 class PaddedItems(NamedTuple):

@@ -1,13 +1,13 @@
 """A stored model of a built-in network as a torch module that keeps the contract."""
 
 import dataclasses
-import itertools
 from collections.abc import Mapping
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from durak_agents.networks.flat import by_card_and_seat
 from durak_agents.networks.inputs.encoder import Encoded
 from durak_agents.networks.model import CARDS, Model
 from durak_agents.networks.modules.cards import CardNetwork, unstacked
@@ -53,7 +53,8 @@ class StoredFlatNetwork(nn.Module):
         shape = inputs["action_mask"].shape
         said = {"logits": scattered(scores, encoded.rows, encoded.actions, shape)}
         if "belief" in self.stacks:
-            said["belief"] = _belief(self._run("belief", read), encoded, inputs)
+            log_odds = by_card_and_seat(self._run("belief", read), encoded, inputs.layout.rules)
+            said["belief"] = nn.functional.pad(log_odds, (0, 1))
         return said
 
     def _critic(self, inputs: Inputs, hidden: Mapping[str, Tensor]) -> Tensor:
@@ -86,20 +87,8 @@ class StoredFlatNetwork(nn.Module):
 
 def _layers(model: Model, stack: str) -> nn.ModuleList:
     layers = nn.ModuleList()
-    names = (f"{stack}.{depth}" for depth in itertools.count())
-    for name in itertools.takewhile(lambda name: f"{name}.weight" in model.weights, names):
+    for name in model.layer_names(stack):
         own = {part: model.weights[f"{name}.{part}"] for part in ("weight", "bias")}
         layers.append(nn.Linear(*own["weight"].shape[::-1]))
         load_weights(layers[-1], own, str(model))
     return layers
-
-
-def _belief(log_odds: Tensor, encoded: Encoded, inputs: Inputs) -> Tensor:
-    """From those of each card lying with the rival and with anyone else, in the standard order."""
-    rules, canonical = inputs.layout.rules, encoded.canonical
-    rows = np.arange(len(log_odds))[:, None, None]
-    is_other = canonical["rival"][:, None] != np.arange(rules.players)
-    places = canonical["suit_at"][:, : rules.suits].argsort(axis=1)
-    by_place = log_odds.unflatten(1, (2, rules.suits, rules.ranks))
-    by_seat = by_place[rows, is_other[..., None].astype(int), places[:, None]].flatten(2)
-    return nn.functional.pad(by_seat.mT, (0, 1))
