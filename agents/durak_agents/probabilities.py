@@ -35,12 +35,7 @@ def probabilities(player: Player, view: View, question: int = 0) -> list[float]:
         _checked(player, view, moves, {_act(player, view, 2 * question + k): 1}) for k in range(2)
     )
     if first != second:
-        raise _refusal(
-            player,
-            view,
-            f"chose {moves[first.index(1)]} and then {moves[second.index(1)]}; an agent that "
-            "plays at random needs policy(view), a dict of each move's probability",
-        )
+        raise _refusal(player, view, _at_random(moves[first.index(1)], moves[second.index(1)]))
     return first
 
 
@@ -82,12 +77,8 @@ class Policies:
         first = ask(2 * self._asked)
         second = first if self._follows_rule else ask(2 * self._asked + 1)
         for i in np.flatnonzero(first != second):
-            raise self._refusal(
-                positions,
-                i,
-                f"chose {rules.move(first[i])} and then {rules.move(second[i])}; an agent that "
-                "plays at random needs policy(view), a dict of each move's probability",
-            )
+            problem = _at_random(rules.move(first[i]), rules.move(second[i]))
+            raise self._refusal(positions, i, problem)
         self._count(len(positions))
         return np.eye(rules.num_actions)[first]
 
@@ -113,6 +104,7 @@ class Policies:
         return chances / totals[:, None]
 
     def _policy_batch(self, views: Any) -> Any:
+        """A subclass may watch what the agent reads."""
         return self._guarded("policy_batch", self._player.agent.policy_batch, views)
 
     def _count(self, decisions: int) -> None:
@@ -171,6 +163,13 @@ def _parsed(player: Player, view: View, given: Any) -> Move:
         return view.rules.move(view.rules.action(given))
     except DurakError as error:
         raise _refusal(player, view, f"names no move: {error}") from None
+
+
+def _at_random(first: Move, second: Move) -> str:
+    return (
+        f"chose {first} and then {second}; an agent that plays at random needs policy(view), "
+        "a dict of each move's probability"
+    )
 
 
 def _refusal(player: Player, view: View, problem: str) -> AgentError:

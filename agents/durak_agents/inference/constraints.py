@@ -114,10 +114,8 @@ class DealConstraints:
         if stored["dealt"]:
             return Positions.from_decks(rules, decks, stored["attacker"])
         sizes = [len(part.split()) for part in (*stored["hands"], stored["talon"])]
-        firsts, names = (
-            rules.deck - np.cumsum(sizes[::-1])[::-1],
-            np.array([*map(str, rules.cards)]),
-        )
+        firsts = rules.deck - np.cumsum(sizes[::-1])[::-1]
+        names = np.array([*map(str, rules.cards)])
         distinct, rows = np.unique(decks, axis=0, return_inverse=True)
         games = []
         for deck in distinct:

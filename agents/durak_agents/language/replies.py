@@ -142,11 +142,9 @@ def _second_thoughts(text: str, chosen: set[Move], view: View) -> set[Move]:
 def _stated(statement: str, view: View) -> set[Move]:
     """The moves of a statement, without the reasons that follow it. A card alone will do."""
     said = _REASON.split(statement.strip(" .!"))[0]
-    return (
-        set()
-        if re.search(r"n't\b|\b(not|never)\b", said, _ANY_CASE)
-        else _named(said, view, bare_cards=True)
-    )
+    if re.search(r"n't\b|\b(not|never)\b", said, _ANY_CASE):
+        return set()
+    return _named(said, view, bare_cards=True)
 
 
 def _named(text: str, view: View, bare_cards: bool = False) -> set[Move]:

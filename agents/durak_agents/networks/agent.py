@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from durak_agents.networks import choice
 from durak_agents.networks.evaluator import NetworkEvaluator
 from durak_agents.networks.feature_probe import with_features
-from durak_agents.networks.inputs.encoder import Floats, Indices
+from durak_agents.networks.inputs.encoder import Indices
 from durak_agents.networks.model import Q_VALUES, Model
 from durak_agents.seeded import SeededAgent, require_turn
 from durak_env import Move, Rules, View, ViewBatch, checks
@@ -72,43 +72,37 @@ class NetworkAgent(SeededAgent):
 
     def act(self, view: View) -> Move:
         require_turn(view)
-        keys = np.array([self._next_key()])
-        return view.rules.move(self._choose(view, *self.evaluator.logits(view), keys)[0])
+        return view.rules.move(self._choose(view, np.array([self._next_key()]))[0])
 
     def act_batch(self, views: ViewBatch) -> Indices:
-        return self._choose(views, *self.evaluator.logits(views), views.keys)
+        return self._choose(views, views.keys)
 
     def policy(self, view: View) -> dict[Move, float]:
         """Each legal move's probability at this agent's temperature."""
         require_turn(view)
-        logits, rows, actions = self.evaluator.logits(view)
-        chances = self._chances(view, logits, rows)
+        chances, _, actions = self._chances(view)
         pairs = sorted(zip(actions.tolist(), chances.tolist(), strict=True))
         return {view.rules.move(action): chance for action, chance in pairs}
 
     def policy_batch(self, views: ViewBatch) -> NDArray[np.float64]:
         """(decisions, actions): `policy` for each of the `views`."""
+        chances, rows, actions = self._chances(views)
+        policies = np.zeros((len(views), views.rules.num_actions))
+        policies[rows, actions] = chances
+        return policies
+
+    def _choose(self, views: View | ViewBatch, keys: Indices) -> Indices:
+        chances, rows, actions = self._chances(views)
+        return actions[choice.draw(chances, rows, keys)]
+
+    def _chances(self, views: View | ViewBatch) -> tuple[NDArray[np.float64], Indices, Indices]:
+        """For each legal move: its probability, decision and action."""
         logits, rows, actions = self.evaluator.logits(views)
-        chances = np.zeros((len(views), views.rules.num_actions))
-        chances[rows, actions] = self._chances(views, logits, rows)
-        return chances
-
-    def _choose(
-        self,
-        views: View | ViewBatch,
-        logits: Floats,
-        rows: Indices,
-        actions: Indices,
-        keys: Indices,
-    ) -> Indices:
-        return actions[choice.draw(self._chances(views, logits, rows), rows, keys)]
-
-    def _chances(
-        self, views: View | ViewBatch, logits: Floats, rows: Indices
-    ) -> NDArray[np.float64]:
         if self.evaluator.model.breaks_cycles:
-            return choice.anti_cycling_chances(logits, rows, self._temperature, views)
-        return choice.chances(logits, rows, self._temperature)
+            chances = choice.anti_cycling_chances(logits, rows, self._temperature, views)
+        else:
+            chances = choice.chances(logits, rows, self._temperature)
+        return chances, rows, actions
 
     def __setstate__(self, stored: dict[str, Any]) -> None:
         if "_model" in stored:  # Release 0.1 kept the evaluator's parts in the agent.

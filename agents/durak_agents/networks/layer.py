@@ -28,9 +28,8 @@ class Layer:
         """With `rectified`, the inputs first go through ReLU, and may be overwritten."""
         width, outputs = self._weight.shape
         if not self._sparse or values.shape[1] != width:  # NumPy raises for the shape.
-            return (
-                np.maximum(values, 0, out=values) if rectified else values
-            ) @ self._weight + self._bias
+            inputs = np.maximum(values, 0, out=values) if rectified else values
+            return inputs @ self._weight + self._bias
         out = np.empty((values.shape[0], outputs), np.float32)
         _add_rows(values, rectified, self._weight, self._bias, out, np.empty(width, np.uint32))
         return out

@@ -52,8 +52,6 @@ def tokens_of(games: Any, reads_tokens: int) -> tuple[Any, Any]:
 
 def join(parts: Sequence[Observed]) -> Observed:
     """Encoded at the same table, one after another."""
-    if len(parts) == 1:
-        return parts[0]
     tokens = [part.tokens for part in parts if part.tokens is not None]
     if tokens:
         longest = max(each.shape[1] for each in tokens)

@@ -108,12 +108,21 @@ def _prepared(module: torch.nn.Module, like: Observed, critic: bool) -> tuple[_C
 
 @contextlib.contextmanager
 def _tracing(module: torch.nn.Module) -> Iterator[None]:
+    """The exporter warns of its own affairs. Whether the graph is right is checked afterwards."""
+    level = logging.root.manager.disable
+    logging.disable(logging.CRITICAL)
     try:
-        with _quietly(), torch.enable_grad():  # Without gradients, attention takes a fused path.
+        with (
+            warnings.catch_warnings(action="ignore"),
+            contextlib.redirect_stderr(None),
+            torch.enable_grad(),  # Without gradients, attention takes a fused path.
+        ):
             yield
     except Exception as error:
         advice = "it must compute with torch alone, and not branch on the values of its inputs"
         raise _refusal(module, f"{advice} ({_first_cause(error)})") from error
+    finally:
+        logging.disable(level)
 
 
 def _refusal(module: torch.nn.Module, reason: str) -> ModelError:
@@ -124,15 +133,3 @@ def _first_cause(error: BaseException) -> str:
     while error.__cause__ is not None:
         error = error.__cause__
     return f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0][:300]}"
-
-
-@contextlib.contextmanager
-def _quietly() -> Iterator[None]:
-    """The exporter warns of its own affairs. Whether the graph is right is checked afterwards."""
-    level = logging.root.manager.disable
-    logging.disable(logging.CRITICAL)
-    try:
-        with warnings.catch_warnings(action="ignore"), contextlib.redirect_stderr(None):
-            yield
-    finally:
-        logging.disable(level)

@@ -1,7 +1,6 @@
 """The bytes of an ONNX file, given out only once it is seen to play as its network does."""
 
 import dataclasses
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ import torch
 from durak_agents.networks import onnx_file
 from durak_agents.networks.exporting import joining, layers
 from durak_agents.networks.exporting.tracing import FIXES_SIZES, require_traceable, trace
+from durak_agents.networks.feature_probe import Features
 from durak_agents.networks.flat import FlatBackend
 from durak_agents.networks.model import Model
 from durak_agents.networks.modules.checks import check_outputs, said_of
@@ -18,8 +18,6 @@ from durak_agents.networks.modules.torch_network import TorchNetwork
 from durak_agents.networks.observed import Observed, sample
 from durak_agents.networks.onnx_network import OnnxNetwork, session_of
 from durak_env import Layout, ModelError
-
-Features = Callable[..., Any] | None
 
 _GAMES, _STEPS = 8, 128  # 1,024 decisions are compared at each table.
 _ROUNDING = 1e-3

@@ -75,13 +75,10 @@ class Encoder:
         if observations.shape[1] > self.layout.size:
             positions[:, self._features_at :] = observations[:, self.layout.size :]
             observations = observations[:, : self.layout.size].astype(np.int8)
-        moves, listed = (
-            np.zeros((count, self.move_size), np.float32),
-            np.empty((3, count), np.int64),
-        )
-        canonical = np.frombuffer(
-            bytearray(len(masks) * CANONICAL.itemsize), CANONICAL
-        )  # quicker than empty
+        moves = np.zeros((count, self.move_size), np.float32)
+        listed = np.empty((3, count), np.int64)
+        # A bytearray is quicker than `np.empty` of records.
+        canonical = np.frombuffer(bytearray(len(masks) * CANONICAL.itemsize), CANONICAL)
         _encode(self._form, observations, masks, canonical, positions, moves, listed)
         if self._recall:
             end, rules = self._features_at, self.layout.rules

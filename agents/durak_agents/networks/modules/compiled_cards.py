@@ -53,9 +53,8 @@ class CompiledCardNetwork(nn.Module):
         self.policy, self.judge = StackedTower(width, depth), StackedTower(width, depth)
 
     def heads(self, observed: Observed) -> Heads:
-        return (_CompiledHeads if contract.device_of(self).type == "cpu" else PlainHeads)(
-            self, observed
-        )
+        is_on_cpu = contract.device_of(self).type == "cpu"
+        return _CompiledHeads(self, observed) if is_on_cpu else PlainHeads(self, observed)
 
     def critic(self, inputs: contract.Inputs, hidden: Any) -> Tensor | None:
         return self.heads(observed_in(inputs, hidden)).values

@@ -174,10 +174,8 @@ class _FlatHeads(Heads):
         anyone else, with the suits in the standard order.
         """
         odds, rules = self._network.belief(self._trunk).float(), self.observed.layout.rules
-        tensor, canonical = (
-            functools.partial(torch.as_tensor, device=odds.device),
-            self._encoded.canonical,
-        )
+        tensor = functools.partial(torch.as_tensor, device=odds.device)
+        canonical = self._encoded.canonical
         places = np.argsort(canonical["suit_at"][:, : rules.suits], axis=1)
         by_suit = odds.view(-1, 2, rules.suits, rules.ranks)
         real = by_suit.gather(2, tensor(places)[:, None, :, None].expand_as(by_suit)).flatten(2)
