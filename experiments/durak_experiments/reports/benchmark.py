@@ -6,13 +6,14 @@ from durak_experiments.reports.report import (
     Cell,
     Report,
     Section,
-    agents_section,
-    forfeit_sections,
-    model_sections,
+    closing_sections,
+    forfeited,
     percent,
     rules_text,
     spans,
 )
+
+_CONDUCT = "Forfeits", "ms a move"
 
 
 def benchmark_report(result: dict[str, Any]) -> Report:
@@ -29,12 +30,7 @@ def benchmark_report(result: dict[str, Any]) -> Report:
     return Report(
         f"Durak benchmark {result['suite']}",
         f"{result['purpose']} deals{seed}; {versions}; {machine}",
-        [
-            *figures,
-            *model_sections(result["leaderboard"]),
-            *forfeit_sections(result["forfeits"]),
-            agents_section(result["leaderboard"]),
-        ],
+        [*figures, *closing_sections(result["leaderboard"], result["forfeits"])],
         {name: result[name] for name in (*sheets, "forfeits")},
     )
 
@@ -55,13 +51,11 @@ def _leaderboard(result: dict[str, Any]) -> Section:
         if row["interval"]:
             interval = "{:+.3f} to {:+.3f}".format(*row["interval"])
             figures = [f"{row['mean_reward']:+.3f}", Cell(interval, span=next(drawn))]
-        lost = sum(f["games"] for f in result["forfeits"] if f["agent"] == row["name"])
-        time = _milliseconds(row["seconds_per_move"])
-        rows.append([_label(row), *figures, f"{row['games']:,}", f"{lost:,}", time])
+        rows.append([_label(row), *figures, f"{row['games']:,}", *_conduct(result, row)])
     return Section(
         "Overall",
         "The mean of all matches' mean rewards. 0 is level with the opponents.",
-        ["Agent", "Mean reward", "95% interval", "Games", "Forfeits", "ms a move"],
+        ["Agent", "Mean reward", "95% interval", "Games", *_CONDUCT],
         rows,
     )
 
@@ -71,23 +65,20 @@ def _endgames(result: dict[str, Any]) -> Section:
     shares = {(row["agent"], row["cards"]): row["share"] for row in result["matches"]}
     agents, rows = result["leaderboard"], list[list[str | Cell]]()
     for row, span in zip(agents, spans([(r["share"], r["interval"]) for r in agents]), strict=True):
-        lost = sum(f["games"] for f in result["forfeits"] if f["agent"] == row["name"])
         overall = Cell(percent(row["share"], row["interval"]), span=span)
         by_depth = (percent(shares[row["name"], cards]) for cards in sizes)
-        time = _milliseconds(row["seconds_per_move"])
-        rows.append([_label(row), overall, *by_depth, f"{lost:,}", time])
+        rows.append([_label(row), overall, *by_depth, *_conduct(result, row)])
+    depths = [f"{cards} ({positions})" for cards, positions in sizes.items()]
     return Section(
         "Winning moves",
         "In per cent of the positions, with a 95% interval; then by the cards left in play.",
-        [
-            "Agent",
-            f"All ({sum(sizes.values())})",
-            *(f"{k} ({n})" for k, n in sizes.items()),
-            "Forfeits",
-            "ms a move",
-        ],
+        ["Agent", f"All ({sum(sizes.values())})", *depths, *_CONDUCT],
         rows,
     )
+
+
+def _conduct(result: dict[str, Any], agent: dict[str, Any]) -> list[str]:
+    return [f"{forfeited(result, agent['name']):,}", _milliseconds(agent["seconds_per_move"])]
 
 
 def _milliseconds(seconds: float | None) -> str:

@@ -1,7 +1,6 @@
 """The report of a cross-play, and its heat map."""
 
 import os
-from pathlib import Path
 from typing import Any
 
 from durak_env import MissingExtraError, checks
@@ -10,10 +9,8 @@ from durak_experiments.reports.report import (
     Cell,
     Report,
     Section,
-    agents_section,
-    forfeit_sections,
+    closing_sections,
     model_columns,
-    model_sections,
     percent,
     rules_text,
 )
@@ -56,9 +53,7 @@ def crossplay_report(result: dict[str, Any]) -> Report:
         [
             section("Scores", "The row with the column as its partner, in per cent.", scores),
             section("Gaps", "A mixed team's score less the mean of its members' own teams.", gaps),
-            *model_sections([*result["agents"], result["reference"]]),
-            *forfeit_sections(result["forfeits"]),
-            agents_section([*result["agents"], result["reference"]]),
+            *closing_sections([*result["agents"], result["reference"]], result["forfeits"]),
         ],
         {"matrix": matrix, "forfeits": result["forfeits"]},
     )
@@ -66,7 +61,7 @@ def crossplay_report(result: dict[str, Any]) -> Report:
 
 def picture_format(path: str | os.PathLike[str]) -> str:
     """The format that the name of a heat map asks for, if one can be drawn."""
-    kind = checks.choice("kind of picture", Path(user_path(path)).suffix[1:], ("png", "svg", "pdf"))
+    kind = checks.choice("kind of picture", user_path(path).suffix[1:], ("png", "svg", "pdf"))
     try:
         import matplotlib  # noqa: F401
     except ImportError as error:

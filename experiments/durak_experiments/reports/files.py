@@ -13,13 +13,12 @@ from durak_experiments.folders import LOCK, is_unused
 from durak_experiments.reports import text
 from durak_experiments.reports.page import page
 from durak_experiments.reports.report import Report
-from durak_experiments.reports.sheets import as_csv
 
 _WRITERS = {
     "table": text.terminal,
     "markdown": text.markdown,
     "latex": text.latex,
-    "csv": lambda report: as_csv(next(iter(report.sheets.values()))).rstrip("\n"),
+    "csv": lambda report: text.as_csv(next(iter(report.sheets.values()))).rstrip("\n"),
     "html": page,
 }
 FORMATS = (*_WRITERS, "json")
@@ -71,8 +70,8 @@ class Reportable(ABC):
         texts = {_JSON: as_json(self.to_dict()) + "\n"}
         for suffix, format in (("html", "html"), ("md", "markdown"), ("tex", "latex")):
             texts[f"report.{suffix}"] = _WRITERS[format](report) + "\n"
-        texts |= {f"{name}.csv": as_csv(rows) for name, rows in report.sheets.items() if rows}
-        return {name: text.encode() for name, text in texts.items()}
+        texts |= {f"{name}.csv": text.as_csv(rows) for name, rows in report.sheets.items() if rows}
+        return {name: content.encode() for name, content in texts.items()}
 
     def __str__(self) -> str:
         return self.render()

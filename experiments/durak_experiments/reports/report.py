@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from durak_env import Rules
@@ -38,7 +38,7 @@ class Report:
     title: str
     summary: str
     sections: Sequence[Section]
-    sheets: dict[str, list[dict[str, Any]]] = field(default_factory=dict)  # the first is the main
+    sheets: dict[str, list[dict[str, Any]]]  # the first is the main
 
 
 def percent(value: float | None, interval: Sequence[float] | None = None) -> str:
@@ -69,27 +69,31 @@ def rules_text(fields: dict[str, Any]) -> str:
     return ", ".join([f"{fields['players']} players", fields["variant"], *changed])
 
 
-def forfeit_sections(forfeits: list[dict[str, Any]]) -> list[Section]:
-    rows = [[row["agent"], row["cause"], f"{row['games']:,}", row["first"]] for row in forfeits]
-    header = ["Agent", "Cause", "Games", "The first"]
-    note = "Each counts as a loss."
-    return [Section("Forfeits", note, header, rows, words=(0, 1, 3))] if rows else []
+def forfeited(result: dict[str, Any], name: str) -> int:
+    """How many games the agent forfeited, whatever the cause."""
+    return sum(row["games"] for row in result["forfeits"] if row["agent"] == name)
 
 
-def model_sections(agents: list[dict[str, Any]]) -> list[Section]:
-    uses = [
-        [row["name"], row.get("played_as", "-"), row.get("outside_rules", "-")] for row in agents
+def closing_sections(agents: list[dict[str, Any]], forfeits: list[dict[str, Any]]) -> list[Section]:
+    """What every report of games ends in: how the agents played and failed, and which they were."""
+    uses = [[a["name"], a.get("played_as", "-"), a.get("outside_rules", "-")] for a in agents]
+    models = [row for row in uses if row[1:] != ["-", "-"]]
+    counts = [[agent["name"], counts_text(agent)] for agent in agents if "counts" in agent]
+    lost = [[row["agent"], row["cause"], f"{row['games']:,}", row["first"]] for row in forfeits]
+    ids = [[agent["name"], agent["id"], agent["sha256"] or "-"] for agent in agents]
+    of_models = ["Agent", "Played", "Outside its rules"]
+    of_forfeits = ["Agent", "Cause", "Games", "The first"]
+    sections = [
+        Section("Models", "How each chose its moves.", of_models, models, words=(0, 1, 2)),
+        Section("Counts", "As each reported.", ["Agent", "In all"], counts, words=(0, 1)),
+        Section("Forfeits", "Each counts as a loss.", of_forfeits, lost, words=(0, 1, 3)),
+        Section("Agents", "", ["Agent", "Id", "SHA-256"], ids, words=(0, 1, 2), detail=True),
     ]
-    rows = [row for row in uses if row[1:] != ["-", "-"]]
-    header, note = ["Agent", "Played", "Outside its rules"], "How each chose its moves."
-    sections = [Section("Models", note, header, rows, words=(0, 1, 2))] if rows else []
-    if rows := [[row["name"], counts_text(row)] for row in agents if "counts" in row]:
-        sections.append(Section("Counts", "As each reported.", ["Agent", "In all"], rows, (0, 1)))
-    return sections
+    return [section for section in sections if section.rows]
 
 
 def model_columns(agent: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    """What `model_sections` says of the agent, for a row of a sheet."""
+    """What `closing_sections` says of the agent, for a row of a sheet."""
     keys = "played_as", "outside_rules", "wording", "counts"
     return {prefix + key: agent[key] for key in keys if key in agent}
 
@@ -97,8 +101,3 @@ def model_columns(agent: dict[str, Any], prefix: str = "") -> dict[str, Any]:
 def counts_text(agent: dict[str, Any]) -> str:
     counts = ", ".join(f"{name} {round(count, 6):,}" for name, count in agent["counts"].items())
     return counts + (f"; wording {agent['wording']}" if "wording" in agent else "")
-
-
-def agents_section(agents: list[dict[str, Any]]) -> Section:
-    rows = [[row["name"], row["id"], row["sha256"] or "-"] for row in agents]
-    return Section("Agents", "", ["Agent", "Id", "SHA-256"], rows, words=(0, 1, 2), detail=True)

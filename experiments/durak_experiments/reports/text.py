@@ -1,7 +1,10 @@
-"""Reports as text: for the terminal, and as Markdown or LaTeX to paste."""
+"""Reports as text: for the terminal, as Markdown or LaTeX to paste, and as CSV."""
 
+import csv
+import io
 import re
 from collections.abc import Callable
+from typing import Any
 
 from durak_experiments.reports.report import Report, Section
 
@@ -13,6 +16,7 @@ _LATEX = {char: "\\" + char for char in "&%$#_{}"} | {
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
 }
+_FORMULA_SIGNS = ("=", "+", "-", "@")
 
 
 def printable(text: str) -> str:
@@ -96,3 +100,31 @@ def _aligned(section: Section, escape: Callable[[str], str]) -> list[list[str]]:
         ]
         for row in rows
     ]
+
+
+def as_csv(rows: list[dict[str, Any]]) -> str:
+    """The rows of a sheet, in which a name stays text."""
+    flat, text = [_flatten(row) for row in rows], io.StringIO()
+    columns = list(dict.fromkeys(name for row in flat for name in row))
+    writer = csv.DictWriter(text, columns, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(flat)
+    return text.getvalue()
+
+
+def _flatten(row: dict[str, Any]) -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for name, value in row.items():
+        if name.endswith("interval"):
+            flat[f"{name}_low"], flat[f"{name}_high"] = value or (None, None)
+        elif name == "rules":
+            flat |= {"players": value["players"], "variant": value["variant"]}
+        elif name.endswith("counts"):
+            flat |= {f"{name}_{printable(key)}": count for key, count in value.items()}
+        elif isinstance(value, str):
+            # A spreadsheet would run a cell that starts like a formula.
+            value = printable(value)
+            flat[name] = "'" * value.lstrip().startswith(_FORMULA_SIGNS) + value
+        else:
+            flat[name] = value
+    return flat

@@ -6,10 +6,9 @@ from durak_experiments.reports.report import (
     Cell,
     Report,
     Section,
-    agents_section,
-    forfeit_sections,
+    closing_sections,
+    forfeited,
     model_columns,
-    model_sections,
     percent,
     rules_text,
     spans,
@@ -29,9 +28,7 @@ def tournament_report(result: dict[str, Any]) -> Report:
             _ratings(result),
             _matrix(result, names),
             _by_seat(result, names),
-            *model_sections(result["agents"]),
-            *forfeit_sections(result["forfeits"]),
-            agents_section(result["agents"]),
+            *closing_sections(result["agents"], result["forfeits"]),
         ],
         {"ratings": ratings} | {name: result[name] for name in ("matrix", "by_seat", "forfeits")},
     )
@@ -50,7 +47,7 @@ def _ratings(result: dict[str, Any]) -> Section:
     for rank, (row, span) in enumerate(zip(ratings, drawn, strict=True), 1):
         low, high = map(round, row["interval"])
         interval = "anchor" if row["agent"] == result["anchor"] else f"{low:+} to {high:+}"
-        lost = sum(f["games"] for f in result["forfeits"] if f["agent"] == row["agent"])
+        lost = forfeited(result, row["agent"])
         counts = (f"{n:,}" for n in (row["games"], row["draws"], row["truncated"], lost))
         rating = f"{round(row['rating']):+}"
         figures = Cell(interval, span=span), percent(row[figure])
