@@ -71,12 +71,9 @@ class RayWorker:
     def play(self, chunk: Any) -> Any:
         ray = _ray()
         try:
-            (answer,) = ray.get(self._actor.play.remote(chunk))
+            return ray.get(self._actor.play.remote(chunk))[0]
         except ray.exceptions.RayError as error:
             raise WorkerLostError(f"said: {str(error).strip()[-300:]}") from None
-        if isinstance(answer, Exception):
-            raise answer
-        return answer
 
     def kill(self) -> None:
         _ray().kill(self._actor)

@@ -19,12 +19,9 @@ class LocalWorker:
         try:
             child.stdin.write(greeting + pickle.dumps(chunk))
             child.stdin.flush()
-            answer = pickle.load(child.stdout)
+            return pickle.load(child.stdout)
         except (OSError, EOFError, pickle.UnpicklingError):
             raise WorkerLostError(child.ending()) from None
-        if isinstance(answer, Exception):
-            raise answer
-        return answer
 
     def kill(self) -> None:
         self._child.kill()

@@ -38,7 +38,7 @@ class WorkerTask(Protocol):
 
 class Worker(Protocol):
     def play(self, chunk: Any) -> Any:
-        """Block until the chunk is played, or raise `WorkerLostError`."""
+        """Wait for the answer, which may be an exception, or raise `WorkerLostError`."""
 
     def kill(self) -> None:
         """End the worker while another thread may be in `play`."""
@@ -99,7 +99,9 @@ class Pool:
                 if thread not in self._workers:
                     self._workers[thread] = self._start_worker()
             try:
-                return self._workers[thread].play(chunk)
+                if isinstance(answer := self._workers[thread].play(chunk), BaseException):
+                    raise answer
+                return answer
             except WorkerLostError as error:
                 ending = str(error)
             with self._lock:

@@ -25,9 +25,7 @@ class ThreadWorker:
 
     def play(self, chunk: Callable[[], Any]) -> Any:
         self._jobs.put(chunk)
-        if isinstance(answer := self._answers.get(), BaseException):
-            raise answer
-        return answer
+        return self._answers.get()
 
     def kill(self) -> None:
         self._answers.put(WorkerLostError("was stopped"))
