@@ -91,22 +91,12 @@ def benchmark(
         rows = []
         for k in range(len(subjects)):
             own = [tally for t, tally in zip(tables, tallies, strict=True) if t.members[0] == k]
-            timing = _cost(conduct, k)
-            rows.append(arena.referee.about(k) | _overall(own, len(matches)) | timing)
-        result = Benchmark(
-            suite=suite,
-            purpose=arena.terms.purpose,
-            time_limit=arena.terms.time_limit,
-            software=_software(),
-            leaderboard=sorted(rows, key=_rank),
-            matches=[_match_row(tally) for tally in tallies],
-            skipped=skipped,
-            forfeits=conduct.forfeits(),
-            seed=seed,
+            rows.append(arena.referee.about(k) | _overall(own, len(matches)) | conduct.cost(k))
+        rows.sort(key=_rank)
+        by_match = [_match_row(tally) for tally in tallies]
+        return _saved(
+            arena, conduct, suite, leaderboard=rows, matches=by_match, skipped=skipped, seed=seed
         )
-        if arena.out is not None:
-            result.save(arena.out, overwrite=True)
-    return result
 
 
 def _endgames(
@@ -135,36 +125,31 @@ def _endgames(
         depths = [depth for depth in endgames.DEPTHS if depth in {each.depth for each in posed}]
         for k, own in enumerate(actions):
             rows.append(
-                arena.referee.about(k) | endgames.shares(posed, own, None) | _cost(conduct, k)
+                arena.referee.about(k) | endgames.shares(posed, own, None) | conduct.cost(k)
             )
             by_depth += [
                 {"agent": rows[-1]["name"], "cards": depth} | endgames.shares(posed, own, depth)
                 for depth in depths
             ]
-        result = Benchmark(
-            suite=endgames.NAME,
-            purpose=arena.terms.purpose,
-            time_limit=arena.terms.time_limit,
-            software=_software(),
-            leaderboard=sorted(rows, key=lambda row: -row["share"]),
-            matches=by_depth,
-            skipped=[],
-            forfeits=conduct.forfeits(),
-            seed=seed,
-            rules=rules,
-        )
-        if arena.out is not None:
-            result.save(arena.out, overwrite=True)
+        rows.sort(key=lambda row: -row["share"])
+        figures = {"leaderboard": rows, "matches": by_depth, "skipped": []}
+        return _saved(arena, conduct, endgames.NAME, **figures, seed=seed, rules=rules)
+
+
+def _saved(arena: Arena, conduct: Conduct, suite: str, **fields: Any) -> Benchmark:
+    """The result, which is also written to the run's folder if it has one."""
+    purpose, time_limit = arena.terms.purpose, arena.terms.time_limit
+    result = Benchmark(
+        suite, purpose, time_limit, _software(), forfeits=conduct.forfeits(), **fields
+    )
+    if arena.out is not None:
+        result.save(arena.out, overwrite=True)
     return result
 
 
 def _chosen(seed: Seed, arena: Arena) -> int | None:
     question = (arena.earlier or {}).get("question")
     return arena.choose_seed(seed, question.get("seed") if isinstance(question, dict) else None)
-
-
-def _cost(conduct: Conduct, entrant: int) -> dict[str, Any]:
-    return {"seconds_per_move": conduct.seconds_per_move()[entrant]} | conduct.counts(entrant)
 
 
 def _admit(arena: Arena, wanted: list[Table]) -> tuple[list[Table], list[dict[str, Any]]]:

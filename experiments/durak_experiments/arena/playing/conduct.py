@@ -41,7 +41,8 @@ class Conduct:
             if (n := self._counts[k, cause])
         ]
 
-    def seconds_per_move(self) -> list[float | None]:
-        """For each entrant, the mean time of a move that was not forced."""
-        pairs = zip(self._seconds, self._decisions, strict=True)
-        return [seconds / decisions if decisions else None for seconds, decisions in pairs]
+    def cost(self, entrant: int) -> dict[str, Any]:
+        """The mean time of a move that was not forced, and any `counts`."""
+        made = self._decisions[entrant]
+        mean = self._seconds[entrant] / made if made else None
+        return {"seconds_per_move": mean} | self.counts(entrant)

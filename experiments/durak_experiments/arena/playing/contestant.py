@@ -3,7 +3,6 @@
 import contextlib
 import threading
 import time
-from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -23,22 +22,14 @@ class Clock(threading.local):
 
     def start(self, game: int = 0) -> None:
         self.game = game
-        self._decisions: Counter[int] = Counter()
-        self._seconds: defaultdict[int, float] = defaultdict(float)
-        self._counts: list[tuple[int, dict[str, float]]] = []
+        self.thinking: list[tuple[int, int, float]] = []  # entrant, decisions, seconds
+        self.counts: list[tuple[int, dict[str, float]]] = []
 
     def add(self, entrant: int, decisions: int, seconds: float, counts: dict[str, float]) -> None:
         if decisions:
-            self._decisions[entrant] += decisions
-            self._seconds[entrant] += seconds
+            self.thinking.append((entrant, decisions, seconds))
         if counts:
-            self._counts.append((entrant, counts))
-
-    def thinking(self) -> list[tuple[int, int, float]]:
-        return [(entrant, n, self._seconds[entrant]) for entrant, n in self._decisions.items()]
-
-    def counts(self) -> list[tuple[int, dict[str, float]]]:
-        return self._counts
+            self.counts.append((entrant, counts))
 
 
 class Session:

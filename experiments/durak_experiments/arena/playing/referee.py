@@ -166,7 +166,7 @@ class Referee:
             games.play_out(players, seeds, seating=places[chunk.seating()])
         duraks = np.where(games.truncated, TRUNCATED, games.durak)
         each, clock = map(games.game, range(len(games))), self._clock
-        return _Ended(each, duraks, leaders, [], clock.thinking(), clock.counts())
+        return _Ended(each, duraks, leaders, [], clock.thinking, clock.counts)
 
     def _by_separate_copies(
         self, chunk: Chunk, games: Positions, seeds: Any
@@ -209,7 +209,7 @@ class Referee:
                 game.forfeit()
             durak = TRUNCATED if game.truncated else DRAW if game.durak is None else game.durak
             clock = self._clock
-            return [_Ended([game], [durak], leaders, forfeits, clock.thinking(), clock.counts())]
+            return [_Ended([game], [durak], leaders, forfeits, clock.thinking, clock.counts)]
 
         return [functools.partial(play, *each) for each in enumerate(chunk.numbers().tolist())]
 
