@@ -220,14 +220,13 @@ class Tally:
         with_points = np.bincount((sides + won - lost).ravel(), counts.ravel()).astype(int)
         score, interval = mean_and_interval(with_points.tolist())
         durak_rate, durak_interval = mean_and_interval(counts.sum(axis=0).tolist())
-        agent, opponent = (self._terms.entrants[k] for k in table.members[:2])
-        partners = [] if table.partner is None else [self._terms.entrants[table.partner]]
-        critics = [] if self._terms.critic is None else [self._terms.entrants[self._terms.critic]]
-        listed = *table.members[:2], table.partner, self._terms.critic
-        adjusted = self._adjusted.mean_and_interval(0.0) if critics else (None, None)
+        critic = self._terms.critic
+        names: dict[int | None, str] = {k: e.name for k, e in enumerate(self._terms.entrants)}
+        listed = *table.members[:2], table.partner, critic
+        adjusted = (None, None) if critic is None else self._adjusted.mean_and_interval(0.0)
         return Evaluation(
-            agent=agent.name,
-            opponent=opponent.name,
+            agent=names[table.members[0]],
+            opponent=names[table.members[1]],
             rules=table.rules,
             seed=table.seed,
             games=games,
@@ -247,10 +246,10 @@ class Tally:
                 for k in listed
                 if k is not None
             ),
-            partner=partners[0].name if partners else None,
+            partner=names.get(table.partner),
             starts=None if self._terms.starts is None else len(self._terms.starts),
             forfeits=tuple(self._conduct.forfeits()),
-            critic=critics[0].name if critics else None,
+            critic=names.get(critic),
             adjusted_score=adjusted[0],
             adjusted_interval=adjusted[1],
         )

@@ -1,5 +1,7 @@
 """`tournament`: ratings for several agents, from common deals."""
 
+import itertools
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Unpack
@@ -9,7 +11,6 @@ from durak_agents.internal.names import full_name_of
 from durak_env import Rules, SettingError, checks
 from durak_env.pickling import pickled
 from durak_experiments.arena.arena import Arena, RunOptions, Seed
-from durak_experiments.arena.pairings import STYLES, pairings
 from durak_experiments.arena.playing.conduct import Conduct
 from durak_experiments.arena.playing.entrants import Entrant, Field, entrants_of
 from durak_experiments.arena.playing.schedule import Table, sides_of
@@ -19,6 +20,8 @@ from durak_experiments.reports.report import Report
 from durak_experiments.reports.tournament import tournament_report
 
 FORMAT_VERSION = 1
+STYLES = ("round-robin", "gauntlet")
+MAX_TABLES = 5000
 MAX_TABLE_GAMES, MAX_GAMES = 10**6, 10**8
 
 
@@ -104,6 +107,28 @@ def tournament(
         if arena.out is not None:
             result.save(arena.out, overwrite=True)
     return result
+
+
+def pairings(entrants: int, players: int, style: str) -> list[tuple[int, ...]]:
+    """The entrants at each table, one for each seat. A gauntlet keeps the tables of entrant 0.
+
+    With more seats than entrants, all play at each table and take turns to hold the extra seats.
+
+    >>> pairings(3, 2, "round-robin"), pairings(3, 2, "gauntlet")
+    ([(0, 1), (0, 2), (1, 2)], [(0, 1), (0, 2)])
+    >>> pairings(2, 3, "round-robin")
+    [(0, 0, 1), (0, 1, 1)]
+    """
+    rounds, extra = divmod(players, entrants)
+    given, choice = list(range(entrants)) * rounds, range(entrants)
+    if style == "gauntlet" and not rounds:
+        given, choice, extra = [0], range(1, entrants), extra - 1
+    if (count := math.comb(len(choice), extra)) > MAX_TABLES:
+        raise SettingError(
+            f"{entrants} agents make {count:,} tables of {players}, and the limit is "
+            f"{MAX_TABLES:,}; enter fewer agents, or seat fewer players"
+        )
+    return [tuple(sorted([*given, *more])) for more in itertools.combinations(choice, extra)]
 
 
 def _anchor(entrants: Sequence[Entrant], anchor: str | None) -> int:

@@ -164,10 +164,8 @@ def _unchanged(job: Job) -> Iterator[None]:
 
 
 def _trained(job: Job, path: Path, trusted: bool) -> Outcome:
-    settings, folder = (
-        TrainSettings.from_dict({"processes": 1} | job.settings | {"seed": job.seed}),
-        RunFolder(path),
-    )
+    settings = TrainSettings.from_dict({"processes": 1} | job.settings | {"seed": job.seed})
+    folder = RunFolder(path)
     if not folder.checkpoint.exists():
         set_aside(path)
     if train(settings, path, resume=folder.checkpoint.exists(), trust_agents=trusted).interrupted:

@@ -161,10 +161,8 @@ def _run(
     jobs: dict[int, Job], folder: Path, workers: int | None, free: int | None, trusted: bool
 ) -> Generator[tuple[int, Outcome], None, None]:
     """Each job's outcome as it comes. `free` counts the CPUs of a Ray cluster, if one is used."""
-    runner, start = (
-        Runner(folder, sys.path, trusted),
-        LocalWorker if free is None else cluster.RayWorker,
-    )
+    runner = Runner(folder, sys.path, trusted)
+    start = LocalWorker if free is None else cluster.RayWorker
     size = workers or 1 if free is None else min(workers or free, free)
 
     def lost(job: Job, ending: str) -> Outcome:

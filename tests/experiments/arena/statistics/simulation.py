@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from durak_experiments.arena.pairings import pairings
 from durak_experiments.arena.statistics.intervals import mean_and_interval, share_and_interval
 from durak_experiments.arena.statistics.ratings import ELO, Blame, rate
 from durak_experiments.arena.statistics.sequential import Evidence, expected_score
+from durak_experiments.arena.tournament import pairings
 
 
 def luck(random, deals, players):
