@@ -134,9 +134,8 @@ def identities(settings: TrainSettings) -> dict[str, Any]:
 def _of_function(given: Any) -> dict[str, Any]:
     function = inspect.unwrap(import_object(given) if isinstance(given, str) else given)
     constants: dict[str, Any] = {}
-    if inspect.isfunction(
-        function
-    ):  # What it reads of a notebook, or of the function that made it.
+    if inspect.isfunction(function):
+        # What it reads of a notebook, or of the function that made it.
         outer = inspect.getclosurevars(function)
         keywords = inspect.signature(function).parameters.items()
         constants = {**outer.nonlocals, **{name: keyword.default for name, keyword in keywords}}

@@ -20,9 +20,10 @@ from durak_agents.internal.models import (
 from durak_agents.internal.names import function_name, users_function, versioned_network
 from durak_env import Layout, Rules, checks
 from durak_env.errors import ModelError, SettingError
-from durak_env.files import creating, user_path, write_atomically
+from durak_env.files import creating, user_path
 from durak_experiments.training.opening import module_of, named_by_run, stored_model
 from durak_experiments.training.settings import shape_of
+from durak_experiments.training.tables import blank_model
 
 
 def export_onnx(
@@ -51,7 +52,6 @@ def export_onnx(
     import torch
 
     from durak_agents.internal.modules import contract
-    from durak_experiments.training.trainee import blank_model
 
     if isinstance(source, torch.nn.Module):
         if network is not None:
@@ -91,16 +91,6 @@ def export_onnx(
     with creating(target) as file:
         file.write(data)
     return target
-
-
-def try_export(model: Model, module: Any, features: Callable[..., Any] | None) -> None:
-    """Raise what `export_run` most likely would, in a fraction of its time."""
-    onnx_writer().try_module(model, module, features)
-
-
-def export_run(model: Model, module: Any, features: Callable[..., Any] | None, path: Path) -> None:
-    """Write the `module` of a run that is in memory."""
-    write_atomically(path, onnx_writer().of_module(model, module, features))
 
 
 def _tables(rules: Any) -> tuple[Rules, ...]:

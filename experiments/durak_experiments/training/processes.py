@@ -102,8 +102,12 @@ class Processes:
             undo.enter_context(torch.enable_grad())
             undo.callback(torch.set_default_dtype, torch.get_default_dtype())
             torch.set_default_dtype(torch.float32)
+            # By default, CUDA sums in any order in `index_add` and the gradient of `index_select`.
+            if on_cuda and not torch.are_deterministic_algorithms_enabled():
+                os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
+                torch.use_deterministic_algorithms(True, warn_only=True)
+                undo.callback(torch.use_deterministic_algorithms, False)
             if on_cuda:
-                undo.enter_context(_deterministic_algorithms())
                 torch.cuda.set_device(self.device)
             undo.enter_context(torch.random.fork_rng([self.device] if on_cuda else []))
             if self.under_torchrun:
@@ -170,17 +174,3 @@ class Processes:
         for parameter, gradient, part in zip(trained, gradients, parts, strict=True):
             parameter.grad = gradient.copy_(part.view_as(gradient))
         return float(norm)
-
-
-@contextlib.contextmanager
-def _deterministic_algorithms() -> Iterator[None]:
-    """By default, CUDA sums in any order in `index_add` and in the gradient of `index_select`."""
-    if torch.are_deterministic_algorithms_enabled():
-        yield
-        return
-    os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
-    torch.use_deterministic_algorithms(True, warn_only=True)
-    try:
-        yield
-    finally:
-        torch.use_deterministic_algorithms(False)

@@ -17,7 +17,7 @@ import tomli_w
 import torch
 from tqdm import tqdm
 
-from durak_agents.internal.models import FIELDS, Model
+from durak_agents.internal.models import FIELDS, Model, onnx_writer
 from durak_agents.internal.names import function_name, trusted, users_function
 from durak_env import GameBatch
 from durak_env.errors import DurakError, TrainingError
@@ -28,7 +28,6 @@ from durak_experiments.training import starts
 from durak_experiments.training.checkpoint import Checkpoint, Progress, TrainingState
 from durak_experiments.training.folder import RunFolder, identities
 from durak_experiments.training.logs import EARLIER, Board, FigureLog, draw_curve
-from durak_experiments.training.onnx_export import export_run, try_export
 from durak_experiments.training.processes import Processes
 from durak_experiments.training.settings import TrainSettings
 from durak_experiments.training.trainee import Trainee
@@ -119,7 +118,7 @@ class Run:
         """Yields the share of the budget that is spent, until all is or the user ends the run."""
         is_exported = self.processes.leads and self.trainee.blank.encoding == FIELDS
         if is_exported and not self._resume:
-            is_exported = self._attempt(try_export)
+            is_exported = self._attempt()
         if self.folder is None and self.processes.leads:
             stem = function_name(self.settings.algo).rpartition(":")[2]
             self.folder = RunFolder(folders.create_numbered(stem))
@@ -212,12 +211,6 @@ class Run:
         """The player as it is now."""
         return self.trainee.model(self.progress.steps)
 
-    def snapshots(self) -> list[Path]:
-        names = [path.stem for path in self.folder.snapshots.glob("*")] if self.folder else []
-        steps = sorted(int(name[5:]) for name in names if name[5:].isdecimal())
-        paths = (self.folder.snapshot(own) for own in steps if 0 < own <= self.progress.steps)
-        return list(filter(Path.exists, paths))
-
     def score(self, opponent: Any, games: int, purpose: str) -> Evaluation:
         """The player against `opponent`, by the true result, at the first table."""
         agent: Any = self.trainee.agent(self.model())
@@ -267,15 +260,19 @@ class Run:
         if self._show_bar:
             print(f"Exporting {self.folder.graph}; Ctrl-C skips this.", file=sys.stderr)
         try:
-            self._attempt(export_run, self.folder.graph)
+            self._attempt(self.folder.graph)
         except KeyboardInterrupt:
             self.interrupted = True
 
-    def _attempt(self, export: Callable[..., None], *path: Path) -> bool:
-        """Whether `export` succeeds on the user's network. If not, she is told why."""
+    def _attempt(self, path: Path | None = None) -> bool:
+        """Export the user's network, or tell her why not. With no `path`, it is a quick trial."""
         model = self.model()
         try:
-            export(model, self.trainee.module(model), self.trainee.features, *path)
+            network = model, self.trainee.module(model), self.trainee.features
+            if path is None:
+                onnx_writer().try_module(*network)
+            else:
+                write_atomically(path, onnx_writer().of_module(*network))
         except DurakError as error:
             folder = self.folder.path if self.folder else "RUN"
             warnings.warn(
@@ -349,17 +346,12 @@ def _stop_requests(*, only_the_first: bool) -> Iterator[list[int]]:
     on_main_thread = threading.current_thread() is threading.main_thread()
     numbers = (signal.SIGINT, signal.SIGTERM) if on_main_thread else ()
 
-    def put_back() -> None:
-        for number, handler in before.items():
-            signal.signal(number, handler)
-
     def note(number: int, frame: object) -> None:
         received.append(number)
         if only_the_first:
-            put_back()
+            handlers.close()
 
-    before = {number: signal.signal(number, note) for number in numbers}
-    try:
+    with contextlib.ExitStack() as handlers:
+        for number in numbers:
+            handlers.callback(signal.signal, number, signal.signal(number, note))
         yield received
-    finally:
-        put_back()

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from durak_agents.internal.models import Observed, state_layout, tokens_of
-from durak_env import Observer, Positions, Rules, SettingError, TrainingError
+from durak_agents.internal.models import Model, Observed, feature_probe, state_layout, tokens_of
+from durak_env import Layout, Observer, Positions, Rules, SettingError, TrainingError
 from durak_experiments.records import read_records, to_arrays
 from durak_experiments.records.held_out import require_training_deals
 from durak_experiments.training.decisions import Decisions
@@ -60,7 +60,7 @@ class Tables:
         for table, rules in enumerate(self.rules):
             if own := [record for record in records if record.game.rules == rules]:
                 parts.append(self._recorded(table, own, agent))
-            elif table or len(self.rules) > 1 or not records:
+            else:
                 raise SettingError(f"{path} has no game of {rules}, which the run is to learn")
         return Decisions.join(parts)
 
@@ -118,6 +118,20 @@ class Tables:
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Tables":
         return self  # It never changes, and a user's features need not allow a copy.
+
+
+def blank_model(
+    layouts: list[Layout], features: Callable[..., Any] | None, features_name: str | None
+) -> Model:
+    """A model without weights, which reads these layouts and features."""
+    widths = {Observer(layout.rules, layout.history, features).width for layout in layouts}
+    if len(widths) > 1:
+        raise SettingError("features must return the same number of columns at every table")
+    rules, history = tuple(layout.rules for layout in layouts), layouts[0].history
+    probe, width = feature_probe(rules, history, features), widths.pop()
+    return Model(
+        {}, rules, history=history, features=features_name, feature_width=width, feature_probe=probe
+    )
 
 
 def deal_numbers(first_states: NDArray[np.int8]) -> NDArray[np.int64]:

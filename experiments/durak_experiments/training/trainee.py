@@ -15,7 +15,6 @@ from durak_agents.internal.models import (
     Model,
     NetworkAgent,
     Observed,
-    feature_probe,
     sample,
 )
 from durak_agents.internal.modules import (
@@ -29,7 +28,7 @@ from durak_agents.internal.modules import (
     probe_decisions,
 )
 from durak_agents.internal.names import model_named, users_function
-from durak_env import Layout, Observer
+from durak_env import Layout
 from durak_env.errors import ModelError, SettingError
 from durak_experiments.training.network import Network, deck_of
 from durak_experiments.training.processes import Processes
@@ -41,7 +40,7 @@ from durak_experiments.training.settings import (
     games_by_rules,
     shape_of,
 )
-from durak_experiments.training.tables import Tables
+from durak_experiments.training.tables import Tables, blank_model
 
 Weights = Mapping[str, torch.Tensor]
 
@@ -231,15 +230,3 @@ class Trainee:
     def module(self, model: Model) -> torch.nn.Module:
         """A copy of the user's network with the weights of one of this player's models."""
         return TorchNetwork.of(model, self._spare, self.features).module
-
-
-def blank_model(
-    layouts: list[Layout], features: Callable[..., Any] | None, features_name: str | None
-) -> Model:
-    """A model without weights, which reads these layouts and features."""
-    widths = {Observer(layout.rules, layout.history, features).width for layout in layouts}
-    if len(widths) > 1:
-        raise SettingError("features must return the same number of columns at every table")
-    rules, history = tuple(layout.rules for layout in layouts), layouts[0].history
-    model = Model({}, rules, history=history, features=features_name, feature_width=widths.pop())
-    return dataclasses.replace(model, feature_probe=feature_probe(rules, history, features))

@@ -216,7 +216,11 @@ class Trainer:
 
     def snapshots(self) -> list[Path]:
         """The models of the learning curve so far, oldest first, without the untrained one."""
-        return self._run.snapshots()
+        folder = self._run.folder
+        names = [path.stem for path in folder.snapshots.glob("*")] if folder else []
+        steps = sorted(int(name[5:]) for name in names if name[5:].isdecimal())
+        paths = (folder.snapshot(own) for own in steps if 0 < own <= self._run.progress.steps)
+        return list(filter(Path.exists, paths))
 
     def evaluator(self, model: str | os.PathLike[str], rules: Rules) -> CheckedEvaluator | None:
         """One of the `snapshots`, or a model by its name; None if it never learned these `rules`.

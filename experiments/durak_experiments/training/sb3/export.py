@@ -1,5 +1,6 @@
 """From a Stable-Baselines3 policy to the project's model format."""
 
+import dataclasses
 import inspect
 import os
 import re
@@ -8,12 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from durak_agents.internal.models import POLICY, RAW, FlatBackend, Model, feature_probe, sample
+from durak_agents.internal.models import POLICY, RAW, FlatBackend, Model, sample
 from durak_agents.internal.names import function_name, reported_as
 from durak_env import DurakVectorEnv, Layout, Observer, Rules
 from durak_env.errors import ModelError
 from durak_env.files import creating, user_path
 from durak_experiments.training.sb3.normalizing import fold_normalizer
+from durak_experiments.training.tables import blank_model
 
 _GAMES, _STEPS = 8, 128  # 1,024 decisions are compared.
 _ROUNDING = 1e-3  # of the largest logit
@@ -114,15 +116,12 @@ def export_sb3(
     weights = {name: t.detach().cpu().numpy() for name, t in named_weights(policy).items()}
     widths = [len(bias) for name, bias in weights.items() if re.fullmatch(r"trunk.*bias", name)]
     shape = {"width": widths[0], "depth": len(widths)} if len(set(widths)) == 1 else {}
-    exported = Model(
-        weights,
-        (rules,),
+    name = None if features is None else function_name(features)
+    exported = dataclasses.replace(
+        blank_model([observer.layout], features, name),
+        weights=weights,
         encoding=RAW,
         activation=activation,
-        history=observer.history,
-        features=None if features is None else function_name(features),
-        feature_width=observer.width,
-        feature_probe=feature_probe([rules], history, features),
         training={"algo": "sb3", "output": POLICY, "steps_done": int(model.num_timesteps)} | shape,
     )
     _require_same_player(model, exported, features)
