@@ -1,19 +1,10 @@
 """`position_view`: a view from what a player at a real table can tell."""
 
+import contextlib
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
-from durak_env import (
-    Card,
-    Game,
-    Move,
-    NotationError,
-    PositionError,
-    Rules,
-    Suit,
-    View,
-    checks,
-)
+from durak_env import Card, Game, Move, NotationError, PositionError, Rules, Suit, View, checks
 
 CardsLike = str | Iterable[Card | str]
 Pairs = list[tuple[Card, Card | None]]
@@ -108,10 +99,8 @@ def _parse_trump(trump: str | Card) -> Suit | Card:
     if isinstance(trump, Card):
         return trump
     for parse in (Suit.parse, Card.parse):
-        try:
+        with contextlib.suppress(NotationError):
             return parse(trump)
-        except NotationError:
-            pass
     raise NotationError(
         f"the trump {checks.quoted(trump)} is neither a card, such as 6S, nor a suit, such as S"
     )

@@ -36,7 +36,7 @@ def play_logged(game: Game, move: Move) -> LogEntry:
     """Make a move and tell it. An illegal one raises and changes nothing."""
     seat, defender, bouts = game.to_play, game.defender, game.bouts
     table, taken = list(game.table), game.taken or move.kind == "take"
-    ends_volley = move.kind == "pass" and bool(game._fields["volley_open"])
+    ends_volley = move.kind == "pass" and game.volley_open
     game.play(move)
     assert seat is not None and defender is not None
 

@@ -45,7 +45,7 @@ def serve():
         def start(opponents="greedy", rules=None, **settings):
             lobby = Lobby(opponents, rules, **{"seed": 0, "adviser": ADVISER, "pace": 0} | settings)
             stack.callback(lobby.close)
-            server = stack.enter_context(Server(lobby))
+            server = stack.enter_context(contextlib.closing(Server(lobby)))
             thread = threading.Thread(target=server.run)
             thread.start()
             stack.callback(thread.join)

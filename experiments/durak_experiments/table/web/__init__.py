@@ -51,7 +51,7 @@ def serve(
         else record
     )
     place = "" if shown is None else lobby.review_place(shown, seat)
-    with contextlib.closing(lobby), Server(lobby, host, port) as server:
+    with contextlib.closing(lobby), contextlib.closing(Server(lobby, host, port)) as server:
         warm_up((lobby.offered[name] for name in set(lobby.proposed)), lobby.rules)
         print(server.url + place, flush=True)
         print("Open that address in a browser. Ctrl-C stops the server.", file=sys.stderr)

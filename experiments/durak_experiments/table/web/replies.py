@@ -98,7 +98,7 @@ def _table(
         "talon": table.talon_size,
         "discards": len(table.discards),
         "table": [_names(pair) for pair in table.table],
-        "limit": int(table._fields["limit"]),
+        "limit": table.limit,
         "to_play": table.to_play,
         "log": [_entry(entry, labels) for entry in log],
     }

@@ -2,7 +2,6 @@
 
 import errno
 import socket
-from typing import Self
 
 import uvicorn
 
@@ -37,10 +36,7 @@ class Server:
         """Make `run` return, from another thread."""
         self._uvicorn.should_exit = True
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *failure: object) -> None:
+    def close(self) -> None:
         self._socket.close()
 
 
