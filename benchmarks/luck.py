@@ -24,7 +24,7 @@ class WrongCritic:
 def by_deal(agents: tuple[str, str], rules: Rules, games: int, critic: Any) -> Any:
     """Each deal's plain score, and its adjusted one."""
     table, plain, adjusted = match_table(rules, games, SEED), [], []
-    with match_arena(table, agents, None, {}, critic) as arena:
+    with match_arena(rules, agents, None, {}, critic) as arena:
         for played in arena.play([table]):
             assert played.luck is not None
             plain.append(played.half_points() / 4)

@@ -1,4 +1,4 @@
-"""Made-up results from players of known strength. benchmarks/arena.py runs these at length."""
+"""Made-up results from players of known strength. benchmarks/intervals.py runs more."""
 
 import numpy as np
 

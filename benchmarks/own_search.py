@@ -1,6 +1,6 @@
-"""The two examples of "Write your own search" beside `ismcts`, and the cost of tokens and views.
+"""The two examples of "Write your own search" beside `ismcts`.
 
-Run `python benchmarks/open_core.py`. All figures are CPU time on one core, taken in turns.
+Run `python benchmarks/own_search.py`. All figures are CPU time on one core, taken in turns.
 """
 
 import time
@@ -8,8 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from durak_agents import load
-from durak_env import Game, GameBatch, Rules, View
-from durak_experiments.speed.loops import Picker
+from durak_env import Game, View
 
 EXAMPLES = Path(__file__).parents[1] / "examples" / "search"
 WORLDS, ITERATIONS = 64, 1000
@@ -52,35 +51,5 @@ def searches() -> None:
         print(f"{name}: {pace[name] / pace['ismcts']:.2f} of that (target {target})")
 
 
-def tokens() -> None:
-    batches, pick = [GameBatch(size=1024, seed=0) for _ in range(3)], Picker()
-    outs = [batch.reset() for batch in batches]
-
-    def step(k: int) -> None:
-        batches[k].step(pick(outs[k].action_mask), out=outs[k])
-        if k:
-            batches[k].tokens(None if k == 1 else 64)
-
-    spent = [0.0] * 3
-    for turn in range(30):
-        for k in range(3):
-            spent[k] += sum(seconds(step, k) for _ in range(20)) * (turn >= 10)
-    print(
-        f"a batch's step with the whole history as tokens: {spent[0] / spent[1]:.2f} of the pace "
-        f"without (target 0.5); with the last 64 tokens: {spent[0] / spent[2]:.2f}"
-    )
-
-
-def endless(max_bouts: int) -> None:
-    """Three players who always make their last legal move, with a view at each."""
-    game = Game(Rules(players=3, max_bouts=max_bouts), seed=0)
-    while not game.is_over:
-        game.play(game.view(game.to_play).legal_moves()[-1])
-    assert game.truncated
-
-
 if __name__ == "__main__":
     searches()
-    tokens()
-    for bouts in (2000, 4000, 8000, 64000):
-        print(f"a view at every move of {bouts:,} bouts: {seconds(endless, bouts):.2f} s")
