@@ -146,7 +146,6 @@ def test_no_other_module_declares_public_names():
     root = LIST.parents[1]
     sources = [root / "durak_env", root / "agents", root / "experiments"]
     files = [path for folder in sources for path in folder.rglob("*.py")]
-    files = [path for path in files if path.parent.name != "internal"]  # It is for the harness.
     assert sum("\n__all__ = " in path.read_text(encoding="utf-8") for path in files) == len(MODULES)
 
 
