@@ -313,4 +313,5 @@ class GameBatch:
         kept = {name: value for name, value in vars(self).items() if name != "_offered"}
         return kept | left_behind | ({} if self._slots.starts else {"_finals": None})
 
-    __copy__ = copy.deepcopy
+    def __copy__(self) -> "GameBatch":
+        return copy.deepcopy(self)

@@ -290,7 +290,8 @@ class DurakAECEnv(AECEnv[str, Observation, Any]):
         if self._start is not None:
             self._now = copy_states(stored["_now"]._now)
 
-    __copy__ = copy.deepcopy
+    def __copy__(self) -> "DurakAECEnv":
+        return copy.deepcopy(self)
 
 
 def env(rules: Rules | None = None, **settings: Any) -> DurakAECEnv:

@@ -113,7 +113,8 @@ class DurakParallelEnv(ParallelEnv[str, Observation, Any]):
         """Close the window of the `human` mode."""
         self._aec.close()
 
-    __copy__ = copy.deepcopy
+    def __copy__(self) -> "DurakParallelEnv":
+        return copy.deepcopy(self)
 
 
 def parallel_env(rules: Rules | None = None, **settings: Any) -> DurakParallelEnv:

@@ -127,4 +127,5 @@ class DurakVecEnv(VecEnv):
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
         return [False for _ in self._get_indices(indices)]
 
-    __copy__ = copy.deepcopy
+    def __copy__(self) -> "DurakVecEnv":
+        return copy.deepcopy(self)

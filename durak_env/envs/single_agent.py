@@ -104,4 +104,5 @@ class DurakEnv(gymnasium.Env[NDArray[Any], Any]):
         self._batch.close()
         conventions.close_window(self.render_mode)
 
-    __copy__ = copy.deepcopy
+    def __copy__(self) -> "DurakEnv":
+        return copy.deepcopy(self)

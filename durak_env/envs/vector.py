@@ -161,7 +161,8 @@ class DurakVectorEnv(VectorEnv[Any, Any, Any]):
             self._batch.close()
         conventions.close_window(self.render_mode)
 
-    __copy__ = copy.deepcopy
+    def __copy__(self) -> "DurakVectorEnv":
+        return copy.deepcopy(self)
 
 
 def _checked_autoreset_mode(mode: AutoresetMode | str) -> AutoresetMode:

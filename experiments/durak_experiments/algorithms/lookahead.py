@@ -42,7 +42,7 @@ def learn(
     *,
     network: Annotated[Any, "unless the run names or shapes another"] = "cards",
     warm_up: Annotated[float, 0, 1, "the share of PPO, if there is no init or teacher"] = 0.2,
-    warm_up_rate: Annotated[float, 0, 100, "its rate over cards, in learning_rates"] = 5.0,
+    warm_up_rate: Annotated[float, 0, 100, "its rate over cards, in learning_rates"] = 3.0,
     # Playing.
     games: Annotated[int, "games played at once, at each table"] = 512,
     rollout: Annotated[int, "moves in each game of a table, in one rollout"] = 16,
