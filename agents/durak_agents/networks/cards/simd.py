@@ -6,7 +6,7 @@ once, so a result depends neither on the processor nor on the size of the batch.
 
 from typing import Any
 
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
@@ -14,6 +14,8 @@ from numba.extending import intrinsic, models, register_model
 from durak_env.compiler import compiled, compiled_apart
 
 LANES = 16
+# Vectors of a row that `multiply` sums at once. Only AVX-512 has the registers for two.
+_ABREAST = 2 if binding.get_host_cpu_features().get("avx512f") else 1
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 _INDEX = ir.IntType(32)
 
@@ -105,21 +107,37 @@ def multiply(left: Any, right: Any, base: Any, out: Any) -> None:
 
     Only `left` may be transposed. The columns of `right` are a multiple of LANES.
     """
-    step = len(base) > 1
+    step, end = len(base) > 1, right.shape[1]
     for first in range(0, len(left), 6):
-        a, b, c, d, e, f = _six_rows(first, len(left))
+        rows = a, b, c, d, e, f = _six_rows(first, len(left))
         xa, xb, xc, xd, xe, xf = left[a], left[b], left[c], left[d], left[e], left[f]
-        for j in range(0, right.shape[1], LANES):
-            sa, sb, sc = load(base, a * step, j), load(base, b * step, j), load(base, c * step, j)
-            sd, se, sf = load(base, d * step, j), load(base, e * step, j), load(base, f * step, j)
+        for j in range(0, end, LANES * _ABREAST):
+            beside = min(j + LANES, end - LANES)
+            sums, more = _loaded(base, rows, step, j), _loaded(base, rows, step, beside)
             for k in range(len(right)):
-                w = load(right, k, j)
-                sa, sb = fused(each(xa[k]), w, sa), fused(each(xb[k]), w, sb)
-                sc, sd = fused(each(xc[k]), w, sc), fused(each(xd[k]), w, sd)
-                se, sf = fused(each(xe[k]), w, se), fused(each(xf[k]), w, sf)
-            store(out, a, j, sa)
-            store(out, b, j, sb)
-            store(out, c, j, sc)
-            store(out, d, j, sd)
-            store(out, e, j, se)
-            store(out, f, j, sf)
+                xs = xa[k], xb[k], xc[k], xd[k], xe[k], xf[k]
+                sums = _added(sums, xs, load(right, k, j))
+                more = _added(more, xs, load(right, k, beside))
+            _stored(out, rows, j, sums)
+            if _ABREAST > 1:  # Otherwise the compiler drops `more`.
+                _stored(out, rows, beside, more)
+
+
+@compiled
+def _loaded(base: Any, rows: Any, step: bool, j: int) -> Any:
+    a, b, c, d, e, f = rows
+    half = load(base, a * step, j), load(base, b * step, j), load(base, c * step, j)
+    return (*half, load(base, d * step, j), load(base, e * step, j), load(base, f * step, j))
+
+
+@compiled
+def _added(sums: Any, xs: Any, w: Any) -> Any:
+    a, b, c, d, e, f = sums
+    half = fused(each(xs[0]), w, a), fused(each(xs[1]), w, b), fused(each(xs[2]), w, c)
+    return (*half, fused(each(xs[3]), w, d), fused(each(xs[4]), w, e), fused(each(xs[5]), w, f))
+
+
+@compiled
+def _stored(out: Any, rows: Any, j: int, sums: Any) -> None:
+    for i in range(6):
+        store(out, rows[i], j, sums[i])
