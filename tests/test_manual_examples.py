@@ -25,7 +25,7 @@ LEFT_OUT = re.compile(r"--web|--ray|\$LLM|network\.js|exec:\./|baselines\.toml")
 
 # The last flag of a name counts, so these are added at the end.
 TINY = {
-    "train": "--steps 600 --eval-games 2 --curve-points 1 --curve-games 2",
+    "train": "--steps 600 --games 8 --eval-games 2 --curve-points 1 --curve-games 2",
     "eval": "--games 4",
     "compare": "--games 4",
     "tournament": "--games 12",
@@ -33,7 +33,7 @@ TINY = {
     "exploit": "--games 6",
 }
 TINY_IN_FILES = {
-    r"^(steps|minutes) = .*": "steps = 600\neval_games = 2\ncurve_games = 2",
+    r"^(steps|minutes) = .*": "steps = 600\ngames = 8\neval_games = 2\ncurve_games = 2",
     r"^seeds = \[(\d+),.*": r"seeds = [\1]",
     r"^seeds = \d+": "seeds = 1",
     r"^curve_points = .*": "curve_points = 1",

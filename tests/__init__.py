@@ -1,0 +1,1 @@
+"""A regular package, or the `tests` that Pgx installs would hide it from worker processes."""
