@@ -94,6 +94,8 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for folder in ("examples/bots", "experiments/configs"):
         shutil.copytree(ROOT / folder, folder, ignore=shutil.ignore_patterns("node_modules"))
+    if page.name == "open-the-network.md":  # A run's export takes long, and the page has others.
+        monkeypatch.setattr("durak_experiments.training.run.Run._attempt", lambda *_: False)
     monkeypatch.setattr(endgames, "POSITIONS", 16)
     for name, matches in suites.SUITES.items():
         monkeypatch.setitem(suites.SUITES, name, [matches[0]._replace(games=2)])
