@@ -248,7 +248,8 @@ class Game(PublicState):
             game.forfeit()
         return game
 
-    __copy__ = copy
+    def __copy__(self) -> "Game":
+        return self.copy()
 
     def __deepcopy__(self, memo: object) -> "Game":
         return self.copy()
