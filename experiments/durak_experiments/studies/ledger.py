@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import json
+import re
 from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -68,14 +69,18 @@ class Ledger:
         ]
 
     def as_begun(self, jobs: list[Job]) -> list[Job]:
-        """Every seed of a method has the defaults of the release that began its first."""
+        """Every seed of a method has the defaults of the release that began its first, and a bare
+        `net` among a task's opponents is the version that it was then.
+        """
         begun = {(job.task, job.method): entry.job for job in jobs if (entry := self._read(job))}
-        return [
-            dataclasses.replace(job, settings=_settings_as_begun(job, was))
-            if (was := begun.get((job.task, job.method)))
-            else job
-            for job in jobs
-        ]
+        opponents = {was.task: was.opponents for was in begun.values() if was.opponents}
+        found = []
+        for job in jobs:
+            was = begun.get((job.task, job.method))
+            settings = _settings_as_begun(job, was) if was else job.settings
+            against = _opponents_as_begun(job, opponents.get(job.task, []))
+            found.append(dataclasses.replace(job, settings=settings, opponents=against))
+        return found
 
     def mended(self, jobs: Iterable[Job]) -> set[str]:
         """The files of opponents that have been changed since a run failed."""
@@ -154,6 +159,17 @@ def _settings_as_begun(job: Job, was: Job) -> dict[str, Any]:
     if is_default and (was.settings.get("history"), settings.get("history")) == (0, ALL_HISTORY):
         settings["history"] = 0
     return settings
+
+
+def _opponents_as_begun(job: Job, earlier: list[str]) -> list[str]:
+    def bare(name: str) -> str:
+        return re.sub(r"^(\w+)-v\d+", r"\1", name)
+
+    versions = {bare(name): name for name in earlier if name not in job.opponents}
+    return [
+        versions.get(bare(name), name) if name in job.unversioned and name not in earlier else name
+        for name in job.opponents
+    ]
 
 
 def _training(job: Job, now: Job) -> dict[str, Any]:

@@ -9,6 +9,7 @@ import pytest
 import tomli_w
 from PIL import Image
 
+from durak_agents.loading.builtin import NEWEST
 from durak_env import DurakError, SettingError
 from durak_experiments import exploitability, study
 from durak_experiments.cli.main import main
@@ -123,6 +124,22 @@ def test_a_changed_or_damaged_run_is_not_passed_off_as_finished(done):
             study(PLAN, done.folder, resume=True)
     path.write_bytes(b"\xef\xbb\xbf" + whole.replace(b"\n", b"\r\n"))
     assert study(PLAN, done.folder, resume=True).table == done.table
+
+
+def test_a_bare_opponent_stays_the_version_that_the_study_began_with(tmp_path, monkeypatch):
+    def run(opponent, methods, **options):
+        rows = [{"name": name, "agents": [name]} for name in methods]
+        given = {"seeds": 1, "eval_against": [opponent], "eval_games": 4, "methods": rows}
+        return study(given, tmp_path / "out", **options)
+
+    with monkeypatch.context() as earlier_release:
+        earlier_release.setitem(NEWEST, "net", "net-v1")
+        first = run("net", ["greedy"])
+    later = run("net", ["greedy", "expert"], resume=True)
+    assert later.table[0] == first.table[0]
+    assert [row["measure"] for row in later.table] == ["score/net-v1"] * 2
+    with pytest.raises(SettingError, match="net-v1"):
+        run(NEWEST["net"], ["greedy"], resume=True)
 
 
 def test_a_failed_run_is_shown_and_the_others_go_on(tmp_path, capsys):
