@@ -18,6 +18,7 @@ BUILT_IN = {
     "net-v1": "durak_agents.networks.pretrained:NetAgent",
     "net-v2": "durak_agents.networks.pretrained:NetAgent",
     "net-v3": "durak_agents.networks.pretrained:NetAgent",
+    "net-v4": "durak_agents.networks.pretrained:NetAgent",
     "ismcts-v1": "durak_agents.search.ismcts:IsmctsAgent",
     "champion-v1": "durak_agents.search.champion.agent:ChampionAgent",
     "champion-v2": "durak_agents.search.champion.agent:ChampionAgent",

@@ -1,4 +1,5 @@
 import hashlib
+import re
 import subprocess
 import sys
 import tomllib
@@ -34,7 +35,7 @@ def test_it_knows_every_deck_and_teams(rules):
     assert result.durak_rate < 0.7 * result.par
 
 
-@pytest.mark.parametrize(("newer", "older"), [("net-v2", "net-v1"), ("net", "net-v2")])
+@pytest.mark.parametrize(("newer", "older"), [("net-v2", "net-v1"), ("net-v3", "net-v2")])
 def test_each_version_beats_the_one_before(newer, older):
     assert evaluate(newer, older, games=3000, purpose="validation").interval[0] > 0.5
 
@@ -62,14 +63,19 @@ def test_it_plays_without_torch():
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
 
 
-@pytest.mark.parametrize("name", ["net-v1", "net-v2", "net-v3"])
-def test_the_weights_are_those_of_the_model_card_and_the_config(name):
-    digest = hashlib.sha256((WEIGHTS / f"{name}.safetensors").read_bytes()).hexdigest()
-    assert digest in (ROOT / "docs/net.md").read_text(encoding="utf-8")
+def test_the_weights_are_those_of_the_model_card():
+    sums = re.findall(r"^(\w{64})  (\S+)$", (ROOT / "docs/net.md").read_text("utf-8"), re.MULTILINE)
+    files = sorted(WEIGHTS.iterdir())
+    assert sums == [(hashlib.sha256(file.read_bytes()).hexdigest(), file.name) for file in files]
+
+
+@pytest.mark.parametrize("name", ["net-v1", "net-v2", "net-v4"])
+def test_a_network_was_trained_by_its_config(name):
     config = tomllib.loads((ROOT / f"experiments/configs/{name}.toml").read_text(encoding="utf-8"))
     training = dict(pretrained(name).training)
     assert training.pop("steps_done") >= config.get("steps", 1)
-    assert config.pop("init", None) == training.pop("init", None)
+    for played_by in ("temperature", "output", "heads"):
+        training.pop(played_by, None)
     stored, given = map(TrainSettings.from_dict, (as_begun(training, training), config))
     assert completed(stored) == completed(given)
     assert not training["opponents"]

@@ -49,11 +49,12 @@ def test_redealing_the_hidden_cards_never_changes_a_move(name, rules):
         ("net-v1", TRAINED_ON, 5, 2970157432),
         ("net-v2", TRAINED_ON, 5, 888745256),
         ("net-v3", [*TRAINED_ON, Rules(deck=24), Rules(8, deck=52, teams=True)], 5, 573676204),
+        ("net-v4", [*TRAINED_ON, Rules(deck=24), Rules(8, deck=52, teams=True)], 5, 1867340514),
         ("champion-v1", TRAINED_ON, 1, 2287956909),
         ("champion-v2", TRAINED_ON, 1, 3898699937),
         ("champion-v3", TRAINED_ON, 1, 356938350),
     ],
-    ids=["expert", "ismcts", *(f"{name}-v{n}" for name in ("net", "champion") for n in (1, 2, 3))],
+    ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_version_keeps_its_moves(name, tables, games, checksum):
     moves = []

@@ -74,7 +74,7 @@ def test_the_network_over_cards_learns_by_ppo(tmp_path):
 
 @pytest.mark.parametrize(
     ("algo", "name", "start"),
-    [(None, "net", "net-v3"), ("mmd", "net", "net-v3"), ("lookahead", "net-v2", "net-v2")],
+    [(None, "net", "net-v4"), ("mmd", "net", "net-v4"), ("lookahead", "net-v2", "net-v2")],
 )
 def test_init_is_the_agent_of_that_name_and_brings_its_network(tmp_path, algo, name, start):
     budget = [

@@ -114,7 +114,7 @@ def test_hooks_give_each_cards_vector_at_each_layer():
     for layer in (net.policy.embed, *net.policy.layers):
         layer.register_forward_hook(lambda layer, given, result: vectors.append(result))
     net(network_inputs(game.view(0)))
-    assert [each.shape for each in vectors] == [(1, 38, 32)] * 7
+    assert [each.shape for each in vectors] == [(1, 38, 32)] * 9
     for each in vectors:
         cards = zip(game.rules.cards, each[0], strict=False)
         described = {str(card) for card, own in cards if own.any()}
