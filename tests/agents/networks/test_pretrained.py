@@ -35,9 +35,12 @@ def test_it_knows_every_deck_and_teams(rules):
     assert result.durak_rate < 0.7 * result.par
 
 
-@pytest.mark.parametrize(("newer", "older"), [("net-v2", "net-v1"), ("net-v3", "net-v2")])
-def test_each_version_beats_the_one_before(newer, older):
-    assert evaluate(newer, older, games=3000, purpose="validation").interval[0] > 0.5
+@pytest.mark.parametrize(
+    ("newer", "older", "games"),
+    [("net-v2", "net-v1", 3000), ("net-v3", "net-v2", 3000), ("net", "net-v3", 10_000)],
+)
+def test_each_version_beats_the_one_before(newer, older, games):
+    assert evaluate(newer, older, games=games, purpose="validation").interval[0] > 0.5
 
 
 @pytest.mark.parametrize(("rule", "value"), [("throwers", "attacker"), ("deck", 20)])
