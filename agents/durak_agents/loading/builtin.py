@@ -7,6 +7,7 @@ how an agent plays, add a version below the old one: a bare name means the last 
 import functools
 import inspect
 import pkgutil
+from collections.abc import Iterable
 from typing import Any
 
 # A class is imported only when it is asked for. Its keyword arguments are the agent's settings.
@@ -41,7 +42,12 @@ def versioned(name: str) -> str | None:
     return name if name in BUILT_IN else NEWEST.get(name)
 
 
-def pinned(name: str) -> str:
-    """`name`, with the version written out if it is a built-in agent. Its settings are kept."""
+def pinned(name: str, begun: Iterable[str] = ()) -> str:
+    """`name`, with the version written out if it is a built-in agent. Its settings are kept.
+
+    A bare name is the newest version, or the newest of those that a resumed run has `begun` with.
+    """
     base, colon, settings = name.partition(":")
-    return (versioned(base) or base) + colon + settings
+    known = {each.partition(":")[0] for each in begun}
+    earlier = {each.rpartition("-v")[0]: each for each in BUILT_IN if each in known}
+    return (earlier.get(base.strip().lower()) or versioned(base) or base) + colon + settings

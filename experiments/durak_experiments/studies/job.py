@@ -70,8 +70,8 @@ class Job:
     # A finished agent that has no name to load it by. It alone is no plain data, and is not stored.
     agent_object: Any = dataclasses.field(default=None, compare=False)
     has_default_history: bool = True  # False if the study's file sets `history`
-    # The `opponents` that the study's file names without a version.
-    unversioned: list[str] = dataclasses.field(default_factory=list, compare=False)
+    # The `opponents` as the study's file names them, perhaps without a version.
+    named_opponents: list[str] = dataclasses.field(default_factory=list, compare=False)
 
     @staticmethod
     def folder_name(name: str) -> str:

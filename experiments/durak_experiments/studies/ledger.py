@@ -3,12 +3,11 @@
 import contextlib
 import dataclasses
 import json
-import re
 from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from durak_agents.internal.names import files_named, sha256
+from durak_agents.internal.names import files_named, pinned, sha256
 from durak_env import DurakError, SettingError, checks
 from durak_env.files import write_atomically
 from durak_env.secrecy import secret_seed
@@ -78,7 +77,8 @@ class Ledger:
         for job in jobs:
             was = begun.get((job.task, job.method))
             settings = _settings_as_begun(job, was) if was else job.settings
-            against = _opponents_as_begun(job, opponents.get(job.task, []))
+            earlier = opponents.get(job.task, [])
+            against = [*dict.fromkeys(pinned(name, earlier) for name in job.named_opponents)]
             found.append(dataclasses.replace(job, settings=settings, opponents=against))
         return found
 
@@ -159,17 +159,6 @@ def _settings_as_begun(job: Job, was: Job) -> dict[str, Any]:
     if is_default and (was.settings.get("history"), settings.get("history")) == (0, ALL_HISTORY):
         settings["history"] = 0
     return settings
-
-
-def _opponents_as_begun(job: Job, earlier: list[str]) -> list[str]:
-    def bare(name: str) -> str:
-        return re.sub(r"^(\w+)-v\d+", r"\1", name)
-
-    versions = {bare(name): name for name in earlier if name not in job.opponents}
-    return [
-        versions.get(bare(name), name) if name in job.unversioned and name not in earlier else name
-        for name in job.opponents
-    ]
 
 
 def _training(job: Job, now: Job) -> dict[str, Any]:

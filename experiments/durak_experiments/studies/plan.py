@@ -272,7 +272,7 @@ def _job(
         q_temperature=temperature if "temperature" in layers[-1] else None,
         opponent_files=_files_of(opponents),
         has_default_history="history" not in given,
-        unversioned=[pinned(name) for name in opponents if pinned(name) != name.lower()],
+        named_opponents=list(opponents),
     )
     if is_finished:
         return job, None

@@ -18,7 +18,7 @@ import torch
 from tqdm import tqdm
 
 from durak_agents.internal.models import FIELDS, Model, onnx_writer
-from durak_agents.internal.names import function_name, trusted, users_function
+from durak_agents.internal.names import function_name, pinned, trusted, users_function
 from durak_env import GameBatch
 from durak_env.errors import DurakError, TrainingError
 from durak_env.files import write_atomically
@@ -35,6 +35,10 @@ from durak_experiments.training.trainee import Trainee
 CHECKPOINT_SECONDS = 30.0
 # A shorter run would spend much of its time on starting a second process.
 _LONG_STEPS, _LONG_MINUTES = 500_000, 0.5
+_BARE_NAMES_OF_0_2 = (
+    "net-v3",
+    "champion-v3",
+)  # Its curves do not say whom they were measured against.
 Callback = Callable[[dict[str, Any]], Any]
 
 
@@ -215,9 +219,14 @@ class Run:
         """The player against `opponent`, by the true result, at the first table."""
         agent: Any = self.trainee.agent(self.model())
         agent.name = str(self.folder.path)
-        opponent = self._named(opponent) if isinstance(opponent, str) else opponent
+        opponent = self._named(self._as_begun(opponent)) if isinstance(opponent, str) else opponent
         seed = 0 if purpose == "validation" else None  # The curve's points share their deals.
         return evaluate(agent, opponent, self._rules, games=games, seed=seed, purpose=purpose)
+
+    def _as_begun(self, name: str) -> str:
+        """A curve against a bare name such as `net` goes on against the same version."""
+        points = (point for point in self.progress.curve if name in point["against"])
+        return pinned(name, next(points, {"agents": ()}).get("agents", _BARE_NAMES_OF_0_2))
 
     def validation_score(self) -> float | None:
         """The player's mean score against `eval_against`, on validation deals."""
@@ -240,6 +249,7 @@ class Run:
             against[name] = {"score": result.score, "interval": result.interval}
             self._board.log("score", {name: result.score}, steps)
         self._validated = {"steps": steps, "seconds": self.progress.seconds, "against": against}
+        self._validated["agents"] = list(map(self._as_begun, self.settings.eval_against))
         curve.append(self._validated)
         self.model().write(self.folder.snapshot(steps))
         self._save()

@@ -1,15 +1,18 @@
 """A resumed run is the run that was stopped, or it is refused."""
 
 import dataclasses
+import json
 from pathlib import Path
 
 import pytest
 import torch
 
+from durak_agents.loading.builtin import NEWEST
 from durak_env import TrainingError, preset
 from durak_experiments import TrainSettings, train
 from durak_experiments.algorithms import Memory
 from durak_experiments.cli.main import main
+from durak_experiments.training.checkpoint import Checkpoint
 from tests.experiments.training.runs import tiny
 
 CODE = {
@@ -116,3 +119,21 @@ def test_psro_adds_no_member_when_it_is_resumed_after_its_last(tmp_path):
     stopped = train(settings, tmp_path, callback=lambda figures: figures.get("members") != 2)
     assert stopped.steps < 7500
     assert train(out=tmp_path, resume=True).figures["members"] == 2
+
+
+@pytest.mark.parametrize(("is_noted", "version"), [(True, "net-v1"), (False, "net-v3")])
+def test_a_curve_goes_on_against_the_version_that_it_began_with(
+    is_noted, version, tmp_path, monkeypatch
+):
+    settings = tiny(eval_against=["net"])
+    with monkeypatch.context() as earlier_release:
+        earlier_release.setitem(NEWEST, "net", version)
+        steps = train(settings, tmp_path).steps
+    if not is_noted:  # as in release 0.2
+        saved = Checkpoint.read(tmp_path / "checkpoint.safetensors")
+        for point in saved.progress.curve:
+            del point["agents"]
+        saved.write()
+    resumed = train(dataclasses.replace(settings, steps=2 * steps), tmp_path, resume=True)
+    assert resumed.scores["net"].agents[1]["id"] == version
+    assert json.loads((tmp_path / "results.json").read_text())["curve"][-1]["agents"] == [version]

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from durak_agents.internal.names import builtin, changed_files, files_named, sha256
+from durak_agents.internal.names import changed_files, files_named, pinned, sha256
 from durak_env import DurakError, Player, Rules, SettingError, checks
 from durak_experiments import folders
 from durak_experiments.arena.playing.entrants import Entrant
@@ -62,7 +62,7 @@ def as_begun(entrants: Sequence[Entrant], earlier: Plan) -> list[Entrant]:
     """The `entrants` as the `earlier` plan knew them, where they have not changed."""
     found = list(entrants)
     for k, (entrant, stored) in enumerate(zip(entrants, earlier["agents"], strict=False)):
-        found[k] = entrant = _pinned(entrant, stored["id"].partition(":")[0])
+        found[k] = entrant = _as_version(entrant, stored["id"])
         if entrant.kind == "llm" and entrant.id == stored["id"]:  # It may be reached otherwise.
             found[k] = dataclasses.replace(entrant, name=stored["name"])
         # What it has written since must not alter its checksum in the result.
@@ -73,15 +73,13 @@ def as_begun(entrants: Sequence[Entrant], earlier: Plan) -> list[Entrant]:
     return found
 
 
-def _pinned(entrant: Entrant, version: str) -> Entrant:
-    """A bare name such as `net` goes on as the `version` that began the run, not the newest."""
-    if entrant.kind == "built-in" and isinstance(entrant.given, str):
-        base, colon, settings = entrant.given.partition(":")
-        if version in builtin.BUILT_IN and version.rpartition("-v")[0] == base.strip().lower():
-            older = Entrant.of(version + colon + settings, entrant.name)
-            recorded = older.id if entrant.recorded_name == entrant.id else entrant.name
-            return dataclasses.replace(older, recorded_name=recorded)
-    return entrant
+def _as_version(entrant: Entrant, begun: str) -> Entrant:
+    """A bare name such as `net` goes on as the version that the run has `begun` with."""
+    if entrant.kind != "built-in" or not isinstance(entrant.given, str):
+        return entrant
+    older = Entrant.of(pinned(entrant.given, [begun]), entrant.name)
+    recorded = older.id if entrant.recorded_name == entrant.id else entrant.name
+    return entrant if older.id == entrant.id else dataclasses.replace(older, recorded_name=recorded)
 
 
 def check_same(folder: Path, earlier: Plan, plan: Plan) -> None:
