@@ -61,6 +61,15 @@ def number(name: str, value: Any, low: float, high: float) -> float:
     return float(value)
 
 
+def seconds(name: str, value: Any, most: int) -> float:
+    """`value` as a time limit."""
+    if not (is_integer(value) or isinstance(value, float | np.floating)) or not 0 < value <= most:
+        raise SettingError(
+            f"{name} must be above 0 and at most {most:,} seconds, not {quoted(value)}"
+        )
+    return float(value)
+
+
 def flag(name: str, value: Any, error: type[DurakError] = SettingError) -> bool:
     """`value` as a bool."""
     if not isinstance(value, bool | np.bool_):

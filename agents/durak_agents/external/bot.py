@@ -42,17 +42,6 @@ def split_command(command: str) -> list[str]:
     return words
 
 
-def seconds(time_limit: Any) -> float:
-    """`time_limit` as a number of seconds."""
-    is_number = checks.is_integer(time_limit) or isinstance(time_limit, float)
-    if not (is_number and 0 < time_limit <= MAX_TIME_LIMIT):
-        raise SettingError(
-            f"time_limit must be above 0 and at most {MAX_TIME_LIMIT:,} seconds, "
-            f"not {checks.quoted(time_limit)}"
-        )
-    return float(time_limit)
-
-
 @pickled
 class ExternalBot:
     """Asks the program `command` for each move, allowing it `time_limit` seconds."""
@@ -69,7 +58,8 @@ class ExternalBot:
                 f'"{PREFIX}node bot.js"'
             )
         self.name = PREFIX + command
-        self._command, self._time_limit = command, seconds(time_limit)
+        self._command = command
+        self._time_limit = checks.seconds("time_limit", time_limit, MAX_TIME_LIMIT)
         start = functools.partial(ChildProcess, [program, *words[1:]], stderr=subprocess.PIPE)
         self._program = Conversation(start)
         weakref.finalize(self, self._program.close)

@@ -2,7 +2,7 @@
 
 # ruff: noqa: F401 - It only hands these names on.
 from durak_agents.evaluator import CheckedEvaluator
-from durak_agents.external.bot import MAX_TIME_LIMIT, TIME_LIMIT, command_in, seconds
+from durak_agents.external.bot import MAX_TIME_LIMIT, TIME_LIMIT, command_in
 from durak_agents.external.child_process import ChildProcess
 from durak_agents.external.conversation import CAUSES, BotError, Conversation, checked_counts
 from durak_agents.inference.belief import Belief

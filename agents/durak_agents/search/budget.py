@@ -4,10 +4,7 @@ import math
 import time
 from typing import Any
 
-import numpy as np
-
 from durak_env import checks
-from durak_env.errors import SettingError
 from durak_env.pickling import pickled
 
 MAX_SECONDS = 10**6
@@ -15,14 +12,7 @@ MAX_SECONDS = 10**6
 
 def checked_seconds(seconds: Any) -> float | None:
     """`seconds` as a time limit, or None for none."""
-    if seconds is None:
-        return None
-    is_number = checks.is_integer(seconds) or isinstance(seconds, float | np.floating)
-    if not (is_number and 0 < seconds <= MAX_SECONDS):
-        raise SettingError(
-            f"seconds must be a number above 0 and at most {MAX_SECONDS:,}, not {seconds!r}"
-        )
-    return float(seconds)
+    return None if seconds is None else checks.seconds("seconds", seconds, MAX_SECONDS)
 
 
 def checked_work(name: str, given: Any, default: int, most: int, seconds: float | None) -> int:

@@ -17,7 +17,7 @@ from tqdm import tqdm
 
 import durak_env
 from durak_agents.internal.names import identity_of, trusted
-from durak_agents.internal.play import TIME_LIMIT, seconds
+from durak_agents.internal.play import MAX_TIME_LIMIT, TIME_LIMIT
 from durak_env import PURPOSES, AgentError, Positions, Rules, SettingError, checks
 from durak_env.files import user_path
 from durak_env.secrecy import secret_seed
@@ -92,7 +92,8 @@ class Arena(contextlib.ExitStack):
             raise SettingError("only a run that has a folder can be resumed; name it with --out")
         self._trusting = checks.flag("trust_agents", options.get("trust_agents", False))
         purpose = checks.choice("purpose", options.get("purpose", "evaluation"), PURPOSES)
-        time_limit = None if time_limit is None else seconds(time_limit)
+        if time_limit is not None:
+            time_limit = checks.seconds("time_limit", time_limit, MAX_TIME_LIMIT)
         forfeits = checks.flag("forfeits", options.get("forfeits", guarded))
         if self._trusting:
             entrants = [dataclasses.replace(e, given=trusted(e.given)) for e in entrants]
