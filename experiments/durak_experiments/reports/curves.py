@@ -61,6 +61,9 @@ def curves_figure(points: Rows, rows: Rows) -> Figure:
                 for part in (curves, levels)
             )
             limits = limits[0] / _MARGIN, limits[1]
+        if limits and any(map(_reaches_zero, curves + levels)):  # Its band would hide the others.
+            title += "\n(a band that reaches 0\nends at the mean)"
+            curves, levels = (list(map(_with_band_cut, part)) for part in (curves, levels))
         for axis, axes in zip(spent, row_of_panels, strict=True):
             shown = [p for p in curves if p["axis"] == axis and (p["at"] or not limits)]
             for k, method in enumerate(labels):
@@ -72,6 +75,16 @@ def curves_figure(points: Rows, rows: Rows) -> Figure:
     handles, names = [legend[method] for method in drawn], [labels[method] for method in drawn]
     figure.legend(handles, names, loc="outside lower center", ncols=across, frameon=False)
     return figure
+
+
+def _reaches_zero(point: dict[str, Any]) -> bool:
+    return bool(point["interval"]) and point["interval"][0] <= ZERO < point["interval"][1]
+
+
+def _with_band_cut(point: dict[str, Any]) -> dict[str, Any]:
+    if not _reaches_zero(point):
+        return point
+    return point | {"interval": (point["mean"], point["interval"][1])}
 
 
 def _log_limits(curves: Rows, levels: Rows) -> tuple[float, float] | None:

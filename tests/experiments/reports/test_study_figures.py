@@ -86,6 +86,14 @@ def test_a_mean_of_0_stays_in_sight_on_a_log_axis():
     assert "0 is drawn at the foot" in axes.get_ylabel()
 
 
+def test_a_band_that_reaches_0_ends_at_the_mean_on_a_log_axis():
+    points = [point | {"interval": (0, 0.6)} for point in curve("A", 0.5, 0.004)]
+    axes = curves_figure(points, [row("A", 0.004)]).axes[0]
+    heights = axes.collections[0].get_paths()[0].vertices[:, 1]
+    assert (heights.min(), heights.max()) == (0.004, 0.6)
+    assert "ends at the mean" in axes.get_ylabel()
+
+
 def test_finished_agents_are_a_level_line_and_every_name_is_in_the_legend():
     rows = [row("_A $x$", 0.13), row("Theirs", 0.9, (0.8, 1), steps=None, seconds=None)]
     figure = curves_figure(curve("_A $x$", 0.5, 0.13, axes=["seconds"]), rows)

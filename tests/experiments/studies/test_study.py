@@ -212,15 +212,13 @@ def test_names_in_any_script_get_folders_of_their_own():
 
 def test_the_published_studies_are_sound_and_each_choice_is_inside_its_grid(monkeypatch):
     monkeypatch.setattr(plan, "rehearse", lambda settings: None)
-    tuning, baselines = (
-        plan.jobs_of(read_config(CONFIGS / f"{name}.toml")) for name in ("tuning", "baselines")
+    first, second, chosen = (
+        read_config(CONFIGS / f"{name}.toml") for name in ("tuning", "tuning-rates", "baselines")
     )
+    tuning, baselines = plan.jobs_of(first) + plan.jobs_of(second), plan.jobs_of(chosen)
     algos = [job.settings["algo"] for job in tuning]
-    grids, chosen = (
-        read_config(CONFIGS / f"{name}.toml")["methods"] for name in ("tuning", "baselines")
-    )
-    for grid in grids:
-        (method,) = (method for method in chosen if method["algo"] == grid["algo"])
+    for grid in first["methods"] + second["methods"]:
+        (method,) = (method for method in chosen["methods"] if method["algo"] == grid["algo"])
         ((name, values),) = grid["vary"].get("algo_settings", grid["vary"]).items()
         assert (method | method.get("algo_settings", {}))[name] in sorted(values)[1:-1]
     assert {job.purpose for job in tuning} == {"validation"}
