@@ -14,7 +14,7 @@ test: $(VENV)/.dev
 
 # RLlib, TorchRL and Tianshou have their own environment, since they hold other packages back.
 test-libraries: $(LIBRARIES)/.installed $(VENV)/.dev
-	$(LIBRARIES)/bin/pytest -m libraries -rP tests/examples
+	$(LIBRARIES)/bin/pytest -m libraries -rP tests/examples/test_libraries.py
 	npm install --prefix examples/bots
 	$(BIN)/pytest -m libraries tests/agents/external
 
