@@ -34,11 +34,11 @@ def by_deal(agents: tuple[str, str], rules: Rules, games: int, critic: Any) -> A
 
 def variance(games: int = 2000) -> None:
     started = time.process_time()
-    plain, adjusted = by_deal(("net-v2", "net-v1"), Rules(), games, "net-v2")
+    plain, adjusted = by_deal(("net", "net-v3"), Rules(), games, "net")
     resampled = np.random.default_rng(0).integers(len(plain), size=(2000, len(plain)))
     ratios = adjusted[resampled].var(axis=1) / plain[resampled].var(axis=1)
     print(
-        f"net-v2 against net-v1: plain {plain.mean():.4f}, adjusted {adjusted.mean():.4f}; "
+        f"net against net-v3: plain {plain.mean():.4f}, adjusted {adjusted.mean():.4f}; "
         f"variance ratio {adjusted.var() / plain.var():.3f} {np.quantile(ratios, [0.025, 0.975])}; "
         f"{1000 * (time.process_time() - started) / games:.0f} ms a game"
     )

@@ -24,6 +24,7 @@ BUILT_IN = {
     "champion-v1": "durak_agents.search.champion.agent:ChampionAgent",
     "champion-v2": "durak_agents.search.champion.agent:ChampionAgent",
     "champion-v3": "durak_agents.search.champion.agent:ChampionAgent",
+    "champion-v4": "durak_agents.search.champion.agent:ChampionAgent",
 }
 
 NEWEST = {name.rpartition("-v")[0]: name for name in BUILT_IN}

@@ -35,10 +35,8 @@ from durak_experiments.training.trainee import Trainee
 CHECKPOINT_SECONDS = 30.0
 # A shorter run would spend much of its time on starting a second process.
 _LONG_STEPS, _LONG_MINUTES = 500_000, 0.5
-_BARE_NAMES_OF_0_2 = (
-    "net-v3",
-    "champion-v3",
-)  # Its curves do not say whom they were measured against.
+# The curves of release 0.2 do not say which versions they were measured against.
+_NEWEST_IN_0_2 = "net-v3", "champion-v3"
 Callback = Callable[[dict[str, Any]], Any]
 
 
@@ -226,7 +224,7 @@ class Run:
     def _as_begun(self, name: str) -> str:
         """A curve against a bare name such as `net` goes on against the same version."""
         points = (point for point in self.progress.curve if name in point["against"])
-        return pinned(name, next(points, {"agents": ()}).get("agents", _BARE_NAMES_OF_0_2))
+        return pinned(name, next(points, {"agents": ()}).get("agents", _NEWEST_IN_0_2))
 
     def validation_score(self) -> float | None:
         """The player's mean score against `eval_against`, on validation deals."""

@@ -135,7 +135,7 @@ def test_results_say_which_model_was_searched_with():
     agents = [load("champion", model=model, worlds=1) for model in models]
     first, second, named = (evaluate(agent, "random", games=2).agents[0] for agent in agents)
     assert None is not first["sha256"] != second["sha256"]
-    assert named["name"] == named["id"] == "champion-v3:model=net-v4,worlds=1"
+    assert named["name"] == named["id"] == "champion-v4:model=net-v4,worlds=1"
 
 
 def test_its_worlds_follow_a_sharp_belief():

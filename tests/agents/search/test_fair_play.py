@@ -53,6 +53,7 @@ def test_redealing_the_hidden_cards_never_changes_a_move(name, rules):
         ("champion-v1", TRAINED_ON, 1, 2287956909),
         ("champion-v2", TRAINED_ON, 1, 3898699937),
         ("champion-v3", TRAINED_ON, 1, 356938350),
+        ("champion-v4", [*TRAINED_ON, Rules(4, teams=True)], 1, 2410699648),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

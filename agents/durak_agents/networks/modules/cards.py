@@ -1,4 +1,4 @@
-"""`CardNetwork`: the network of `net-v3` in plain torch, for reading, hooks, CUDA and export."""
+"""`CardNetwork`: the network of `net` in plain torch, for reading, hooks, CUDA and export."""
 
 from collections.abc import Mapping
 from typing import Any

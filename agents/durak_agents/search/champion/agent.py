@@ -196,7 +196,8 @@ class ChampionAgent(Searcher[Move]):
 
     def _lookahead(self, judge: CheckedEvaluator, view: View, seconds: float | None) -> Lookahead:
         sampler = functools.partial(self._sampler, judge, view)
-        return Lookahead(self._settings, judge, view, sampler, self._worlds, seconds)
+        settings = self._settings.for_rules(view.rules)
+        return Lookahead(settings, judge, view, sampler, self._worlds, seconds)
 
     def _solver_budget(self) -> tuple[int, float | None]:
         return self._worlds * self._settings.nodes_per_world, self._seconds and self._seconds / 3

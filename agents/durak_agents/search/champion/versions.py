@@ -3,7 +3,9 @@
 A released version keeps its moves, so a new field needs a default that changes nothing.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+from durak_env import Rules
 
 
 @dataclass(frozen=True)
@@ -65,23 +67,51 @@ class Version:
     proof_weight: float = 0.75  # Opponents err, so of two lost duels one may still be better.
     tree: TreeSettings | None = None
 
+    # Those that a `Lookahead` takes in place of these, with more than two players.
+    three_or_four: "Version | None" = None
+    five_or_more: "Version | None" = None
+    teams: "Version | None" = None
+
+    def for_rules(self, rules: Rules) -> "Version":
+        if rules.players == 2:
+            return self
+        by_players = self.three_or_four if rules.players <= 4 else self.five_or_more
+        return (self.teams if rules.teams else by_players) or self
+
+
+_V3 = Version(
+    "net-v3",
+    nodes_per_world=10_000,
+    breaks_cycles=True,
+    late_talon=8,
+    late_cards=26,
+    late_cards_of_a_pair=0,
+    searched_talon=18,
+    early_bouts=2,  # One bout shows little that is new, and three add mostly noise.
+    open_bouts=2,
+    logit_margin=4.5,
+    late_pair_logit_margin=7.5,  # Late, a move that the network dislikes is often the best.
+    trust_in_noise=0.75,
+    tree=TreeSettings(),
+)
+# Wide margins gain the most: even a move that the network all but rules out may be the best.
+_V4 = replace(
+    _V3,
+    network="net-v4",
+    late_pair_bouts=4,
+    logit_margin=10.0,
+    late_pair_logit_margin=14.0,
+    tree=TreeSettings(crowd_lines=1),  # A second line takes longer, and finds no better moves.
+)
 
 VERSIONS = {
     "champion-v1": Version("net-v1"),
     "champion-v2": Version("net-v2"),
-    "champion-v3": Version(
-        "net-v3",
-        nodes_per_world=10_000,
-        breaks_cycles=True,
-        late_talon=8,
-        late_cards=26,
-        late_cards_of_a_pair=0,
-        searched_talon=18,
-        early_bouts=2,  # One bout shows little that is new, and three add mostly noise.
-        open_bouts=2,
-        logit_margin=4.5,
-        late_pair_logit_margin=7.5,  # Late, a move that the network dislikes is often the best.
-        trust_in_noise=0.75,
-        tree=TreeSettings(),
+    "champion-v3": _V3,
+    "champion-v4": replace(
+        _V4,
+        three_or_four=replace(_V4, late_cards=32, logit_margin=16.0),
+        five_or_more=replace(_V4, late_cards=36, logit_margin=13.0),
+        teams=replace(_V4, late_cards=32, logit_margin=13.0, contenders=3),
     ),
 }
