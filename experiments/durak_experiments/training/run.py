@@ -222,9 +222,10 @@ class Run:
         return evaluate(agent, opponent, self._rules, games=games, seed=seed, purpose=purpose)
 
     def _as_begun(self, name: str) -> str:
-        """A curve against a bare name such as `net` goes on against the same version."""
+        """`name`, or the older version that it meant when the curve against it began."""
         points = (point for point in self.progress.curve if name in point["against"])
-        return pinned(name, next(points, {"agents": ()}).get("agents", _NEWEST_IN_0_2))
+        begun = pinned(name, next(points, {"agents": ()}).get("agents", _NEWEST_IN_0_2))
+        return name if begun == pinned(name) else begun
 
     def validation_score(self) -> float | None:
         """The player's mean score against `eval_against`, on validation deals."""
@@ -247,7 +248,7 @@ class Run:
             against[name] = {"score": result.score, "interval": result.interval}
             self._board.log("score", {name: result.score}, steps)
         self._validated = {"steps": steps, "seconds": self.progress.seconds, "against": against}
-        self._validated["agents"] = list(map(self._as_begun, self.settings.eval_against))
+        self._validated["agents"] = [pinned(self._as_begun(n)) for n in self.settings.eval_against]
         curve.append(self._validated)
         self.model().write(self.folder.snapshot(steps))
         self._save()
