@@ -217,15 +217,18 @@ class Run:
         """The player against `opponent`, by the true result, at the first table."""
         agent: Any = self.trainee.agent(self.model())
         agent.name = str(self.folder.path)
-        opponent = self._named(self._as_begun(opponent)) if isinstance(opponent, str) else opponent
+        if isinstance(opponent, str):  # Results show a name as it was written, unless it misleads.
+            begun = self._as_begun(opponent)
+            opponent = self._named(opponent if begun == pinned(opponent) else begun)
         seed = 0 if purpose == "validation" else None  # The curve's points share their deals.
         return evaluate(agent, opponent, self._rules, games=games, seed=seed, purpose=purpose)
 
     def _as_begun(self, name: str) -> str:
-        """`name`, or the older version that it meant when the curve against it began."""
-        points = (point for point in self.progress.curve if name in point["against"])
-        begun = pinned(name, next(points, {"agents": ()}).get("agents", _NEWEST_IN_0_2))
-        return name if begun == pinned(name) else begun
+        """`name` with the version that it meant when the curve against it began."""
+        for point in self.progress.curve:
+            if name in point["against"]:
+                return pinned(name, point.get("agents", _NEWEST_IN_0_2))
+        return pinned(name)
 
     def validation_score(self) -> float | None:
         """The player's mean score against `eval_against`, on validation deals."""
@@ -248,7 +251,7 @@ class Run:
             against[name] = {"score": result.score, "interval": result.interval}
             self._board.log("score", {name: result.score}, steps)
         self._validated = {"steps": steps, "seconds": self.progress.seconds, "against": against}
-        self._validated["agents"] = [pinned(self._as_begun(n)) for n in self.settings.eval_against]
+        self._validated["agents"] = list(map(self._as_begun, self.settings.eval_against))
         curve.append(self._validated)
         self.model().write(self.folder.snapshot(steps))
         self._save()

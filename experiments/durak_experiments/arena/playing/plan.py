@@ -77,9 +77,11 @@ def _as_version(entrant: Entrant, begun: str) -> Entrant:
     """A bare name such as `net` goes on as the version that the run has `begun` with."""
     if entrant.kind != "built-in" or not isinstance(entrant.given, str):
         return entrant
-    older = Entrant.of(pinned(entrant.given, [begun]), entrant.name)
+    if (name := pinned(entrant.given, [begun])) == pinned(entrant.given):
+        return entrant
+    older = Entrant.of(name, entrant.name)
     recorded = older.id if entrant.recorded_name == entrant.id else entrant.name
-    return entrant if older.id == entrant.id else dataclasses.replace(older, recorded_name=recorded)
+    return dataclasses.replace(older, recorded_name=recorded)
 
 
 def check_same(folder: Path, earlier: Plan, plan: Plan) -> None:
