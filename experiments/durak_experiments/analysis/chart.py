@@ -1,13 +1,10 @@
 """Each seat's chances as a Matplotlib figure."""
 
-import os
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
-from durak_env import MissingExtraError, SettingError
+from durak_env import MissingExtraError
 from durak_env.drawing.seats import printable
-from durak_env.files import creating, user_path
 from durak_experiments.analysis.ranking import stake
 from durak_experiments.analysis.report import seat_label
 from durak_experiments.analysis.verdicts import Chance, Verdict
@@ -52,16 +49,3 @@ def figure(
     for words in (title, *drawn.legend(loc="outside right upper").get_texts()):
         words.set_parse_math(False)  # A name may hold dollar signs.
     return drawn
-
-
-def check_path(path: str | os.PathLike[str]) -> Path:
-    path = user_path(path)
-    if path.suffix.lower() not in (".png", ".svg", ".pdf"):
-        raise SettingError(f"cannot write a chart to {path}; end its name in .png, .svg or .pdf")
-    return path
-
-
-def save(drawn: Figure, path: str | os.PathLike[str]) -> None:
-    path = check_path(path)
-    with creating(path) as file:
-        drawn.savefig(file, format=path.suffix[1:].lower(), dpi=130)

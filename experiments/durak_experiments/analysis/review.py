@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING, Any
 from tqdm import tqdm
 
 from durak_env import AgentLike, Game, Move, SettingError, checks
+from durak_env.files import creating, user_path
 from durak_env.pickling import pickled
 from durak_experiments.analysis.adviser import Adviser
 from durak_experiments.analysis.ranking import advised_ranking, chance_of
 from durak_experiments.analysis.report import game_report
 from durak_experiments.analysis.verdicts import NOTICEABLE, Chance, Verdict
 from durak_experiments.records import Record
+from durak_experiments.reports.files import picture_format
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -68,7 +70,9 @@ class Analysis:
         costly = self.costliest(count, seat)
         figure = chart.figure(self.record, self.adviser, self.curves(), costly, seat)
         if path is not None:
-            chart.save(figure, path)
+            kind = picture_format(path)
+            with creating(user_path(path)) as file:
+                figure.savefig(file, format=kind, dpi=130)
         return figure
 
     def to_dict(self) -> dict[str, Any]:

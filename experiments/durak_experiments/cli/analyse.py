@@ -10,6 +10,7 @@ from durak_experiments.analysis import analyse, position_view, rank_moves, repor
 from durak_experiments.analysis.adviser import strongest
 from durak_experiments.analysis.review import FORMAT_VERSION
 from durak_experiments.cli.rule_flags import add_rule_flags, given_rules
+from durak_experiments.reports.files import picture_format
 from durak_experiments.table.picking import pick_record
 
 _OF_A_RECORD = ("game", "seat", "top", "chart")
@@ -79,9 +80,8 @@ def _refuse(args: argparse.Namespace, names: tuple[str, ...], reason: str) -> No
 def _record(args: argparse.Namespace) -> str:
     record = pick_record(args.record, 1 if args.game is None else args.game)
     if args.chart:
-        from durak_experiments.analysis.chart import check_path
-
-        require_new(check_path(args.chart))
+        picture_format(args.chart)
+        require_new(args.chart)
     analysis = analyse(record, args.adviser, seed=args.seed, progress=True)
     count = 5 if args.top is None else args.top
     costly = analysis.costliest(count, args.seat)

@@ -13,7 +13,7 @@ from durak_experiments.cli.run_flags import (
     call,
     given,
 )
-from durak_experiments.reports.crossplay import picture_format
+from durak_experiments.reports.files import picture_format
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -3,8 +3,8 @@
 import os
 from typing import Any
 
-from durak_env import MissingExtraError, checks
 from durak_env.files import creating, user_path
+from durak_experiments.reports.files import picture_format
 from durak_experiments.reports.report import (
     Cell,
     Report,
@@ -57,16 +57,6 @@ def crossplay_report(result: dict[str, Any]) -> Report:
         ],
         {"matrix": matrix, "forfeits": result["forfeits"]},
     )
-
-
-def picture_format(path: str | os.PathLike[str]) -> str:
-    """The format that the name of a heat map asks for, if one can be drawn."""
-    kind = checks.choice("kind of picture", user_path(path).suffix[1:], ("png", "svg", "pdf"))
-    try:
-        import matplotlib  # noqa: F401
-    except ImportError as error:
-        raise MissingExtraError.naming("render", "a heat map") from error
-    return kind
 
 
 def draw_heat_map(result: dict[str, Any], path: str | os.PathLike[str]) -> None:

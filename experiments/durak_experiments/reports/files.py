@@ -1,13 +1,14 @@
 """`Reportable`: a result in any format, and as a folder of files."""
 
 import dataclasses
+import importlib.util
 import json
 import os
 from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import Any
 
-from durak_env import SettingError, checks
+from durak_env import MissingExtraError, SettingError, checks
 from durak_env.files import require_new, user_path, write_atomically
 from durak_experiments.folders import LOCK, is_unused
 from durak_experiments.reports import text
@@ -84,6 +85,16 @@ def as_fields(result: Any) -> dict[str, Any]:
         return {k: v for k, v in items if k not in _IF_IN_USE or not (v is None or v is False)}
 
     return dataclasses.asdict(result, dict_factory=in_use)
+
+
+def picture_format(path: str | os.PathLike[str]) -> str:
+    """The format that the name of a picture asks for. Call it before long work, to fail early."""
+    kind = user_path(path).suffix[1:].lower()
+    if kind not in ("png", "svg", "pdf"):
+        raise SettingError(f"cannot write a picture to {path}; end its name in .png, .svg or .pdf")
+    if importlib.util.find_spec("matplotlib") is None:
+        raise MissingExtraError.naming("render", "A picture in a file")
+    return kind
 
 
 def as_json(result: dict[str, Any]) -> str:
