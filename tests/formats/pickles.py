@@ -6,6 +6,7 @@
 import gzip
 import json
 import pickle
+import re
 import shutil
 import zlib
 from pathlib import Path
@@ -35,6 +36,10 @@ class Keeper:
         return views.action_mask().argmax(axis=1)
 
 
+def first_listed(messages):
+    return re.search("Legal moves: ([^,.]+)", messages[-1]["content"])[1]
+
+
 def first_moves(game, moves):
     for _ in range(moves):
         game.play(game.legal_moves()[0])
@@ -51,6 +56,8 @@ def objects():
     found |= {"layout": Layout(THREE, 2), "game": game, "view": game.view(1)}
     found |= {"solution": durak_agents.solve(endgame()), "settings": TrainSettings(rules=THREE)}
     found["evaluation"] = evaluate("greedy", "random", THREE, games=6)
+    found["recall"] = durak_env.PerfectRecall(durak_env.preset("small"))
+    found["text agent"] = durak_agents.TextAgent(first_listed, name="first")
 
     batch = GameBatch(THREE, 6, seed=1, history=2)
     out = batch.reset()
@@ -199,6 +206,8 @@ def conduct(thing):
         return seen, thing.play_out("expert-v1", seed=0).tolist(), conduct(thing.game(1))
     if isinstance(thing, durak_env.Observer):
         return thing.layout.size, checksum(thing.extend(Positions.deal(TEAMS, 2, 0).observation(2)))
+    if isinstance(thing, durak_env.PerfectRecall):
+        return checksum(thing.encode(Positions.deal(thing.rules, 2, 0).tokens()[0]))
     if isinstance(thing, records.Record):
         return json.loads(thing.to_line())
     if hasattr(thing, "new_initial_state"):
@@ -226,7 +235,7 @@ def conduct(thing):
                 game.play(thing.act(game.view(game.to_play)))
         return list(map(conduct, games))
     if hasattr(thing, "rollout"):
-        return thing.algo, thing.rollout, repr(thing.rules), thing.to_dict()["width"]
+        return thing.algo, thing.rollout, repr(thing.rules), thing.to_dict().get("width")
     return str(thing)
 
 

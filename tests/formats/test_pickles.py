@@ -20,7 +20,7 @@ from tests.formats.pickles import conduct_of
 
 STORED = {
     release: pickle.loads(gzip.decompress((SAMPLES / f"pickles-{release}.gz").read_bytes()))
-    for release in ("0.1", "0.2")
+    for release in ("0.1", "0.2", "0.3")
 }
 NAMES = SAMPLES.with_name("pickled_names.txt")  # all that releases 0.1 and 0.2 could write
 

@@ -266,7 +266,7 @@ WRITERS = {
     "partner-run": partner_run,
     "tokens.npz": token_arrays,
     "search-exploiter.json": search_result,
-    "pickles-0.2.gz": pickles.write,
+    "pickles-0.3.gz": pickles.write,
 }
 
 
