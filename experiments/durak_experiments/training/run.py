@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 import tomli_w
 import torch
+from numba.core.event import TimingListener, install_listener
 from tqdm import tqdm
 
 from durak_agents.internal.models import FIELDS, Model, onnx_writer
@@ -84,7 +85,7 @@ class Run:
         self.reward = users_function("reward", settings.reward)
         self.starts = starts.resumed(settings, out) if out and resume else starts.named(settings)
 
-        # A few steps try the reward and the starts, and compile the engine before it is timed.
+        # A few steps try the reward and the starts.
         self._rules = self.trainee.blank.rules[0]
         own: Any = {"reward": self.reward, "starts": self.starts}
         trial = GameBatch(self._rules, 8, 0, history=self.trainee.blank.history, **own)
@@ -134,23 +135,23 @@ class Run:
                     yield spent
                 return
             self._open_folder()
-            with self.bar(total=1.0, initial=self.spent()) as self._bar:
+            with self.bar(total=1.0, initial=self.spent()) as self._bar, _clock() as now:
                 if not self.progress.curve:
                     self._add_curve_point()
                 self.processes.total(0)  # The clock starts once all are ready.
-                saved = time.monotonic()
+                saved = now()
                 started = saved - self.progress.seconds
                 while (spent := self.spent()) < 1 and not (stops or self.stopped):
                     yield self.processes.follow(spent)
-                    self.progress.seconds = time.monotonic() - started
+                    self.progress.seconds = now() - started
                     self._publish("update", self.figures)
                     points = self.settings.curve_points
                     due = self.stopped or int(self.spent() * points) > int(spent * points)
                     if due and self.raised is None:
                         self._add_curve_point()
-                    elif time.monotonic() - saved > CHECKPOINT_SECONDS:
+                    elif now() - saved > CHECKPOINT_SECONDS:
                         self._save()
-                        saved = time.monotonic()
+                        saved = now()
                 self.processes.follow(None)
                 self._save()
         self.interrupted = bool(stops)
@@ -349,6 +350,13 @@ class Rehearsal(Run):
     def rounds(self) -> Generator[float, None, None]:
         yield from ()
         raise RehearsalOverError
+
+
+@contextlib.contextmanager
+def _clock() -> Iterator[Callable[[], float]]:
+    """It stands still while Numba compiles, so a machine's first run trains as long as the next."""
+    with install_listener("numba:compile", compiling := TimingListener()):
+        yield lambda: time.monotonic() - (compiling.duration if compiling.done else 0)
 
 
 @contextlib.contextmanager

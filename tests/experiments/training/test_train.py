@@ -3,11 +3,14 @@ import errno
 import json
 import os
 import random
+import time
 
+import numba
 import numpy as np
 import pytest
 import torch
 from filelock import FileLock
+from numba.core import event
 from sb3_contrib import MaskablePPO
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
@@ -303,6 +306,20 @@ def test_training_keeps_to_one_thread_unless_told_otherwise(tmp_path, algo):
     assert set(threads) == {1}
     train(tiny(algo, threads=2, reward=counting), tmp_path / "two")
     assert threads[-1] == 2 and torch.get_num_threads() == before
+
+
+def test_compiling_takes_none_of_the_budget(tmp_path, monkeypatch):
+    hours, monotonic = [], time.monotonic
+    for clock in ("time.monotonic", "numba.core.event.timer"):
+        monkeypatch.setattr(clock, lambda: monotonic() + 3600 * len(hours))
+
+    def compile_for_an_hour(figures):
+        with event.trigger_event("numba:compile", {"dispatcher": numba.njit(lambda: 0)}):
+            hours.append(figures["event"])
+
+    settings = tiny(steps=3 * tiny().steps, minutes=59)
+    result = train(settings, tmp_path, callback=compile_for_an_hour)
+    assert hours.count("update") > 2 and result.steps >= settings.steps
 
 
 def test_a_run_that_time_cut_far_short_of_its_steps_says_so(tmp_path):
