@@ -124,7 +124,9 @@ class _CompileNotice(event.Listener):
         module = started.data["dispatcher"].py_func.__module__ or ""
         if not self.shown and module.startswith(("durak_env.", "durak_agents.")):
             self.shown = True
-            print("durak-env: compiling for this machine (first use only)...", file=sys.stderr)
+            from tqdm import tqdm  # It writes above any progress bar.
+
+            tqdm.write("durak-env: compiling a part that is used for the first time...", sys.stderr)
 
     def on_end(self, ended: event.Event) -> None:
         pass

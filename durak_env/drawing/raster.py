@@ -13,7 +13,7 @@ from durak_env.errors import MissingExtraError
 try:
     from PIL import Image, ImageDraw, ImageFont
 except ModuleNotFoundError as error:
-    raise MissingExtraError.naming("render", "A picture of the table") from error
+    raise MissingExtraError.naming("render", "a picture of the table") from error
 
 _OVERSAMPLING = 3  # Pillow's polygons have hard edges, so they are drawn large and then shrunk.
 _CURVE = np.linspace(0, 1, 13)[1:, None]

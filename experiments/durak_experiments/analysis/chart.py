@@ -14,7 +14,7 @@ try:
     from matplotlib.figure import Figure
     from matplotlib.ticker import PercentFormatter
 except ModuleNotFoundError as error:
-    raise MissingExtraError.naming("render", "A chart in a file") from error
+    raise MissingExtraError.naming("render", "a chart") from error
 
 
 def figure(

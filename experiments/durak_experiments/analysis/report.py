@@ -51,7 +51,7 @@ def game_report(
         ]
     if counts := sorted(Counter(verdict.seat for verdict in unlisted).items()):
         more = ", ".join(f"{count} of {seat_label(seat, names[seat])}" for seat, count in counts)
-        lines += ["", f"Not listed: {more}. Choose with --seat and --top."]
+        lines += ["", f"Costly moves not listed: {more}. Choose with --seat and --top."]
     return "\n".join(lines)
 
 

@@ -158,11 +158,13 @@ class Arena(contextlib.ExitStack):
         tables: Sequence[Table],
         question: Any = None,
         enough: Callable[[Played], int | None] = lambda played: None,
+        counted: int | None = None,
     ) -> Iterator[Played]:
         """Every chunk of the `tables` in order, whoever plays it and whenever.
 
         `enough` ends the run by returning how many deals of a chunk it needs. `question` is
-        whatever else must not change when the run is resumed.
+        whatever else must not change when the run is resumed. The progress bar leaves out the
+        tables after the first `counted`.
         """
         batched = [self.referee.admit(table) for table in tables]
         plan = self._plan(tables, batched, question)
@@ -181,14 +183,15 @@ class Arena(contextlib.ExitStack):
             journal.keep()
         if self._resume and not self.earlier:
             warnings.warn(f"{self.out} holds no run yet, so one is begun", stacklevel=1)
-        bar = self.enter_context(_progress_bar(sum(t.games for t in tables), self._progress))
+        shown = tables[:counted]
+        bar = self.enter_context(_progress_bar(sum(t.games for t in shown), self._progress))
 
         finished, done, self._has_begun = False, 0, True
         for played, chunk in journal.replay(_chunks(tables, plan)):
             if recheck:
                 recheck.check(played, chunk)
             finished, done = enough(played) is not None, done + 1
-            bar.update(len(played.duraks))
+            bar.update(len(played.duraks) if played.chunk.index < len(shown) else 0)
             yield played
         chunks = itertools.islice(_chunks(tables, plan), done, None)
         for played in () if finished else play_all(chunks):
@@ -196,7 +199,7 @@ class Arena(contextlib.ExitStack):
                 played = played.first(deals)
             journal.add(played)
             self._mention_forfeits(played)
-            bar.update(len(played.duraks))
+            bar.update(len(played.duraks) if played.chunk.index < len(shown) else 0)
             yield played
             if deals is not None:
                 return

@@ -118,7 +118,8 @@ def _endgames(
         positions = Positions.of([each.game for each in posed])
         tables = [dataclasses.replace(table, positions=positions) for table in tables]
         actions, conduct = [list[int]() for _ in tables], Conduct(arena.terms.entrants)
-        for played in arena.play(tables, {"seed": seed, "suite": endgames.NAME}):
+        question = {"seed": seed, "suite": endgames.NAME}
+        for played in arena.play(tables, question, counted=len(subjects)):
             actions[played.chunk.index] += played.actions or []
             conduct.add(played)
         rows, by_depth = [], []

@@ -93,7 +93,7 @@ def picture_format(path: str | os.PathLike[str]) -> str:
     if kind not in ("png", "svg", "pdf"):
         raise SettingError(f"cannot write a picture to {path}; end its name in .png, .svg or .pdf")
     if importlib.util.find_spec("matplotlib") is None:
-        raise MissingExtraError.naming("render", "A picture in a file")
+        raise MissingExtraError.naming("render", "a picture in a file")
     return kind
 
 

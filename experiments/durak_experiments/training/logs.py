@@ -91,6 +91,6 @@ def draw_curve(curve: Sequence[Mapping[str, Any]], rules: Rules, path: Path) -> 
     axes.xaxis.set_major_formatter(EngFormatter())
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.grid(alpha=0.25)
-    axes.legend(loc="lower right")
+    axes.legend(loc="best")
     with replacing(path) as file:
         figure.savefig(file, format="png")

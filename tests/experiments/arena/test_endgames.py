@@ -1,5 +1,6 @@
 import hashlib
 import json
+from unittest import mock
 
 import pytest
 
@@ -52,6 +53,13 @@ def test_a_users_agent_gets_positions_that_nobody_has_seen(few):
     assert None is not first.seed != second.seed
     ours = benchmark("greedy", "endgames")
     assert ours.seed is None and len(ours.leaderboard) == 4
+
+
+def test_the_progress_bar_counts_the_entrants_moves_alone(few, monkeypatch):
+    monkeypatch.setattr("durak_experiments.arena.arena.tqdm", tqdm := mock.MagicMock())
+    benchmark("greedy", "endgames", progress=True)
+    updates = tqdm.return_value.__enter__.return_value.update.call_args_list
+    assert tqdm.call_args.kwargs["total"] == sum(call.args[0] for call in updates) == 20
 
 
 def test_a_forfeit_is_a_miss(few):

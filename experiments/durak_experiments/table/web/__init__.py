@@ -40,7 +40,7 @@ def serve(
     try:
         from durak_experiments.table.web.server import Server
     except ModuleNotFoundError as error:
-        raise MissingExtraError.naming("web", "The table in the browser") from error
+        raise MissingExtraError.naming("web", "playing in the browser") from error
 
     lobby = Lobby(
         opponents, rules, seed=seed, adviser=adviser, pace=pace, series=series, partner=partner
