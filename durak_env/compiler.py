@@ -124,9 +124,7 @@ class _CompileNotice(event.Listener):
         module = started.data["dispatcher"].py_func.__module__ or ""
         if not self.shown and module.startswith(("durak_env.", "durak_agents.")):
             self.shown = True
-            from tqdm import tqdm  # It writes above any progress bar.
-
-            tqdm.write("durak-env: compiling a part that is used for the first time...", sys.stderr)
+            print("durak-env: compiling a part that is used for the first time...", file=sys.stderr)
 
     def on_end(self, ended: event.Event) -> None:
         pass
