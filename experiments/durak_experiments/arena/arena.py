@@ -186,12 +186,16 @@ class Arena(contextlib.ExitStack):
         shown = tables[:counted]
         bar = self.enter_context(_progress_bar(sum(t.games for t in shown), self._progress))
 
+        def count(played: Played) -> None:
+            if played.chunk.index < len(shown):
+                bar.update(len(played.duraks))
+
         finished, done, self._has_begun = False, 0, True
         for played, chunk in journal.replay(_chunks(tables, plan)):
             if recheck:
                 recheck.check(played, chunk)
             finished, done = enough(played) is not None, done + 1
-            bar.update(len(played.duraks) if played.chunk.index < len(shown) else 0)
+            count(played)
             yield played
         chunks = itertools.islice(_chunks(tables, plan), done, None)
         for played in () if finished else play_all(chunks):
@@ -199,7 +203,7 @@ class Arena(contextlib.ExitStack):
                 played = played.first(deals)
             journal.add(played)
             self._mention_forfeits(played)
-            bar.update(len(played.duraks) if played.chunk.index < len(shown) else 0)
+            count(played)
             yield played
             if deals is not None:
                 return

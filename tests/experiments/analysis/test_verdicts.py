@@ -165,7 +165,8 @@ def test_the_points_are_the_difference_of_the_percentages_beside_them():
 
 
 def test_the_report_counts_the_costly_moves_that_it_leaves_out():
-    assert "moves not listed: 1 of seat 0 (me)." in analyse(thrown_away(), Fixed()).report(count=0)
+    report = analyse(thrown_away(), Fixed()).report(count=0)
+    assert "Costly moves not listed: 1 of seat 0 (me)." in report
 
 
 def test_a_record_without_moves_has_an_empty_analysis():
